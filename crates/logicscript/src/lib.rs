@@ -1,0 +1,1 @@
+//! Check and run LogicScript from Rust.

@@ -1,0 +1,1 @@
+//! The LogicScript checker: names, steps, tools, taint and write gates.

@@ -1,0 +1,3 @@
+//! The `lsc` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The outside world of a LogicScript run: configuration and fixtures.

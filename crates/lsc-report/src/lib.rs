@@ -1,0 +1,1 @@
+//! The result of a LogicScript run, written for people.

@@ -1,0 +1,1 @@
+//! The life of a LogicScript run, and the store that keeps it.

@@ -1,0 +1,1 @@
+//! LogicScript source to its syntax tree, and the diagnostics of every stage.

@@ -1,0 +1,1 @@
+//! The LogicScript virtual machine: bytecode, limits, steps, snapshots and the journal.

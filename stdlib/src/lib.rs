@@ -1,0 +1,1 @@
+//! LogicScript's values, heap and built-in functions.
