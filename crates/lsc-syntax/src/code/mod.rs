@@ -1,0 +1,53 @@
+//! The stable name of each kind of diagnostic, and its explanation.
+
+use std::fmt;
+
+/// Why a kind of diagnostic exists, with two whole scripts to compare.
+#[derive(Clone, Copy, Debug)]
+pub struct Explanation {
+    pub text: &'static str,
+    pub wrong: &'static str,
+    pub right: &'static str,
+}
+
+macro_rules! codes {
+    ($($code:ident = $name:literal, $text:literal, wrong: $wrong:literal, right: $right:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Code {
+            $(#[doc = $text] $code,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Self::$code,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$code => $name,)*
+                }
+            }
+
+            pub fn explanation(self) -> super::Explanation {
+                let (text, wrong, right) = match self {
+                    $(Self::$code => ($text, $wrong, $right),)*
+                };
+                super::Explanation { text, wrong: wrong.trim_start(), right: right.trim_start() }
+            }
+        }
+    };
+}
+
+mod table;
+
+pub use table::Code;
+
+impl Code {
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|code| code.name() == name)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
