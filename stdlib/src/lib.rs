@@ -1,1 +1,41 @@
 //! LogicScript's values, heap and built-in functions.
+//!
+//! Every rule about what a value is and what may be done with it lives here, once. The checker reads the
+//! declarations and the VM calls the code. Nothing here does I/O, reads a clock or calls script code.
+
+mod builtins;
+mod characters;
+mod currency;
+mod data;
+mod dates;
+mod fault;
+mod heap;
+mod json;
+pub mod limits;
+mod meter;
+mod number;
+mod ops;
+mod output;
+mod pattern;
+pub mod settings;
+mod shape;
+mod sheet;
+mod value;
+pub mod wording;
+
+pub use builtins::{Builtin, Context, Flow, Group, Log, LogLine, Param, Passing, Signature, Type, TypeSet};
+pub use builtins::{LOG, STEPS, reference};
+pub use currency::{Currency, CurrencyError};
+pub use data::Data;
+pub use fault::{Fault, FaultKind, Result};
+pub use heap::{DamagedImage, FieldCache, Growth, Heap, Layout, TextBuilder};
+pub use json::{JsonError, JsonText};
+pub use meter::{Clock, Deadline, Meter, TICKS_PER_OPERATION};
+pub use number::{FormatError, Number, NumberError, NumberFormat};
+pub use ops::{BinaryOp, CompareOp};
+pub use output::{Deliverable, OutputError, OutputFormat};
+pub use pattern::{Pattern, PatternError};
+pub use shape::{Constraints, Field, FieldType, Mismatch, Origin, Shape, ShapeId, Shapes};
+pub use sheet::{Column, ColumnFormat, Currencies, Highlight, HighlightStyle, HighlightTest, Sheet, Total, TotalKind};
+pub use value::{Kind, Value};
+pub use wording::closest;

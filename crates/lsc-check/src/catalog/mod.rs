@@ -1,0 +1,217 @@
+//! What is known about connectors before a run: their tools, what each takes, and whether it may write.
+//!
+//! A tool is a write unless its connector says that it only reads.
+
+mod builtin;
+
+use std::sync::Arc;
+
+use lsc_stdlib::Data;
+use serde::{Deserialize, Serialize};
+
+/// Which write gates a check enforces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gates {
+    /// A dry run, which starts whatever the gates say.
+    None,
+    /// `lsc check`: the app's gate belongs with the script, while a connector's may differ where it runs.
+    App { allow_updates: bool },
+    /// A real run: the app's gate, and those of each connector that it writes to.
+    All { allow_updates: bool },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Catalog {
+    pub connectors: Vec<Connector>,
+    /// Whether connectors may exist that are not listed, as for a script that is checked on its own.
+    #[serde(skip)]
+    pub open: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Connector {
+    /// As the config spells it, such as `Billing (EU)`.
+    pub name: String,
+    /// The config's `type`.
+    pub kind: Option<String>,
+    /// `None` while nobody has told us its tools.
+    pub tools: Option<Arc<[Tool]>>,
+    pub allow_updates: bool,
+    pub read_only: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub read: bool,
+    /// A JSON Schema of its arguments. Without one it takes any.
+    pub schema: Option<Data>,
+}
+
+/// The systems that `query` can be used with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum System {
+    QuickBooks,
+    Salesforce,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unresolved {
+    Unknown,
+    /// The names of the connectors that it could mean.
+    Ambiguous(Vec<String>),
+}
+
+/// A gate that would refuse a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClosedGate {
+    App,
+    Connector,
+    Connection,
+}
+
+impl Catalog {
+    /// For a script with no config: `QBO` and `Salesforce` are the built-in systems, and others may exist.
+    pub fn bare() -> Self {
+        let connectors = [("QBO", "quickbooks"), ("Salesforce", "salesforce")];
+        Self { connectors: connectors.map(|(name, kind)| Connector::new(name, Some(kind))).into(), open: true }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open
+    }
+
+    /// The connector that a script means: by its name as an identifier, else by its type if only one has it.
+    pub fn connector(&self, identifier: &str) -> Result<&Connector, Unresolved> {
+        let only = |matches: &dyn Fn(&Connector) -> bool| {
+            let mut found = self.connectors.iter().filter(|connector| matches(connector));
+            match (found.next(), found.next()) {
+                (None, _) => Err(Unresolved::Unknown),
+                (Some(connector), None) => Ok(connector),
+                _ => {
+                    let all = self.connectors.iter().filter(|connector| matches(connector));
+                    Err(Unresolved::Ambiguous(all.map(|connector| connector.name.clone()).collect()))
+                }
+            }
+        };
+        match only(&|connector| spells(identifier, &connector.name)) {
+            Err(Unresolved::Unknown) => only(&|connector| connector.has_type(identifier)),
+            by_name => by_name,
+        }
+    }
+
+    /// Whether a call counts as a write. It does when the connector or the tool is not known.
+    pub fn is_write(&self, connector: &str, tool: &str) -> bool {
+        !self.connector(connector).ok().and_then(|connector| connector.tool(tool)).is_some_and(|tool| tool.read)
+    }
+}
+
+impl Connector {
+    /// With closed gates, and the built-in tools of its type if there are any.
+    pub fn new(name: &str, kind: Option<&str>) -> Self {
+        let tools = kind.and_then(System::from_type).map(builtin::tools);
+        Self { name: name.into(), kind: kind.map(String::from), tools, allow_updates: false, read_only: false }
+    }
+
+    /// How a script writes its name.
+    pub fn identifier(&self) -> String {
+        identifier(&self.name)
+    }
+
+    pub fn system(&self) -> Option<System> {
+        System::from_type(self.kind.as_deref()?)
+    }
+
+    fn has_type(&self, name: &str) -> bool {
+        self.kind.as_deref().is_some_and(|kind| kind.eq_ignore_ascii_case(name))
+            || name == "QBO" && self.system() == Some(System::QuickBooks)
+    }
+
+    /// The tool that a script means by this identifier.
+    pub fn tool(&self, identifier: &str) -> Option<&Tool> {
+        let tools = self.tools.as_deref()?;
+        tools
+            .iter()
+            .find(|tool| tool.name == identifier)
+            .or_else(|| tools.iter().find(|tool| spells(identifier, &tool.name)))
+    }
+
+    pub fn closed_gates(&self, app_allows_updates: bool) -> impl Iterator<Item = ClosedGate> + use<> {
+        let gates = [
+            (!app_allows_updates, ClosedGate::App),
+            (!self.allow_updates, ClosedGate::Connector),
+            (self.read_only, ClosedGate::Connection),
+        ];
+        gates.into_iter().filter_map(|(closed, gate)| closed.then_some(gate))
+    }
+}
+
+impl ClosedGate {
+    /// A clause such as `Allow updates is off for the app`.
+    pub fn reason(self, connector: &str) -> String {
+        match self {
+            Self::App => "Allow updates is off for the app".into(),
+            Self::Connector => format!("Allow updates is off for the connector {connector}"),
+            Self::Connection => format!("the connection to {connector} is read-only, so it takes no updates"),
+        }
+    }
+
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::App => "Pass --allow-updates, or set allow_updates = true for the app in lsc.toml.",
+            Self::Connector => "Set allow_updates to true for the connector, in lsc.toml or in the fixtures.",
+            Self::Connection => "Set access = \"read-write\" for the connector in lsc.toml.",
+        }
+    }
+}
+
+impl System {
+    pub fn from_type(kind: &str) -> Option<Self> {
+        let systems = [("quickbooks", Self::QuickBooks), ("salesforce", Self::Salesforce)];
+        systems.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(kind)).map(|(_, system)| system)
+    }
+}
+
+impl Tool {
+    /// How a script writes its name.
+    pub fn identifier(&self) -> String {
+        identifier(&self.name)
+    }
+
+    /// The only arguments that it takes, or `None` if it takes others too.
+    pub fn argument_names(&self) -> Option<impl Iterator<Item = &str> + Clone> {
+        closed_properties(self.schema.as_ref()?).map(|properties| properties.fields().map(|(name, _)| name))
+    }
+
+    pub fn required_arguments(&self) -> impl Iterator<Item = &str> {
+        let required = self.schema.as_ref().and_then(|schema| schema.get("required")?.as_items());
+        required.unwrap_or_default().iter().filter_map(Data::as_text)
+    }
+
+    /// `path` is how the script calls the tool.
+    pub fn no_such_argument(&self, path: &str, argument: &str) -> String {
+        let names: Vec<&str> = self.argument_names().into_iter().flatten().collect();
+        match names.is_empty() {
+            true => format!("{path} has no argument {argument}. It takes none."),
+            false => format!("{path} has no argument {argument}. It takes: {}.", names.join(", ")),
+        }
+    }
+}
+
+/// A tool's arguments are closed unless its schema opens them, since a misspelt one would be dropped in silence.
+fn closed_properties(schema: &Data) -> Option<&Data> {
+    let open = matches!(schema.get("additionalProperties"), Some(Data::Bool(true) | Data::Dict(_)));
+    schema.get("properties").filter(|_| !open && schema.get("patternProperties").is_none())
+}
+
+/// Each run of spaces and punctuation is one underscore, and there is none at either end.
+fn identifier(name: &str) -> String {
+    let words = name.split(|character: char| !character.is_alphanumeric() && character != '_');
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+}
+
+fn spells(written: &str, name: &str) -> bool {
+    written == name || name.contains(|c: char| !c.is_alphanumeric() && c != '_') && identifier(name) == written
+}

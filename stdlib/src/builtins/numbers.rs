@@ -1,0 +1,178 @@
+//! Reading and rounding numbers.
+
+use super::call::Call;
+use super::{Builtin, Flow, Group, Param, Signature, Type};
+use crate::{Fault, Kind, Number, NumberError, Result, Value};
+
+pub(super) static BUILTINS: &[Builtin] = &[
+    Builtin {
+        signature: Signature {
+            name: "float",
+            group: Group::Numbers,
+            params: &[Param::positional("value", Type::Any).optional()],
+            returns: Type::Number,
+            doc: "The exact number that a text spells, with a sign, a point and an exponent at most. \
+                  Any other text stops the run.",
+        },
+        flow: Flow::Scalar,
+        example: r#"float(" -1.5e3 ") == -1500"#,
+        run: |call| read_number(call, 0).map(Value::number),
+    },
+    Builtin {
+        signature: Signature {
+            name: "int",
+            group: Group::Numbers,
+            params: &[Param::positional("value", Type::Any).optional()],
+            returns: Type::Number,
+            doc: "Reads as `float` does, then cuts off the fraction.",
+        },
+        flow: Flow::Scalar,
+        example: r#"int("-8.75") == -8"#,
+        run: |call| read_number(call, 0).map(|number| Value::number(number.trunc())),
+    },
+    Builtin {
+        signature: Signature {
+            name: "to_number",
+            group: Group::Numbers,
+            params: &[Param::new("x", Type::Any)],
+            returns: Type::Any,
+            doc: "An amount as reports write it, or None. It takes one of `$ € £ ¥` in front, commas between \
+                  thousands, and a negative as `-8`, `8-` or `(8)`. What could be read in two ways is None.",
+        },
+        flow: Flow::Scalar,
+        example: r#"to_number("(£2,310.75)") == -2310.75 and to_number("2.310,75") is None"#,
+        run: to_number,
+    },
+    Builtin {
+        signature: Signature {
+            name: "round",
+            group: Group::Numbers,
+            params: &[Param::new("number", Type::Amount), Param::new("ndigits", Type::Number).optional()],
+            returns: Type::Amount,
+            doc: "Rounds a number or money, halves away from zero. Negative places round to tens, hundreds and so on.",
+        },
+        flow: Flow::Scalar,
+        example: "round(6.345, 2) == 6.35 and round(-4.5) == -5",
+        run: round,
+    },
+    Builtin {
+        signature: Signature {
+            name: "abs",
+            group: Group::Numbers,
+            params: &[Param::positional("number", Type::Amount)],
+            returns: Type::Amount,
+            doc: "A number or money without its sign.",
+        },
+        flow: Flow::Scalar,
+        example: "abs(-7.25) == 7.25",
+        run: |call| change_amount(call, |amount| Ok(amount.abs())),
+    },
+    Builtin {
+        signature: Signature {
+            name: "floor",
+            group: Group::Numbers,
+            params: &[Param::positional("number", Type::Number)],
+            returns: Type::Number,
+            doc: "The nearest whole number at or below.",
+        },
+        flow: Flow::Scalar,
+        example: "floor(-3.2) == -4",
+        run: |call| Ok(Value::number(call.number(0)?.floor())),
+    },
+    Builtin {
+        signature: Signature {
+            name: "ceil",
+            group: Group::Numbers,
+            params: &[Param::positional("number", Type::Number)],
+            returns: Type::Number,
+            doc: "The nearest whole number at or above.",
+        },
+        flow: Flow::Scalar,
+        example: "ceil(3.2) == 4",
+        run: |call| Ok(Value::number(call.number(0)?.ceil())),
+    },
+];
+
+/// A number as it is, or the one that a text spells.
+pub(super) fn read_number(call: &Call<'_>, slot: usize) -> Result<Number> {
+    let Some(value) = call.given(slot) else { return Ok(Number::ZERO) };
+    if !value.is_text() {
+        return value.as_number().ok_or_else(|| call.unfit(slot, "a number or a text"));
+    }
+    let text = call.scanned_text(slot)?;
+    Number::parse(call.heap.trimmed(&text)).map_err(|error| {
+        let fault = Fault::mistake(format!("Cannot read {} as a number.", call.heap.describe(text)));
+        match error {
+            NumberError::Unreadable => {
+                fault.with_help("to_number(…) also reads commas and currency signs, and gives None for anything else.")
+            }
+            error => fault.with_help(error.to_string()),
+        }
+    })
+}
+
+#[inline]
+fn change_amount(call: &Call<'_>, change: impl FnOnce(Number) -> Result<Number>) -> Result<Value> {
+    let (amount, currency) = call.any(0).as_amount().ok_or_else(|| call.unfit(0, "a number"))?;
+    Ok(Value::amount(change(amount)?, currency))
+}
+
+fn round(call: &mut Call<'_>) -> Result<Value> {
+    let places = if call.has(1) { call.whole(1)? } else { 0 };
+    match u8::try_from(places).ok().and_then(|places| call.any(0).quick_round(places.into())) {
+        Some(rounded) => Ok(rounded),
+        None => change_amount(call, |amount| Ok(amount.round(places)?)),
+    }
+}
+
+fn to_number(call: &mut Call<'_>) -> Result<Value> {
+    let number = match call.any(0).kind() {
+        Kind::Number | Kind::Money => call.any(0).as_amount().map(|(amount, _)| amount),
+        Kind::Text => exported_amount(call.heap.trimmed(&call.scanned_text(0)?)),
+        _ => None,
+    };
+    Ok(number.map_or(Value::NONE, Value::number))
+}
+
+fn exported_amount(text: &[u8]) -> Option<Number> {
+    let (outer, text) = take_sign(text);
+    let symbol = ["$", "€", "£", "¥"].into_iter().find(|symbol| text.starts_with(symbol.as_bytes()));
+    let mut text = &text[symbol.map_or(0, str::len)..];
+    if symbol.is_some() {
+        let space = [" ", "\u{A0}", "\u{202F}"].into_iter().find_map(|space| text.strip_prefix(space.as_bytes()));
+        text = space.unwrap_or(text);
+    }
+    let (inner, text) = take_sign(text);
+    if outer.is_some() && inner.is_some() {
+        return None;
+    }
+
+    let (whole, fraction) = text.split_at(text.iter().position(|byte| *byte == b'.').unwrap_or(text.len()));
+    let could_be_thousands = |digits: &[u8]| (1..=3).contains(&digits.len()) && digits[0] != b'0';
+    let mut groups = whole.split(|byte| *byte == b',');
+    let leading = groups.next()?;
+    let readable = if leading.len() < whole.len() {
+        could_be_thousands(leading) && groups.all(|group| group.len() == 3)
+    } else {
+        // Where euros are spent, a point often stands between thousands.
+        !(symbol == Some("€") && could_be_thousands(whole) && fraction.len() == 4)
+    };
+    let digits: smallvec::SmallVec<[u8; 32]> =
+        whole.iter().filter(|byte| **byte != b',').chain(fraction).copied().collect();
+    if !readable || !digits.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.') {
+        return None;
+    }
+    let number = Number::parse(digits).ok()?;
+    Some(if outer.or(inner) == Some(true) { -number } else { number })
+}
+
+/// Whether a sign makes the amount negative, and the text without it.
+fn take_sign(text: &[u8]) -> (Option<bool>, &[u8]) {
+    match text {
+        [b'(', rest @ .., b')'] | [b'-', rest @ ..] | [0xE2, 0x88, 0x92, rest @ ..] | [rest @ .., b'-'] => {
+            (Some(true), rest)
+        }
+        [b'+', rest @ ..] => (Some(false), rest),
+        _ => (None, text),
+    }
+}

@@ -1,0 +1,98 @@
+//! Currencies, and how an amount of one is written.
+
+use std::fmt;
+use std::num::NonZeroU16;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Number, NumberFormat};
+
+/// Any three capital letters, five bits each.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Currency(NonZeroU16);
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("A currency is three capital letters, such as \"EUR\".")]
+pub struct CurrencyError;
+
+impl Currency {
+    pub const USD: Self = Self::pack(*b"USD");
+
+    const fn pack([first, second, third]: [u8; 3]) -> Self {
+        let letters = ((first - b'A') as u16) << 10 | ((second - b'A') as u16) << 5 | (third - b'A') as u16;
+        Self(NonZeroU16::MIN.saturating_add(letters))
+    }
+
+    pub fn parse(code: impl AsRef<[u8]>) -> Result<Self, CurrencyError> {
+        match <[u8; 3]>::try_from(code.as_ref()) {
+            Ok(letters) if letters.iter().all(u8::is_ascii_uppercase) => Ok(Self::pack(letters)),
+            _ => Err(CurrencyError),
+        }
+    }
+
+    pub(crate) fn code(self) -> [u8; 3] {
+        [10, 5, 0].map(|shift| b'A' + ((self.0.get() - 1) >> shift & 31) as u8)
+    }
+
+    /// Zero stands for no currency.
+    #[inline]
+    pub(crate) fn to_bits(currency: Option<Self>) -> u16 {
+        currency.map_or(0, |currency| currency.0.get())
+    }
+
+    #[inline]
+    pub(crate) fn from_bits(bits: u16) -> Option<Self> {
+        NonZeroU16::new(bits).map(Self)
+    }
+
+    /// `$1,234.50`, or `CHF 1,234.50`.
+    pub fn show(self, amount: Number) -> String {
+        let mut out = Vec::new();
+        self.write(amount, &mut out);
+        String::from_utf8_lossy(&out).into_owned()
+    }
+
+    pub(crate) fn write(self, amount: Number, out: &mut Vec<u8>) {
+        let [first, second, third] = self.code();
+        let spelt_out = [first, second, third, b' '];
+        let (symbol, places) = match &spelt_out {
+            b"USD " => ("$".as_bytes(), 2),
+            b"EUR " => ("€".as_bytes(), 2),
+            b"GBP " => ("£".as_bytes(), 2),
+            b"JPY " => ("¥".as_bytes(), 0),
+            _ => (&spelt_out[..], self.minor_places().unwrap_or(2)),
+        };
+        NumberFormat::amount(places.into()).write(amount, symbol, out);
+    }
+
+    fn minor_places(self) -> Option<u16> {
+        iso_currency::Currency::from_code(&self.to_string())?.exponent()
+    }
+}
+
+impl fmt::Display for Currency {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.code().into_iter().try_for_each(|letter| fmt::Write::write_char(out, letter.into()))
+    }
+}
+
+impl fmt::Debug for Currency {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+impl From<Currency> for String {
+    fn from(currency: Currency) -> Self {
+        currency.to_string()
+    }
+}
+
+impl TryFrom<String> for Currency {
+    type Error = CurrencyError;
+
+    fn try_from(code: String) -> Result<Self, CurrencyError> {
+        Self::parse(code)
+    }
+}

@@ -1,0 +1,120 @@
+//! Dates are text. This module reads and writes that text, and leaves the calendar to `jiff`.
+
+use jiff::SignedDuration;
+use jiff::civil::Date;
+use jiff::fmt::temporal::Pieces;
+
+use crate::Value;
+
+pub(crate) const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+const SECONDS_PER_DAY: i64 = 24 * 60 * 60;
+
+#[inline]
+fn real_day(year: i64, month: i64, day: i64) -> Option<Date> {
+    let year = i16::try_from(year).ok().filter(|year| *year >= 1)?;
+    Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
+}
+
+#[inline]
+fn digits(text: &[u8]) -> Option<i64> {
+    text.iter().try_fold(0, |number, byte| byte.is_ascii_digit().then(|| number * 10 + i64::from(byte - b'0')))
+}
+
+/// Exactly `YYYY-MM-DD`.
+#[inline]
+pub(crate) fn parse_date(text: &[u8]) -> Option<Date> {
+    let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text else { return None };
+    real_day(digits(&[y1, y2, y3, y4])?, digits(&[m1, m2])?, digits(&[d1, d2])?)
+}
+
+/// The date, as it is written, of an ISO date-time.
+pub(crate) fn parse_date_time(text: &[u8]) -> Option<Date> {
+    let date = parse_date(text.get(..10)?)?;
+    Pieces::parse(text).ok()?.time().map(|_| date)
+}
+
+#[inline]
+pub(crate) fn parse_iso(text: &[u8]) -> Option<Date> {
+    parse_date(text).or_else(|| parse_date_time(text))
+}
+
+pub(crate) enum Unreadable {
+    DayOrMonthFirst,
+    Other,
+}
+
+/// Also reads a date with the year first and slashes, or with the month as a word.
+pub(crate) fn parse_written(text: &str) -> Result<Date, Unreadable> {
+    let text = text.trim();
+    if let Some(date) = parse_iso(text.as_bytes()) {
+        return Ok(date);
+    }
+    let words: Vec<&str> =
+        text.split([' ', '\u{A0}', ',', '/', '-', '.']).filter(|word| !word.is_empty()).take(4).collect();
+    let &[first, second, third] = &words[..] else { return Err(Unreadable::Other) };
+    let sized = |word: &str, lengths: [usize; 2]| lengths.contains(&word.len()).then(|| digits(word.as_bytes()))?;
+    let (small, year) = (|word| sized(word, [1, 2]), |word| sized(word, [4, 4]));
+    if small(first).is_some() && small(second).is_some() && sized(third, [2, 4]).is_some() {
+        return Err(Unreadable::DayOrMonthFirst);
+    }
+    let year_first = || real_day(year(first)?, small(second)?, small(third)?);
+    let month_first = || real_day(year(third)?, month_named(first)?, small(second)?);
+    let day_first = || real_day(year(third)?, month_named(second)?, small(first)?);
+    year_first().or_else(month_first).or_else(day_first).ok_or(Unreadable::Other)
+}
+
+fn month_named(word: &str) -> Option<i64> {
+    let abbreviates = |name: &&str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    (word.len() >= 3).then(|| MONTHS.iter().position(abbreviates))?.map(|index| index as i64 + 1)
+}
+
+#[inline]
+pub(crate) fn two_digits(number: i16) -> [u8; 2] {
+    let number = number.unsigned_abs();
+    [b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]
+}
+
+#[inline]
+pub(crate) fn to_value(date: Date) -> Value {
+    let pair = |number: i16| u128::from(u16::from_le_bytes(two_digits(number)));
+    let dashes = u128::from(b'-') << 32 | u128::from(b'-') << 56;
+    let year = pair(date.year() / 100) | pair(date.year()) << 16;
+    Value::from_packed_text(year | dashes | pair(date.month().into()) << 40 | pair(date.day().into()) << 64, 10)
+}
+
+#[inline]
+pub(crate) fn month_number(date: Date) -> i64 {
+    i64::from(date.year()) * 12 + i64::from(date.month()) - 1
+}
+
+#[inline]
+pub(crate) fn days_between(start: Date, end: Date) -> i64 {
+    start.duration_until(end).as_secs() / SECONDS_PER_DAY
+}
+
+/// Months first, kept within the month they reach, then days.
+#[inline]
+pub(crate) fn add(mut date: Date, months: i64, days: i64) -> Option<Date> {
+    if months != 0 {
+        let month = month_number(date).checked_add(months)?;
+        let first = real_day(month.div_euclid(12), month.rem_euclid(12) + 1, 1)?;
+        date = Date::new(first.year(), first.month(), date.day().min(first.days_in_month())).ok()?;
+    }
+    if days != 0 {
+        date = date.checked_add(SignedDuration::from_secs(days.checked_mul(SECONDS_PER_DAY)?)).ok()?;
+    }
+    (date.year() >= 1).then_some(date)
+}

@@ -1,0 +1,131 @@
+//! Lists and tuples: making them, and the changes that a list allows.
+
+use std::ops::Range;
+
+use super::{Heap, VALUE_BYTES};
+use crate::value::tag;
+use crate::{Fault, Result, Value, limits};
+
+impl Heap {
+    /// A list's or a tuple's items, or a dict's values, as they are stored: without the container's own taint.
+    #[inline]
+    pub fn items(&self, container: Value) -> &[Value] {
+        &self.object(container).items
+    }
+
+    /// The item at `position`, with the taint that reading it gives.
+    #[inline(always)]
+    pub fn item(&self, container: Value, position: usize) -> Option<Value> {
+        let object = self.object(container);
+        Some(object.items.get(position)?.tainted_by(container).with_taint_bit(object.flags))
+    }
+
+    /// Every item, with the taint that reading it gives.
+    #[inline]
+    pub fn read_items(&self, container: Value) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone {
+        let tainted = self.item_taint(container);
+        self.items(container).iter().map(move |item| item.tainted_if(tainted))
+    }
+
+    /// For a handful of items. [`Heap::list_from`] takes any number.
+    #[inline]
+    pub fn list(&mut self, items: &[Value]) -> Value {
+        self.small_object(tag::LIST, items)
+    }
+
+    #[inline]
+    pub fn tuple(&mut self, items: &[Value]) -> Value {
+        self.small_object(tag::TUPLE, items)
+    }
+
+    #[inline]
+    pub(crate) fn small_object(&mut self, tag: u8, items: &[Value]) -> Value {
+        let (value, object) = self.allocate(tag, items.len());
+        object.items.extend(items.iter().copied());
+        self.mark_if_holding_taint(value);
+        value
+    }
+
+    pub fn list_from(&mut self, items: Vec<Value>) -> Result<Value> {
+        self.sequence_from(tag::LIST, items)
+    }
+
+    pub(crate) fn sequence_from(&mut self, tag: u8, items: Vec<Value>) -> Result<Value> {
+        self.make_room_for_list(items.len())?;
+        self.meter.charge_items(items.len())?;
+        self.collector.young_bytes += items.len() * VALUE_BYTES;
+        let (value, object) = self.allocate(tag, 0);
+        object.items = items;
+        self.mark_if_holding_taint(value);
+        Ok(value)
+    }
+
+    /// The same items as a tuple. Only for a list that nothing else refers to yet.
+    pub fn into_tuple(&self, list: Value) -> Value {
+        Value::tagged(tag::TUPLE, list.handle() as u64)
+    }
+
+    /// Fails unless a list of this length is allowed and would fit in memory.
+    #[inline]
+    pub(crate) fn make_room_for_list(&self, length: usize) -> Result<()> {
+        if length > limits::LIST_ITEMS {
+            return Err(too_many_items());
+        }
+        self.reserve(length * VALUE_BYTES)
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, list: Value, item: Value) -> Result<()> {
+        let items = &mut self.edit(list)?.items;
+        if items.len() < items.capacity().min(limits::LIST_ITEMS) {
+            items.push(item);
+        } else {
+            self.grow_list(list, 1)?.push(item);
+        }
+        self.taint_whole_if(list, self.taint_of(item));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn grow_list(&mut self, list: Value, more: usize) -> Result<&mut Vec<Value>> {
+        let object = self.object(list);
+        let (length, room, flags) = (object.items.len(), object.items.capacity(), object.flags);
+        if length + more > limits::LIST_ITEMS {
+            return Err(too_many_items());
+        }
+        if length + more > room {
+            let wanted = (length + more).max(room * 2).clamp(4, limits::LIST_ITEMS);
+            self.reserve((wanted - room) * VALUE_BYTES)?;
+            self.count_growth(flags, (wanted - room) * VALUE_BYTES);
+            self.objects[list.handle()].items.reserve_exact(wanted - length);
+        }
+        Ok(&mut self.objects[list.handle()].items)
+    }
+
+    /// Puts `items` in the place of `range`.
+    pub(crate) fn splice(&mut self, list: Value, range: Range<usize>, items: &[Value]) -> Result<()> {
+        let length = self.edit(list)?.items.len();
+        self.meter.charge_items(items.len() + length - range.start)?;
+        self.grow_list(list, items.len().saturating_sub(range.len()))?.splice(range, items.iter().copied());
+        self.taint_whole_if(list, self.tracking && items.iter().any(|item| self.taint_of(*item)));
+        Ok(())
+    }
+
+    /// Replaces a list's item or a dict's value.
+    #[inline(always)]
+    pub(crate) fn replace_item(&mut self, container: Value, position: usize, item: Value) -> Result<()> {
+        self.edit(container)?.items[position] = item;
+        self.taint_whole_if(container, self.taint_of(item));
+        Ok(())
+    }
+
+    pub(crate) fn reorder(&mut self, list: Value, items: Vec<Value>) -> Result<()> {
+        self.edit(list)?.items = items;
+        Ok(())
+    }
+}
+
+#[cold]
+fn too_many_items() -> Fault {
+    Fault::at_most("A list holds", limits::LIST_ITEMS, "items")
+}

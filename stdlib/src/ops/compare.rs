@@ -1,0 +1,190 @@
+//! Truth, equality, order and membership.
+
+use std::cmp::Ordering;
+
+use super::CompareOp;
+use super::arithmetic::with_mixing_help;
+use crate::value::tag;
+use crate::{Fault, Heap, Kind, Result, Value};
+
+impl Heap {
+    #[inline(always)]
+    pub fn is_true(&self, value: Value) -> bool {
+        match value.tag() {
+            tag::NUMBER | tag::BOOL => value.words().1 != 0,
+            tag::NONE | tag::SHORT_TEXT => false,
+            tag::LIST | tag::TUPLE | tag::DICT => !self.items(value).is_empty(),
+            _ => true,
+        }
+    }
+
+    /// The comparison as a value, tainted by whatever it looked at.
+    pub fn comparison(&self, op: CompareOp, left: Value, right: Value) -> Result<Value> {
+        self.take_met_taint();
+        let holds = self.compare(op, left, right)?;
+        Ok(Value::bool(holds).tainted_if(self.take_met_taint() || self.taint_of(left) || self.taint_of(right)))
+    }
+
+    pub fn compare(&self, op: CompareOp, left: Value, right: Value) -> Result<bool> {
+        match op {
+            CompareOp::Equal => self.equals(left, right),
+            CompareOp::NotEqual => Ok(!self.equals(left, right)?),
+            CompareOp::In => self.contains(right, left),
+            CompareOp::NotIn => Ok(!self.contains(right, left)?),
+            CompareOp::Is => Ok(left.is_none() == right.is_none()),
+            CompareOp::IsNot => Ok(left.is_none() != right.is_none()),
+            _ => Ok(op.holds_for(self.order_of_scalars(left, right)?)),
+        }
+    }
+
+    #[inline]
+    pub fn equals(&self, left: Value, right: Value) -> Result<bool> {
+        self.equals_at(left, right, 0)
+    }
+
+    #[inline(always)]
+    fn equals_at(&self, left: Value, right: Value, depth: usize) -> Result<bool> {
+        left.quick_equals(right).map_or_else(|| self.equals_in_general(left, right, depth), Ok)
+    }
+
+    fn equals_in_general(&self, left: Value, right: Value, depth: usize) -> Result<bool> {
+        if let (Some((first, first_currency)), Some((second, second_currency))) = (left.as_amount(), right.as_amount())
+        {
+            let against_zero =
+                first_currency.is_none() && first.is_zero() || second_currency.is_none() && second.is_zero();
+            if first_currency != second_currency && !against_zero {
+                return Err(self.incomparable(left, right));
+            }
+            return Ok(first == second);
+        }
+        if left.is_text() && right.is_text() {
+            self.meter.charge_text(left.text_bytes().min(right.text_bytes()))?;
+            return Ok(self.texts_are_equal(left, right));
+        }
+        if left.tag() != right.tag() || !left.is_object() {
+            return Ok(left.is_none() && right.is_none());
+        }
+        self.look_at(left);
+        self.look_at(right);
+        if self.items(left).len() != self.items(right).len() {
+            return Ok(false);
+        }
+        for (position, item) in self.descend(left, depth)?.iter().enumerate() {
+            let counterpart =
+                if left.is_dict() { self.matching_position(left, position, right)? } else { Some(position) };
+            match counterpart {
+                Some(position) if self.equals_at(*item, self.items(right)[position], depth + 1)? => {}
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Where `other` has the key that `dict` has at `position`.
+    #[inline]
+    fn matching_position(&self, dict: Value, position: usize, other: Value) -> Result<Option<usize>> {
+        let key = self.keys_of(dict)[position];
+        if key.is_short_text() && key.is_identical(self.keys_of(other)[position]) {
+            return Ok(Some(position));
+        }
+        self.position_of(other, key)
+    }
+
+    /// The order of the operators `< <= > >=`, which take no containers.
+    pub(crate) fn order_of_scalars(&self, left: Value, right: Value) -> Result<Ordering> {
+        if left.is_text() && right.is_text() {
+            self.meter.charge_text(left.text_bytes().min(right.text_bytes()))?;
+            return Ok(self.bytes(&left).cmp(self.bytes(&right)));
+        }
+        match (left.as_amount(), right.as_amount()) {
+            (Some((first, currency)), Some((second, other))) if currency == other => Ok(first.cmp(&second)),
+            _ => Err(self.incomparable(left, right)),
+        }
+    }
+
+    /// The order of `min` and `max`, which goes item by item through lists and tuples.
+    #[inline]
+    pub(crate) fn order(&self, left: Value, right: Value) -> Result<Ordering> {
+        left.quick_order(right).map_or_else(|| self.order_at(left, right, 0), Ok)
+    }
+
+    fn order_at(&self, left: Value, right: Value, depth: usize) -> Result<Ordering> {
+        if !left.is_sequence() || left.tag() != right.tag() {
+            return self.order_of_scalars(left, right);
+        }
+        let (first, second) = (self.descend(left, depth)?, self.descend(right, depth)?);
+        for (left, right) in first.iter().zip(second) {
+            if !self.equals_at(*left, *right, depth + 1)? {
+                return self.order_at(*left, *right, depth + 1);
+            }
+        }
+        Ok(first.len().cmp(&second.len()))
+    }
+
+    #[cold]
+    pub(super) fn incomparable(&self, left: Value, right: Value) -> Fault {
+        let fault = Fault::mistake(format!("Cannot compare {} with {}.", self.describe(left), self.describe(right)));
+        match (left.kind(), right.kind()) {
+            (Kind::None, _) | (_, Kind::None) => {
+                fault.with_help("A value is missing. Test for None first, or leave out the rows that lack it.")
+            }
+            (first, second) if first == second && left.is_object() => {
+                fault.with_help("Compare one field or item of each.")
+            }
+            (first, second) => with_mixing_help(fault, first, second),
+        }
+    }
+
+    #[inline]
+    pub fn contains(&self, container: Value, wanted: Value) -> Result<bool> {
+        if container.is_dict() {
+            Ok(self.position_of(container, wanted)?.is_some())
+        } else if container.is_sequence() {
+            Ok(self.position_in(self.items(container), wanted)?.is_some())
+        } else if container.is_text() && wanted.is_text() {
+            self.meter.charge_text(container.text_bytes())?;
+            Ok(find_bytes(self.bytes(&container), self.bytes(&wanted)).is_some())
+        } else {
+            Err(self.unsearchable(container, wanted))
+        }
+    }
+
+    #[cold]
+    fn unsearchable(&self, container: Value, wanted: Value) -> Fault {
+        let fault =
+            Fault::mistake(format!("Cannot look for {} in {}.", self.describe(wanted), self.describe(container)));
+        fault.with_help(match container.kind() {
+            Kind::Text => "Only text can be found in text. Use str(…) first.",
+            Kind::None => "A value is missing. Give it a default: (value or \"\"), or (value or []).",
+            _ => "`in` looks in a list, a tuple, a dict's keys or a text.",
+        })
+    }
+
+    /// The first item that equals `wanted`. Only the items looked at are charged for.
+    #[inline]
+    pub(crate) fn position_in(&self, items: &[Value], wanted: Value) -> Result<Option<usize>> {
+        let mut found = None;
+        if wanted.is_short_text() {
+            found = items.iter().position(|item| item.is_identical(wanted));
+        } else {
+            for (position, item) in items.iter().enumerate() {
+                if self.equals(wanted, *item)? {
+                    found = Some(position);
+                    break;
+                }
+            }
+        }
+        self.meter.charge_items(found.unwrap_or(items.len()))?;
+        Ok(found)
+    }
+}
+
+/// The first offset of `needle`. Setting up a vector search costs more than walking a short text.
+#[inline]
+pub(crate) fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    match needle {
+        [byte] if haystack.len() <= 32 => haystack.iter().position(|other| other == byte),
+        [byte] => memchr::memchr(*byte, haystack),
+        _ => memchr::memmem::find(haystack, needle),
+    }
+}

@@ -1,0 +1,115 @@
+//! Slices of texts, lists and tuples, read and assigned as Python does.
+
+use crate::wording::counted;
+use crate::{Fault, Heap, Result, Value};
+
+/// The positions that a slice picks.
+#[derive(Clone, Copy)]
+struct Positions {
+    first: i64,
+    step: i64,
+    count: usize,
+}
+
+impl Positions {
+    fn iter(self) -> impl Iterator<Item = usize> {
+        (0..self.count as i64).map(move |turn| (self.first + turn * self.step) as usize)
+    }
+
+    /// Only when the step is 1.
+    fn range(self) -> std::ops::Range<usize> {
+        self.first as usize..self.first as usize + self.count
+    }
+}
+
+/// A bound of a forward slice as a position from 0 to `length`.
+#[inline]
+pub(crate) fn clamp_index(index: i64, length: usize) -> usize {
+    if index < 0 { (index + length as i64).max(0) as usize } else { (index as usize).min(length) }
+}
+
+impl Heap {
+    /// `object[start:stop:step]`. A bound that is left out is `None`.
+    pub fn get_slice(&mut self, object: Value, bounds: [Value; 3]) -> Result<Value> {
+        let tainted = object.is_tainted() || bounds.iter().any(|bound| bound.is_tainted());
+        if object.is_text() {
+            let positions = self.positions(bounds, object.text_chars())?;
+            return Ok(self.slice_text(object, positions)?.tainted_if(tainted));
+        }
+        if !object.is_sequence() {
+            return Err(Fault::mistake(format!("Cannot take a slice of {}.", self.describe(object)))
+                .with_help("A slice is taken of a text, a list or a tuple."));
+        }
+        let (items, tainted) = (self.items(object), tainted || self.item_taint(object));
+        let picked = self.positions(bounds, items.len())?.iter().map(|at| items[at].tainted_if(tainted)).collect();
+        self.sequence_from(object.tag(), picked)
+    }
+
+    #[inline]
+    fn slice_text(&mut self, text: Value, positions: Positions) -> Result<Value> {
+        if positions.step == 1 {
+            let range = positions.range();
+            return self.substring(text, self.byte_offset(text, range.start)..self.byte_offset(text, range.end));
+        }
+        self.build_text(|heap, out| {
+            if text.is_ascii() {
+                let bytes = heap.bytes(&text);
+                out.extend(positions.iter().map(|position| bytes[position]));
+                return Ok(());
+            }
+            heap.meter.charge_text(text.text_bytes())?;
+            let characters: Vec<char> = heap.str(&text).chars().collect();
+            out.extend(positions.iter().map(|position| characters[position]).collect::<String>().bytes());
+            Ok(())
+        })
+    }
+
+    /// `list[start:stop:step] = source`.
+    pub fn set_slice(&mut self, list: Value, bounds: [Value; 3], source: Value) -> Result<()> {
+        if !list.is_list() {
+            return Err(self.unchangeable(list));
+        }
+        let positions = self.positions(bounds, self.items(list).len())?;
+        let source = self.as_sequence(source)?;
+        let items: Vec<Value> = self.read_items(source).collect();
+        if positions.step == 1 {
+            self.splice(list, positions.range(), &items)?;
+        } else if items.len() == positions.count {
+            self.meter.charge_items(items.len())?;
+            positions.iter().zip(items).try_for_each(|(position, item)| self.replace_item(list, position, item))?;
+        } else {
+            let (given, places) = (counted(items.len(), "item"), counted(positions.count, "place"));
+            return Err(Fault::mistake(format!("Cannot put {given} into a stepped slice of {places}.")));
+        }
+        self.taint_all_if(list, bounds.iter().any(|bound| bound.is_tainted()));
+        Ok(())
+    }
+
+    #[inline]
+    fn positions(&self, [start, stop, step]: [Value; 3], length: usize) -> Result<Positions> {
+        let (start, stop, step) = (self.bound(start)?, self.bound(stop)?, self.bound(step)?.unwrap_or(1));
+        if step > 0 {
+            let first = start.map_or(0, |start| clamp_index(start, length));
+            let span = stop.map_or(length, |stop| clamp_index(stop, length)).saturating_sub(first);
+            let count = if step == 1 { span } else { span.div_ceil(step as usize) };
+            return Ok(Positions { first: first as i64, step, count });
+        }
+        if step == 0 {
+            return Err(Fault::mistake("The step of a slice cannot be 0."));
+        }
+        let last = length as i64 - 1;
+        let clamp = |index: i64| if index < 0 { (index + last + 1).max(-1) } else { index.min(last) };
+        let first = start.map_or(last, clamp);
+        let span = (first - stop.map_or(-1, clamp)).max(0).unsigned_abs();
+        Ok(Positions { first, step, count: span.div_ceil(step.unsigned_abs()) as usize })
+    }
+
+    #[inline]
+    fn bound(&self, bound: Value) -> Result<Option<i64>> {
+        if bound.is_none() {
+            return Ok(None);
+        }
+        let unfit = || Fault::mistake(format!("A slice takes whole numbers, not {}.", self.describe(bound)));
+        bound.as_whole().map(Some).ok_or_else(unfit)
+    }
+}

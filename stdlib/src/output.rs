@@ -1,0 +1,155 @@
+//! What `run` returns, as a result: its format, its exact JSON, and the layout of its tables.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::sheet::{self, Settings};
+use crate::wording::grouped;
+use crate::{Fault, Heap, JsonText, Kind, Sheet, Value};
+
+/// The name of the one sheet of a plain list.
+const LIST_SHEET: &str = "Result";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputFormat {
+    Excel,
+    Json,
+    Text,
+    Html,
+    Pdf,
+    Csv,
+    Markdown,
+    Image,
+}
+
+impl OutputFormat {
+    pub const ALL: [Self; 8] =
+        [Self::Excel, Self::Json, Self::Text, Self::Html, Self::Pdf, Self::Csv, Self::Markdown, Self::Image];
+
+    pub fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| format.to_string() == name)
+    }
+
+    /// Whether only `lsc` has it, so that a script which uses it is not portable.
+    pub fn is_extension(self) -> bool {
+        matches!(self, Self::Csv | Self::Markdown | Self::Image)
+    }
+}
+
+impl fmt::Display for OutputFormat {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deliverable {
+    pub format: OutputFormat,
+    pub value: JsonText,
+    /// One for a list of records, and one for each key of a dict of them. Empty for any other result.
+    pub sheets: Vec<Sheet>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum OutputError {
+    #[error("OUTPUT is \"{format}\", so run must return {expected}, but it returned {found}.")]
+    WrongKind { format: OutputFormat, expected: &'static str, found: String },
+    #[error("The result has {} cells, and a workbook holds at most {}.", grouped(*cells), grouped(*most))]
+    TooManyCells { cells: usize, most: usize },
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}
+
+impl Heap {
+    pub fn deliver(
+        &mut self,
+        value: Value,
+        declared: Option<OutputFormat>,
+        most_cells: usize,
+    ) -> Result<Deliverable, OutputError> {
+        let format = declared.unwrap_or_else(|| self.natural_format(value));
+        let is_workbook = value.kind() == Kind::Workbook;
+        let expected = match format {
+            OutputFormat::Excel if !is_workbook && !self.is_tabular(value) => {
+                Some("a list of records, a dict of such lists or a workbook")
+            }
+            OutputFormat::Csv if !self.is_records(value) => Some("a list of records"),
+            OutputFormat::Html | OutputFormat::Pdf | OutputFormat::Markdown | OutputFormat::Image
+                if !value.is_text() =>
+            {
+                Some("text")
+            }
+            _ => None,
+        };
+        if let Some(expected) = expected {
+            return Err(OutputError::WrongKind { format, expected, found: self.describe(value) });
+        }
+
+        let tables = match format {
+            _ if is_workbook => self.workbook_tables(value)?,
+            OutputFormat::Excel | OutputFormat::Csv => self.plain_tables(value)?,
+            _ => Vec::new(),
+        };
+        let cells = tables.iter().map(|(sheet, rows)| sheet.columns.len() * self.items(*rows).len()).sum();
+        if format == OutputFormat::Excel && cells > most_cells {
+            return Err(OutputError::TooManyCells { cells, most: most_cells });
+        }
+        let mut written = value;
+        if is_workbook {
+            written = self.dict();
+            for (sheet, rows) in &tables {
+                let name = self.text(&sheet.name)?;
+                self.set_item(written, name, *rows)?;
+            }
+        }
+        Ok(Deliverable {
+            format,
+            value: self.write_json(written)?,
+            sheets: tables.into_iter().map(|(sheet, _)| sheet).collect(),
+        })
+    }
+
+    fn natural_format(&self, value: Value) -> OutputFormat {
+        match value.kind() {
+            Kind::Workbook => OutputFormat::Excel,
+            Kind::List | Kind::Tuple | Kind::Dict if self.is_true(value) && self.is_tabular(value) => {
+                OutputFormat::Excel
+            }
+            Kind::List | Kind::Tuple | Kind::Dict => OutputFormat::Json,
+            _ => OutputFormat::Text,
+        }
+    }
+
+    fn is_records(&self, value: Value) -> bool {
+        // Past the operation limit the answer no longer matters: writing the result fails next.
+        value.is_sequence()
+            && (self.meter.charge_items(self.items(value).len()).is_err()
+                || self.items(value).iter().all(|row| row.is_dict()))
+    }
+
+    fn is_tabular(&self, value: Value) -> bool {
+        self.is_records(value) || value.is_dict() && self.items(value).iter().all(|rows| self.is_records(*rows))
+    }
+
+    fn plain_tables(&mut self, value: Value) -> Result<Vec<(Sheet, Value)>, Fault> {
+        if !value.is_dict() {
+            return Ok(vec![sheet::lay_out(self, LIST_SHEET.into(), value, &Settings::default())?]);
+        }
+        let entries: Vec<_> = self.read_entries(value).collect();
+        entries
+            .into_iter()
+            .map(|(key, rows)| sheet::lay_out(self, self.to_string(key)?, rows, &Settings::default()))
+            .collect()
+    }
+
+    fn workbook_tables(&self, workbook: Value) -> Result<Vec<(Sheet, Value)>, Fault> {
+        let table = |sheet: &Value| {
+            let [_, layout, rows] = (sheet.kind() == Kind::Sheet).then(|| self.items(*sheet))? else { return None };
+            Some((serde_json::from_str(self.as_str(layout)?).ok()?, rows.is_sequence().then_some(*rows)?))
+        };
+        let unreadable = || Fault::mistake("A sheet of this workbook cannot be read.");
+        self.items(workbook).iter().map(|sheet| table(sheet).ok_or_else(unreadable)).collect()
+    }
+}

@@ -1,0 +1,98 @@
+//! Patterns: a subset of Python's regular expressions, matched in time linear in the text.
+
+mod translate;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex_automata::Input;
+use regex_automata::meta::{Cache, Regex};
+
+pub use translate::PatternError;
+
+use crate::{Fault, Heap, Result, Value, limits};
+
+/// Checked when it is made, and compiled when it is first used: `lsc check` never needs the matcher.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    source: String,
+    translated: translate::Translated,
+    regex: OnceLock<Result<Regex>>,
+}
+
+impl Pattern {
+    pub fn new(source: &str) -> Result<Self, PatternError> {
+        Ok(Self { source: source.into(), translated: translate::translate(source)?, regex: OnceLock::new() })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    /// Whether every alternative starts with `^` and ends with `$`.
+    pub fn is_anchored(&self) -> bool {
+        self.translated.anchored
+    }
+
+    fn regex(&self) -> Result<&Regex> {
+        let compile = || {
+            let config = Regex::config().nfa_size_limit(Some(64 << 20));
+            let unfit = |_| Fault::limit(format!("The pattern {} is too large to match.", self.source));
+            Regex::builder().configure(config).build(&self.translated.regex).map_err(unfit)
+        };
+        self.regex.get_or_init(compile).as_ref().map_err(Fault::clone)
+    }
+
+    /// Pays for one pass over a text. A large pattern can be slow on every character.
+    fn charge(&self, heap: &Heap, text: Value) -> Result<()> {
+        if text.text_chars() > limits::PATTERN_TEXT_CHARS {
+            return Err(Fault::at_most("A pattern is matched against", limits::PATTERN_TEXT_CHARS, "characters")
+                .with_help("Shorten the text first, with a slice."));
+        }
+        heap.meter.charge_text(text.text_bytes() * (1 + self.translated.size / 16))
+    }
+
+    /// A text over the limit does not match.
+    pub(crate) fn accepts(&self, heap: &Heap, text: Value) -> Result<bool> {
+        if text.text_chars() > limits::PATTERN_TEXT_CHARS {
+            return Ok(false);
+        }
+        self.charge(heap, text)?;
+        Ok(self.regex()?.is_match(heap.bytes(&text)))
+    }
+
+    /// `cache` is this pattern's scratch space in one run.
+    pub(crate) fn matcher<'a>(
+        &'a self,
+        cache: &'a mut Option<Box<Cache>>,
+        heap: &Heap,
+        text: Value,
+    ) -> Result<Matcher<'a>> {
+        self.charge(heap, text)?;
+        let regex = self.regex()?;
+        let cache = cache.get_or_insert_with(|| Box::new(regex.create_cache()));
+        Ok(Matcher { regex, cache, has_group: self.translated.has_group })
+    }
+}
+
+pub(crate) struct Matcher<'a> {
+    regex: &'a Regex,
+    cache: &'a mut Cache,
+    has_group: bool,
+}
+
+impl Matcher<'_> {
+    pub(crate) fn find_from(&mut self, text: &[u8], start: usize) -> Option<Range<usize>> {
+        self.regex.search_with(self.cache, &Input::new(text).range(start..)).map(|found| found.range())
+    }
+
+    /// The first group of the first match, or the whole match if the pattern has no group.
+    pub(crate) fn search(&mut self, text: &[u8]) -> Option<Range<usize>> {
+        if !self.has_group {
+            return self.find_from(text, 0);
+        }
+        let mut slots = [None; 4];
+        self.regex.search_slots_with(self.cache, &Input::new(text), &mut slots)?;
+        Some(slots[2]?.get()..slots[3]?.get())
+    }
+}

@@ -1,0 +1,61 @@
+//! A Shape as JSON Schema, which is how a model and a form are told what to give.
+
+use super::{Constraints, Field, FieldType, ShapeId, Shapes};
+use crate::{Data, Number};
+
+type Keywords = Vec<(&'static str, Data)>;
+
+impl Shapes {
+    /// Nested Shapes are written in place.
+    pub fn json_schema(&self, shape: ShapeId) -> Data {
+        Data::record(self.keywords(&FieldType::Shape(shape)))
+    }
+
+    fn keywords(&self, kind: &FieldType) -> Keywords {
+        let typed = |name: &str, more: Keywords| [vec![("type", name.into())], more].concat();
+        match kind {
+            FieldType::Any => Vec::new(),
+            FieldType::Text | FieldType::Role => typed("string", Vec::new()),
+            FieldType::Int => typed("integer", Vec::new()),
+            FieldType::Float | FieldType::Money => typed("number", Vec::new()),
+            FieldType::Bool => typed("boolean", Vec::new()),
+            FieldType::Enum(members) => typed("string", vec![("enum", texts(members))]),
+            FieldType::Date => typed("string", vec![("format", "date".into())]),
+            FieldType::DateTime => typed("string", vec![("format", "date-time".into())]),
+            FieldType::List(item) => typed("array", vec![("items", Data::record(self.keywords(item)))]),
+            FieldType::Dict(item) => typed("object", vec![("additionalProperties", Data::record(self.keywords(item)))]),
+            FieldType::Shape(id) => {
+                let fields = &self[*id].fields;
+                let properties = Data::record(fields.iter().map(|field| (&field.name, self.field_schema(field))));
+                let required = texts(fields.iter().filter(|field| field.required).map(|field| &field.name));
+                let title = self[*id].name.as_str().into();
+                let closed = ("additionalProperties", Data::Bool(false));
+                typed("object", vec![("title", title), ("properties", properties), ("required", required), closed])
+            }
+        }
+    }
+
+    fn field_schema(&self, field: &Field) -> Data {
+        let Constraints { min_len, max_len, ge, le, pattern } = &field.constraints;
+        let (shortest, longest) = match field.kind {
+            FieldType::List(_) => ("minItems", "maxItems"),
+            FieldType::Dict(_) => ("minProperties", "maxProperties"),
+            _ => ("minLength", "maxLength"),
+        };
+        let optional = [
+            (shortest, min_len.map(|length| Number::from(length).into())),
+            (longest, max_len.map(|length| Number::from(length).into())),
+            ("minimum", ge.map(Data::from)),
+            ("maximum", le.map(Data::from)),
+            ("pattern", pattern.as_ref().map(|pattern| pattern.as_str().into())),
+            ("default", field.default.clone()),
+            ("description", field.label.as_deref().map(Data::from)),
+        ];
+        let given = optional.into_iter().filter_map(|(keyword, value)| Some((keyword, value?)));
+        Data::record(self.keywords(&field.kind).into_iter().chain(given))
+    }
+}
+
+fn texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> Data {
+    Data::List(texts.into_iter().cloned().map(Data::Text).collect())
+}

@@ -1,0 +1,52 @@
+//! Small pieces of English that many messages share.
+
+use std::fmt::Display;
+
+use crate::{Number, NumberFormat};
+
+/// `1,000,000`.
+pub fn grouped(count: usize) -> String {
+    NumberFormat::GROUPED.show(Number::from(count))
+}
+
+/// `1 item`, `2 items`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// `a, b, c`, cut short when there are too many to read.
+pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 40;
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {} more", shown.join(", "), grouped(more)),
+    }
+}
+
+/// The text in quotes, cut short when it is long.
+pub fn quoted(text: &str) -> String {
+    const SHOWN: usize = 60;
+    match text.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("{:?}", format!("{}…", &text[..end])),
+        None => format!("{text:?}"),
+    }
+}
+
+/// The candidate that `wanted` is most likely a misspelling of.
+pub fn closest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 64;
+    if wanted.len() > LONGEST_NAME {
+        return None;
+    }
+    let wanted = wanted.to_lowercase();
+    let allowed = (wanted.len() / 3).min(3);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(wanted.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(&wanted, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
