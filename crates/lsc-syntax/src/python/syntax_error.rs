@@ -161,15 +161,11 @@ fn unexpected(source: &str, token: &Tok, guard: &Guard<'_>) -> Diagnostic {
     let text = |span: Span| source.get(span.range()).unwrap_or_default();
     let (span, head, before) = (guard.latest, text(guard.head), text(guard.previous));
     let opens_block = matches!(head, "if" | "elif" | "else" | "for" | "def" | "class" | "try" | "except" | "while");
-    let starts_line = source[line_start(source, span.start as usize)..span.start as usize].trim().is_empty();
     let is_value = matches!(token, Tok::Name { .. } | Tok::Int { .. } | Tok::Float { .. } | Tok::String { .. });
     // A bracket that the faulty token itself opens says nothing about what came before.
     let bracket = guard.open_bracket().filter(|bracket| *bracket != span);
-    let indent = |span: Span| span.start as usize - line_start(source, span.start as usize);
     match token {
-        _ if let Some(bracket) = bracket.filter(|_| starts_line && indent(span) <= indent(guard.head)) => {
-            unclosed_bracket(bracket)
-        }
+        _ if let Some(bracket) = bracket.filter(|_| is_on_next_statement(source, guard)) => unclosed_bracket(bracket),
         Tok::Indent => {
             Diagnostic::error(Code::Indentation, span, "This line is indented, but no block starts above it.")
                 .with_help("Line it up with the line above, or end that line with `:` if it starts a block.")
@@ -209,6 +205,16 @@ fn unexpected(source: &str, token: &Tok, guard: &Guard<'_>) -> Diagnostic {
         ),
         _ => not_python(span),
     }
+}
+
+/// Whether the latest token is on a line that its indent shows to be meant as a new statement.
+fn is_on_next_statement(source: &str, guard: &Guard<'_>) -> bool {
+    let (head, line) = (guard.head.start as usize, line_start(source, guard.latest.start as usize));
+    let code = source[line..].trim_start_matches([' ', '\t']);
+    let indent = source.len() - line - code.len();
+    line > head.max(guard.long_text_end)
+        && indent <= head - line_start(source, head)
+        && !code.starts_with([')', ']', '}'])
 }
 
 fn ends_value(token: &str) -> bool {
