@@ -1,1 +1,62 @@
 //! The LogicScript checker: names, steps, tools, taint and write gates.
+//!
+//! [`check`] gives a [`Program`] only for a script with no error, and reports all the errors of one that has some.
+//! [`resolve`] is for a run that was checked when it started.
+
+pub mod catalog;
+mod guess;
+pub mod limits;
+pub mod program;
+mod resolve;
+pub mod step;
+mod tools;
+
+use lsc_syntax::{Code, Diagnostic, Source};
+
+pub use catalog::{Catalog, Gates};
+pub use program::Program;
+
+#[derive(Debug)]
+pub struct Checked {
+    /// `None` when any diagnostic is an error.
+    pub program: Option<Program>,
+    /// In the order of their places.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub struct Resolved {
+    /// Present whenever the script has one meaning, even if it breaks a rule that an error reports.
+    pub program: Option<Program>,
+    /// In the order of their places.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn check(source: Source, catalog: &Catalog, gates: Gates) -> Checked {
+    let resolve::Resolution { program, sound, mut diagnostics } = resolve::script(&source, Some(catalog));
+    if let Some(program) = &program {
+        tools::check(program, catalog, gates, &mut diagnostics);
+    }
+    let program = program.filter(|_| sound && !diagnostics.iter().any(Diagnostic::is_error));
+    Checked { program, diagnostics: in_order(diagnostics) }
+}
+
+/// Resolves names without a catalog, and without the verdict of [`check`].
+pub fn resolve(source: Source) -> Resolved {
+    let resolve::Resolution { program, sound, diagnostics } = resolve::script(&source, None);
+    Resolved { program: program.filter(|_| sound), diagnostics: in_order(diagnostics) }
+}
+
+fn in_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let place = |diagnostic: &Diagnostic| diagnostic.span.start;
+    if diagnostics.len() > limits::DIAGNOSTICS {
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, place(diagnostic)));
+        let first_left_out = diagnostics.swap_remove(limits::DIAGNOSTICS);
+        diagnostics.truncate(limits::DIAGNOSTICS);
+        let more = Diagnostic::error(Code::SizeLimit, first_left_out.span, "There are too many problems to list.")
+            .with_help("Correct the ones that are listed, and check again.");
+        diagnostics.push(Diagnostic { severity: first_left_out.severity, ..more });
+    }
+    diagnostics.sort_by_key(place);
+    diagnostics
+}

@@ -95,14 +95,35 @@ pub struct Stmt {
 #[derive(Debug)]
 pub enum StmtKind {
     Expr(Expr),
-    Assign { target: Target, value: Expr },
+    Assign {
+        target: Target,
+        value: Expr,
+    },
     /// `target += value`. The target is never [`Target::Unpack`].
-    Update { target: Target, op: BinaryOp, value: Expr },
-    If { branches: Vec<Branch>, otherwise: Vec<Stmt> },
-    For { target: Target, items: Expr, body: Vec<Stmt> },
+    Update {
+        target: Target,
+        op: BinaryOp,
+        value: Expr,
+    },
+    If {
+        branches: Vec<Branch>,
+        otherwise: Vec<Stmt>,
+    },
+    For {
+        target: Target,
+        items: Expr,
+        body: Vec<Stmt>,
+    },
     /// A step, with the `except` clauses of the `try` around it.
-    Step { id: StepId, target: Option<LocalId>, handlers: Vec<Handler> },
-    Assert { condition: Expr, message: Option<Expr> },
+    Step {
+        id: StepId,
+        target: Option<LocalId>,
+        handlers: Vec<Handler>,
+    },
+    Assert {
+        condition: Expr,
+        message: Option<Expr>,
+    },
     Return(Option<Expr>),
     Break,
     Continue,
@@ -129,9 +150,19 @@ pub struct Handler {
 pub enum Target {
     Local(LocalId),
     /// `object[key]`, and `object.key` with the key as a text literal.
-    Item { span: Span, object: Box<Expr>, key: Box<Expr> },
-    Slice { span: Span, slice: Box<Slice> },
-    Unpack { span: Span, targets: Vec<Target> },
+    Item {
+        span: Span,
+        object: Box<Expr>,
+        key: Box<Expr>,
+    },
+    Slice {
+        span: Span,
+        slice: Box<Slice>,
+    },
+    Unpack {
+        span: Span,
+        targets: Vec<Target>,
+    },
 }
 
 #[derive(Debug)]
@@ -152,23 +183,55 @@ pub enum ExprKind {
     Tuple(Vec<Expr>),
     Dict(Vec<(Expr, Expr)>),
     Comprehension(Box<Comprehension>),
-    Field { object: Box<Expr>, name: String },
-    Item { object: Box<Expr>, key: Box<Expr> },
+    Field {
+        object: Box<Expr>,
+        name: String,
+    },
+    Item {
+        object: Box<Expr>,
+        key: Box<Expr>,
+    },
     Slice(Box<Slice>),
-    Unary { op: UnaryOp, operand: Box<Expr> },
+    Unary {
+        op: UnaryOp,
+        operand: Box<Expr>,
+    },
     /// Operators applied from left to right: `a * b + c` is `a`, `* b`, `+ c`.
-    Binary { first: Box<Expr>, rest: Vec<(BinaryOp, Expr)> },
+    Binary {
+        first: Box<Expr>,
+        rest: Vec<(BinaryOp, Expr)>,
+    },
     /// A chain such as `0 < n <= 10`. The operand after `is` and `is not` is the literal `None`.
-    Compare { first: Box<Expr>, rest: Vec<(CompareOp, Expr)> },
+    Compare {
+        first: Box<Expr>,
+        rest: Vec<(CompareOp, Expr)>,
+    },
     And(Vec<Expr>),
     Or(Vec<Expr>),
-    Conditional { condition: Box<Expr>, then: Box<Expr>, otherwise: Box<Expr> },
-    Helper { id: HelperId, arguments: Vec<Argument> },
+    Conditional {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
+    Helper {
+        id: HelperId,
+        arguments: Vec<Argument>,
+    },
     /// A function or a method of the standard library. A method's receiver is slot 0.
-    Builtin { builtin: &'static Builtin, arguments: Vec<Argument>, key: Option<Box<KeyFunction>> },
+    Builtin {
+        builtin: &'static Builtin,
+        arguments: Vec<Argument>,
+        key: Option<Box<KeyFunction>>,
+    },
     /// A call of a Shape. Slots are positions among its fields.
-    Record { shape: ShapeId, arguments: Vec<Argument> },
-    Log { message: Box<Expr>, values: Vec<(String, Expr)> },
+    Record {
+        shape: ShapeId,
+        arguments: Vec<Argument>,
+    },
+    Log {
+        message: Box<Expr>,
+        values: Vec<(String, Expr)>,
+    },
     /// Only as an argument of a built-in.
     Pattern(PatternId),
     /// Only as the second argument of `isinstance`.

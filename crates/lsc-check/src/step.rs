@@ -1,5 +1,7 @@
 //! A step as the checker resolved it: everything about it that is fixed before the run.
 
+use std::fmt;
+
 use lsc_stdlib::{CompareOp, Data, NumberFormat, ShapeId};
 use lsc_syntax::Span;
 use serde::{Deserialize, Serialize};
@@ -21,7 +23,10 @@ pub struct Operand(pub usize);
 
 #[derive(Debug)]
 pub enum StepKind {
-    Tool { tool: ToolName, arguments: ToolArguments },
+    Tool {
+        tool: ToolName,
+        arguments: ToolArguments,
+    },
     Query(Query),
     /// `ask`, or `agent` when it has [`Ask::agent`].
     Ask(Box<Ask>),
@@ -52,6 +57,8 @@ pub struct NamedOperand {
 
 #[derive(Debug)]
 pub struct Query {
+    /// `Connector.Object`.
+    pub span: Span,
     pub connector: String,
     pub object: String,
     pub select: Option<Operand>,
@@ -94,7 +101,10 @@ pub struct Ask {
 pub enum PromptPart {
     Text(String),
     /// A field of the f-string. It travels as data, never in the instruction.
-    Value { value: Operand, format: Option<NumberFormat> },
+    Value {
+        value: Operand,
+        format: Option<NumberFormat>,
+    },
 }
 
 #[derive(Debug)]
@@ -130,4 +140,34 @@ pub enum Failure {
     ConnectorError,
     TimedOut,
     Rejected,
+}
+
+impl Failure {
+    pub const ALL: [Self; 8] = [
+        Self::SchemaError,
+        Self::LimitExceeded,
+        Self::ModelError,
+        Self::Abstain,
+        Self::LowConfidence,
+        Self::ConnectorError,
+        Self::TimedOut,
+        Self::Rejected,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|failure| failure.to_string() == name)
+    }
+}
+
+/// The name that a script uses.
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+impl fmt::Display for ToolName {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}.{}", self.connector, self.tool)
+    }
 }

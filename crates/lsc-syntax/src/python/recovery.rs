@@ -8,9 +8,6 @@ use super::syntax_error::Fault;
 use super::{first_word, line_end, line_start};
 use crate::Span;
 
-/// Any statement of one byte will do: it is recognised by its place.
-const PLACEHOLDER: &str = "0";
-
 pub(super) struct Repairs<'s> {
     text: Cow<'s, str>,
     /// The statements that a placeholder stands for, in order.
@@ -49,8 +46,10 @@ impl<'s> Repairs<'s> {
         if line < kept || self.skipped.last() == Some(&span) {
             return false;
         }
-        let blanks = " ".repeat(span.range().len() - PLACEHOLDER.len());
-        self.text.to_mut().replace_range(span.range(), &format!("{PLACEHOLDER}{blanks}"));
+        // Any statement will do as the placeholder, since it is recognised by its place. It covers a whole character.
+        let width = self.text.ceil_char_boundary(line + indent + 1) - (line + indent);
+        let blanked = "0".repeat(width) + &" ".repeat(span.range().len() - width);
+        self.text.to_mut().replace_range(span.range(), &blanked);
         self.skipped.retain(|earlier| earlier.start < span.start);
         self.skipped.push(span);
         true

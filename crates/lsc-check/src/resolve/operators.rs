@@ -1,0 +1,102 @@
+//! Resolves operators, and reports the uses of them that are wrong whatever the data.
+
+use lsc_stdlib::{BinaryOp, CompareOp, Data};
+use lsc_syntax::ast;
+use lsc_syntax::{Code, Diagnostic};
+
+use super::Resolver;
+use crate::program::{ExprKind, UnaryOp};
+
+impl<'s> Resolver<'s> {
+    pub(super) fn unary(&mut self, op: ast::UnaryOp, operand: ast::Expr<'s>) -> ExprKind {
+        let operand = self.expr(operand);
+        let op = match (op, &operand.kind) {
+            (ast::UnaryOp::Minus, ExprKind::Literal(Data::Number(number))) => {
+                return ExprKind::Literal(Data::Number(-*number));
+            }
+            (ast::UnaryOp::Minus, _) => UnaryOp::Minus,
+            (ast::UnaryOp::Plus, _) => UnaryOp::Plus,
+            (ast::UnaryOp::Not, _) => UnaryOp::Not,
+        };
+        ExprKind::Unary { op, operand: Box::new(operand) }
+    }
+
+    pub(super) fn binary(&mut self, first: ast::Expr<'s>, rest: Vec<(ast::BinaryOp, ast::Expr<'s>)>) -> ExprKind {
+        for (index, (op, right)) in rest.iter().enumerate() {
+            // Only the first operator has a left operand that is written out.
+            let left = Some(&first).filter(|_| index == 0);
+            if let Some(diagnostic) = misused(left, *op, right) {
+                self.report(diagnostic);
+            }
+        }
+        let first = self.boxed(first);
+        let mut resolved = Vec::with_capacity(rest.len());
+        for (op, operand) in rest {
+            resolved.push((binary_op(op), self.expr(operand)));
+        }
+        ExprKind::Binary { first, rest: resolved }
+    }
+
+    pub(super) fn compare(&mut self, first: ast::Expr<'s>, rest: Vec<(ast::CompareOp, ast::Expr<'s>)>) -> ExprKind {
+        let first = self.boxed(first);
+        let mut resolved = Vec::with_capacity(rest.len());
+        for (op, operand) in rest {
+            resolved.push((compare_op(op), self.expr(operand)));
+        }
+        ExprKind::Compare { first, rest: resolved }
+    }
+}
+
+fn misused(left: Option<&ast::Expr<'_>>, op: ast::BinaryOp, right: &ast::Expr<'_>) -> Option<Diagnostic> {
+    let is_text = |side: &&ast::Expr<'_>| matches!(side.kind, ast::ExprKind::Text(_) | ast::ExprKind::Template(_));
+    let is_list = |side: &&ast::Expr<'_>| matches!(side.kind, ast::ExprKind::List(_) | ast::ExprKind::Tuple(_));
+    let sides = || left.into_iter().chain([right]);
+    let span = left.unwrap_or(right).span.to(right.span);
+    let (diagnostic, help) = match op {
+        ast::BinaryOp::Multiply if sides().any(|side| is_text(&side)) => (
+            Diagnostic::error(Code::TextRepeat, span, "Text cannot be multiplied."),
+            "Write the text out, or repeat it with `\"\".join(\"-\" for i in range(n))`.",
+        ),
+        ast::BinaryOp::Multiply if sides().any(|side| is_list(&side)) => (
+            Diagnostic::warning(Code::CertainFailure, span, "A list cannot be multiplied, so this stops the run."),
+            "Write a comprehension: `[0 for i in range(n)]`.",
+        ),
+        ast::BinaryOp::Remainder if left.filter(is_text).is_some() => (
+            Diagnostic::warning(
+                Code::CertainFailure,
+                span,
+                "`%` does not put values into text, so this stops the run.",
+            ),
+            "Write an f-string: `f\"Total: {total}\"`.",
+        ),
+        _ => return None,
+    };
+    Some(diagnostic.with_help(help))
+}
+
+pub(super) fn binary_op(op: ast::BinaryOp) -> BinaryOp {
+    match op {
+        ast::BinaryOp::Add => BinaryOp::Add,
+        ast::BinaryOp::Subtract => BinaryOp::Subtract,
+        ast::BinaryOp::Multiply => BinaryOp::Multiply,
+        ast::BinaryOp::Divide => BinaryOp::Divide,
+        ast::BinaryOp::FloorDivide => BinaryOp::FloorDivide,
+        ast::BinaryOp::Remainder => BinaryOp::Remainder,
+        ast::BinaryOp::Power => BinaryOp::Power,
+    }
+}
+
+pub(super) fn compare_op(op: ast::CompareOp) -> CompareOp {
+    match op {
+        ast::CompareOp::Equal => CompareOp::Equal,
+        ast::CompareOp::NotEqual => CompareOp::NotEqual,
+        ast::CompareOp::Less => CompareOp::Less,
+        ast::CompareOp::LessOrEqual => CompareOp::LessOrEqual,
+        ast::CompareOp::Greater => CompareOp::Greater,
+        ast::CompareOp::GreaterOrEqual => CompareOp::GreaterOrEqual,
+        ast::CompareOp::In => CompareOp::In,
+        ast::CompareOp::NotIn => CompareOp::NotIn,
+        ast::CompareOp::Is => CompareOp::Is,
+        ast::CompareOp::IsNot => CompareOp::IsNot,
+    }
+}

@@ -1,0 +1,35 @@
+//! The examples that `lsc explain` shows are true.
+
+mod support;
+
+use lsc_check::{Catalog, Gates, check};
+use lsc_syntax::{Code, Diagnostic, Source};
+
+fn diagnose(code: Code, script: &str) -> Vec<Diagnostic> {
+    let catalog = if code == Code::UnknownCatalog { Catalog::bare() } else { support::catalog() };
+    let gates = Gates::App { allow_updates: code != Code::WriteGate };
+    check(Source::new("example.py", script), &catalog, gates).diagnostics
+}
+
+#[test]
+fn each_wrong_example_has_its_code_and_no_other() {
+    let is_shown = |code: Code| {
+        let found = diagnose(code, code.explanation().wrong);
+        !found.is_empty() && found.iter().all(|it| it.code == code && it.help.is_some())
+    };
+    assert_eq!(Code::ALL.iter().copied().filter(|&code| !is_shown(code)).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn each_right_example_is_clean() {
+    for &code in Code::ALL {
+        assert_eq!(diagnose(code, code.explanation().right), [], "{code}");
+    }
+}
+
+#[test]
+fn each_code_is_found_by_its_name() {
+    for &code in Code::ALL {
+        assert_eq!(Code::from_name(code.name()), Some(code));
+    }
+}
