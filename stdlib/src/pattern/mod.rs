@@ -29,6 +29,11 @@ impl Pattern {
         &self.source
     }
 
+    /// Its size with the repeats written out, which is what compiling it costs.
+    pub fn size(&self) -> usize {
+        self.translated.size
+    }
+
     /// Whether every alternative starts with `^` and ends with `$`.
     pub fn is_anchored(&self) -> bool {
         self.translated.anchored
