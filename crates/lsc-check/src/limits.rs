@@ -13,7 +13,8 @@ pub const SHAPE_DEPTH: usize = 32;
 pub const SHAPE_SIZE: usize = 10_000;
 
 /// Values in all of a script's defaults and examples, with the fields that they leave out filled in.
-pub const LITERAL_VALUES: usize = 500_000;
+/// A pattern that one of them must match counts by its size.
+pub const LITERAL_VALUES: usize = 300_000;
 
 /// Later diagnostics get no "did you mean", which costs a pass over every known name.
 pub(crate) const GUESSES: usize = 30;

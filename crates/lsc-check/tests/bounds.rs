@@ -134,6 +134,7 @@ fn shapes_cannot_grow_without_bound() {
     };
     assert_eq!(errors(&shapes(10, " a: NEXT = {}\n b: NEXT = {}\n")), []);
     assert_eq!(errors(&shapes(30, " a: NEXT\n b: NEXT\n")), [Code::SizeLimit]);
+    assert_eq!(errors(&shapes(50, " a: str = field(default='', pattern='(a{0,200}){200}')\n")), [Code::SizeLimit]);
     assert_eq!(errors(&shapes(4_000, " a: NEXT\n")), [Code::SizeLimit]);
     assert_eq!(errors(&shapes(15, " a: list[NEXT] = [{}, {}, {}, {}, {}, {}, {}, {}]\n")), [Code::SizeLimit]);
 }

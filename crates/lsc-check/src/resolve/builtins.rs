@@ -26,6 +26,9 @@ impl<'s> Resolver<'s> {
         }
         let binding = binding::bind_signature(&call, &builtin.signature);
         let Some(positions) = self.bound(binding) else { return self.discard(call) };
+        if matches!(builtin.flow, Flow::GroupBy | Flow::IndexBy | Flow::CountBy) {
+            self.check_grouping(&call);
+        }
         let mut arguments = Vec::with_capacity(positions.len() + 1);
         if let Some(receiver) = self.optional(call.receiver.take()) {
             if builtin.changes_receiver() {
@@ -45,15 +48,18 @@ impl<'s> Resolver<'s> {
                 _ => arguments.push(Argument { slot, value: self.expr(value) }),
             }
         }
-        let groups = matches!(builtin.flow, Flow::GroupBy | Flow::IndexBy | Flow::CountBy);
-        if groups && self.sound && arguments.len() + usize::from(key.is_some()) != 2 {
-            let name = builtin.name();
-            let error = Diagnostic::error(Code::Arguments, call.name.span, format!("{name} takes a field or key=."));
-            self.refuse(
-                error.with_help(format!("Write `{name}(items, \"field\")` or `{name}(items, key=lambda x: …)`.")),
+        Some(ExprKind::Builtin { builtin, arguments, key })
+    }
+
+    fn check_grouping(&mut self, call: &ast::Call<'s>) {
+        let is_left_out = |it: &&ast::Argument<'s>| it.name.is_some() && matches!(it.value.kind, ast::ExprKind::None);
+        if call.arguments.iter().filter(|argument| !is_left_out(argument)).count() != 2 {
+            let Name { span, text } = call.name;
+            let error = Diagnostic::error(Code::Arguments, span, format!("{text} takes either a field or key=."));
+            self.report(
+                error.with_help(format!("Write `{text}(items, \"field\")` or `{text}(items, key=lambda x: …)`.")),
             );
         }
-        Some(ExprKind::Builtin { builtin, arguments, key })
     }
 
     fn check_clearing(&mut self, name: Name<'s>, builtin: &Builtin, placement: Placement) {

@@ -93,11 +93,16 @@ impl<'s> Resolver<'s> {
             Some((connector, Meaning::Unknown)) if self.is_connector(connector.text, method.is_some(), may_be_step) => {
                 return Callee::Step(StepCallee::Tool(connector));
             }
+            // It may be a connector that a refused line mentions, so a `try` around it is not reported.
+            Some((receiver, Meaning::Excused)) if receiver.text.starts_with(char::is_uppercase) => self.steps_seen += 1,
             // The receiver's own error says all that there is to say.
-            Some((_, Meaning::Unknown | Meaning::Excused)) if method.is_none() => return Callee::Refused,
+            Some((_, Meaning::Unknown)) if method.is_none() => return Callee::Refused,
             _ => {}
         }
-        if method.is_none() && !self.comes_from_refused_code(receiver) {
+        if self.comes_from_refused_code(receiver) {
+            return Callee::Refused;
+        }
+        if method.is_none() {
             self.refuse(advice::missing_method(name));
         }
         method.map_or(Callee::Refused, Callee::Builtin)
@@ -188,9 +193,21 @@ impl<'s> Resolver<'s> {
             ast::ExprKind::List(items) | ast::ExprKind::Tuple(items) => {
                 items.into_iter().for_each(|item| self.discard_argument(item));
             }
-            ast::ExprKind::Name(_) | ast::ExprKind::Field { .. } | ast::ExprKind::Compare { .. } => {}
+            ast::ExprKind::Compare { first, rest } => {
+                self.discard_argument(*first);
+                rest.into_iter().for_each(|(_, operand)| self.discard_argument(operand));
+            }
+            ast::ExprKind::Field { object, .. } => self.discard_argument(*object),
+            ast::ExprKind::Name(text) if !self.is_misspelt(Name { span: argument.span, text }) => {}
             _ => _ = self.expr(argument),
         }
+    }
+
+    fn is_misspelt(&self, name: Name<'s>) -> bool {
+        let may_mean_something = name.text.starts_with(char::is_uppercase) || self.knows_connector(name.text);
+        matches!(self.meaning(name.text), Meaning::Unknown)
+            && !may_mean_something
+            && advice::missing_name(name, true).is_none()
     }
 
     /// `print(a, b)` as the `log` call that gives the same line.

@@ -96,10 +96,10 @@ impl<'s> Resolver<'s> {
     pub(super) fn spend(&mut self, span: Span, values: usize) -> bool {
         let affordable = values < self.literal_budget;
         if !affordable && self.literal_budget > 0 {
-            let message =
-                "The defaults and examples of this script hold too many values once their Shapes are filled in.";
+            let message = "The defaults and examples of this script are too large to check.";
             self.refuse(
-                Diagnostic::error(Code::SizeLimit, span, message).with_help("Use fewer of them, or smaller Shapes."),
+                Diagnostic::error(Code::SizeLimit, span, message)
+                    .with_help("Use fewer of them, smaller Shapes, or patterns with fewer repeats."),
             );
         }
         self.literal_budget = self.literal_budget.saturating_sub(values);

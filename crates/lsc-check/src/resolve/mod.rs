@@ -59,6 +59,8 @@ struct Resolver<'s> {
     /// What is left of [`limits::LITERAL_VALUES`].
     literal_budget: usize,
     checked_examples: HashSet<(ConstantId, ShapeId)>,
+    /// Each setting with each parameter that it has been read from.
+    checked_settings: HashSet<(&'static str, Span)>,
     helpers: Vec<Helper<'s>>,
     /// The calls that each helper makes.
     calls: Vec<Vec<Edge>>,
@@ -88,6 +90,7 @@ pub(crate) fn script(source: &Source, catalog: Option<&Catalog>) -> Resolution {
         params: None,
         literal_budget: limits::LITERAL_VALUES,
         checked_examples: HashSet::default(),
+        checked_settings: HashSet::default(),
         helpers: Vec::new(),
         calls: Vec::new(),
         patterns: Vec::new(),

@@ -87,7 +87,7 @@ impl<'s> Resolver<'s> {
             global.meaning
         } else if let Some(step) = STEPS.iter().find(|step| step.name == name) {
             Meaning::Step(step)
-        } else if self.scope.excused.contains(name) || self.excused.contains(name) {
+        } else if (self.scope.excused.contains(name) || self.excused.contains(name)) && !self.knows_connector(name) {
             Meaning::Excused
         } else if name == LOG.name {
             Meaning::Log

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use lsc_stdlib::wording::grouped;
-use lsc_stdlib::{Data, FieldType, Shape, ShapeId};
+use lsc_stdlib::{Data, Field, FieldType, Shape, ShapeId};
 use lsc_syntax::ast;
 use lsc_syntax::{Code, Diagnostic, Span};
 
@@ -30,13 +30,20 @@ pub(super) struct Extent {
     fields: usize,
     /// At most how many values a record gains when its defaults are filled in.
     filled: usize,
+    /// What compiling all its patterns costs, counted in values.
+    patterns: usize,
 }
 
 impl Extent {
     /// At most how many values a literal of this type has once it is filled in.
-    pub(super) fn values_in(self, literal: &Data) -> usize {
+    fn values_in(self, literal: &Data) -> usize {
         let count = literals::count(literal);
         count.dicts.saturating_mul(self.filled).saturating_add(count.values)
+    }
+
+    /// What it costs to check a literal of this type.
+    pub(super) fn cost_of(self, literal: &Data) -> usize {
+        self.values_in(literal).saturating_add(self.patterns)
     }
 }
 
@@ -92,9 +99,10 @@ impl<'s> Resolver<'s> {
     fn measure(&mut self, id: ShapeId) -> Option<Extent> {
         let mut whole = Extent::default();
         for field in &self.shapes[id].fields {
-            let inner = self.extent_of(&field.kind)?;
+            let inner = self.field_extent(field)?;
             let default = field.default.as_ref().map_or(0, |default| inner.values_in(default));
             whole.depth = whole.depth.max(inner.depth + 1);
+            whole.patterns = whole.patterns.saturating_add(inner.patterns);
             whole.fields += inner.fields + 1;
             whole.filled = whole.filled.saturating_add(inner.filled.max(default)).saturating_add(1);
         }
@@ -111,6 +119,12 @@ impl<'s> Resolver<'s> {
         None
     }
 
+    fn field_extent(&self, field: &Field) -> Option<Extent> {
+        let inner = self.extent_of(&field.kind)?;
+        let own = field.constraints.pattern.as_ref().map_or(0, |pattern| 4 * pattern.size());
+        Some(Extent { patterns: inner.patterns.saturating_add(own), ..inner })
+    }
+
     fn extent_of(&self, kind: &FieldType) -> Option<Extent> {
         match kind {
             FieldType::Shape(id) => self.shape_facts[id.0].extent,
@@ -124,8 +138,8 @@ impl<'s> Resolver<'s> {
     fn check_defaults(&mut self, id: ShapeId) {
         for position in 0..self.shapes[id].fields.len() {
             let (field, span) = (&self.shapes[id].fields[position], self.shape_facts[id.0].fields[position]);
-            let Some((default, extent)) = field.default.as_ref().zip(self.extent_of(&field.kind)) else { continue };
-            if !self.spend(span, extent.values_in(default)) {
+            let Some((default, extent)) = field.default.as_ref().zip(self.field_extent(field)) else { continue };
+            if !self.spend(span, extent.cost_of(default)) {
                 return;
             }
             let field = &self.shapes[id].fields[position];

@@ -50,7 +50,7 @@ impl<'s> Repairs<'s> {
         let width = self.text.ceil_char_boundary(line + indent + 1) - (line + indent);
         let blanked = "0".repeat(width) + &" ".repeat(span.range().len() - width);
         self.text.to_mut().replace_range(span.range(), &blanked);
-        self.skipped.retain(|earlier| earlier.start < span.start);
+        self.skipped.truncate(self.skipped.partition_point(|earlier| earlier.start < span.start));
         self.skipped.push(span);
         true
     }

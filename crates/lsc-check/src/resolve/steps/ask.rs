@@ -129,7 +129,7 @@ impl<'s> Resolver<'s> {
         let table = self.constants[id.0].span;
         if let Some(extent) = extent
             && self.checked_examples.insert((id, shape?))
-            && self.spend(table, extent.values_in(&self.constants[id.0].value))
+            && self.spend(table, extent.cost_of(&self.constants[id.0].value))
             && let Err(message) = self.check_examples(&self.constants[id.0].value, shape?)
         {
             let error = Diagnostic::error(Code::InvalidExample, table, message).with_label(written.span, "used here");

@@ -61,7 +61,7 @@ impl<'s> Resolver<'s> {
         let Name { span, text } = name;
         let error = match Failure::named(text) {
             Some(failure) if handled.contains(&failure) => {
-                Diagnostic::error(Code::ExceptClause, span, format!("{text} is already handled above."))
+                Diagnostic::warning(Code::ExceptClause, span, format!("{text} is already handled above."))
                     .with_help("Remove it here.")
             }
             Some(failure) if possible.contains(&failure) => return Some(failure),
@@ -111,6 +111,8 @@ fn leaves(body: &[Stmt]) -> bool {
     body.iter().any(|statement| match &statement.kind {
         StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue => true,
         StmtKind::Assert { condition: Expr { kind: ExprKind::Literal(Data::Bool(false)), .. }, .. } => true,
+        // It stands for a refused statement, which may have been a `raise`.
+        StmtKind::If { branches, .. } if branches.is_empty() => true,
         StmtKind::If { branches, otherwise } => branches.iter().all(|branch| leaves(&branch.body)) && leaves(otherwise),
         _ => false,
     })

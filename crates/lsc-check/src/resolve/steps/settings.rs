@@ -11,7 +11,7 @@ use crate::step::Setting;
 
 impl<'s> Resolver<'s> {
     /// After an error, the setting is still there as a stand-in.
-    pub(super) fn setting(&mut self, name: &str, written: ast::Expr<'s>) -> Setting {
+    pub(super) fn setting(&mut self, name: &'static str, written: ast::Expr<'s>) -> Setting {
         let span = written.span;
         let literal = match written.kind {
             ast::ExprKind::Text(text) => Some(Data::Text(text)),
@@ -37,10 +37,11 @@ impl<'s> Resolver<'s> {
         matches!(meaning, Some(Meaning::Local(id)) if self.scope.params.contains(&id))
     }
 
-    fn check_parameter(&mut self, setting: &str, name: Name<'_>) {
+    fn check_parameter(&mut self, setting: &'static str, name: Name<'_>) {
         let Some(id) = self.params else { return };
         let (params, facts) = (&self.shapes[id], &self.shape_facts[id.0]);
         match params.fields.iter().zip(&facts.fields).find(|(field, _)| field.name == name.text) {
+            Some((_, declared)) if !self.checked_settings.insert((setting, *declared)) => {}
             Some((field, declared)) => {
                 if let Some(Err(problem)) = field.default.as_ref().map(|default| settings::check(setting, default)) {
                     let help = format!("Make the default of {} {}.", name.text, problem.expected);
