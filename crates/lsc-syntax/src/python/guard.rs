@@ -8,7 +8,7 @@ use rustpython_parser::text_size::TextSize;
 use rustpython_parser::{Mode, StringKind, Tok};
 
 use super::syntax_error::{self, Fault};
-use super::{fstring, span, too_deep};
+use super::{fstring, is_word_character, span, too_deep};
 use crate::{Code, Diagnostic, Span, limits};
 
 /// The deepest tree that may be built: one full chain, inside ordinary nesting.
@@ -124,6 +124,10 @@ impl<'a> Guard<'a> {
         }
         let after_colon = std::mem::replace(&mut self.after_colon, matches!(token, Tok::Colon));
         match token {
+            // The parser takes an emoji for a name, which Python does not.
+            Tok::Name { name } if let Some(first) = name.chars().next().filter(|&first| !is_word_character(first)) => {
+                return Err(self.fault_here(syntax_error::stray_character(first, span)).into());
+            }
             Tok::Name { .. } | Tok::Indent | Tok::Dedent => return Ok(()),
             Tok::Newline => {
                 (self.between_lines, self.expects_block) = (true, after_colon);

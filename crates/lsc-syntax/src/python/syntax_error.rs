@@ -133,7 +133,7 @@ fn unreadable_token(source: &str, offset: usize, guard: &Guard<'_>) -> Diagnosti
     syntax(span, "This is not a number.", "Write a number as `1200`, `0.25` or `1e6`, and text between quotes.")
 }
 
-fn stray_character(character: char, span: Span) -> Diagnostic {
+pub(super) fn stray_character(character: char, span: Span) -> Diagnostic {
     let (what, help, replacement) = match character {
         '“' | '”' | '„' => {
             ("a curly quote, as word processors write them", "Write a straight quote: `\"`.", "\"")
