@@ -28,7 +28,7 @@ pub use builtins::{LOG, STEPS, reference};
 pub use currency::{Currency, CurrencyError};
 pub use data::Data;
 pub use fault::{Fault, FaultKind, Result};
-pub use heap::{DamagedImage, FieldCache, Growth, Heap, Layout, TextBuilder};
+pub use heap::{DamagedImage, FieldCache, Growth, Heap, Items, Layout, TextBuilder};
 pub use json::{JsonError, JsonText};
 pub use meter::{Clock, Deadline, Meter, TICKS_PER_OPERATION};
 pub use number::{FormatError, Number, NumberError, NumberFormat};

@@ -11,7 +11,7 @@ mod resolve;
 pub mod step;
 mod tools;
 
-use lsc_syntax::{Code, Diagnostic, Source};
+pub use lsc_syntax::{Code, Diagnostic, DiagnosticRecord, Source, Span, printable};
 
 pub use catalog::{Catalog, Gates};
 pub use program::Program;

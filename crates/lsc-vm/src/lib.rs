@@ -1,1 +1,38 @@
-//! The LogicScript virtual machine: bytecode, limits, steps, snapshots and the journal.
+//! The LogicScript virtual machine: bytecode, limits, the rules of each step, snapshots and the journal.
+//!
+//! A [`Script`] is checked and compiled once. A [`Run`] of it computes until a step, hands out a [`Call`], and goes
+//! on when it is given the [`Reply`]. [`Run::drive`] does that against a [`Host`]. Nothing here does I/O.
+
+mod bytecode;
+mod call;
+mod compile;
+mod error;
+mod host;
+mod inputs;
+mod journal;
+mod limits;
+mod machine;
+mod person;
+mod run;
+mod script;
+mod snapshot;
+mod steps;
+
+pub use call::{Action, Call, CallError, Filter, Message, ModelReply, ModelRequest, OfferedTool, Page, PageRequest};
+pub use call::{Reply, Said, ToolCall, ToolReply};
+pub use error::{ErrorKind, LoopItem, RunError, Variable};
+pub use host::{Halt, Host};
+pub use inputs::{Given, InputError, Inputs};
+pub use journal::{Entry, History, StepKind, StepRecord, StepStart, StepStatus, Write};
+pub use limits::{LimitError, Limits, Usage};
+pub use lsc_check::catalog::{self, Catalog, Gates};
+pub use lsc_check::step::Failure;
+pub use lsc_check::{Diagnostic, DiagnosticRecord, Source, Span, printable};
+pub use lsc_stdlib::settings::ModelTier;
+pub use lsc_stdlib::{
+    Clock, CompareOp, Data, Deliverable, JsonError, JsonText, LogLine, Number, OutputFormat, wording,
+};
+pub use person::{Answer, PersonRequest, RequestKind, UnfitAnswer};
+pub use run::{Outcome, Run, Settings, Turn};
+pub use script::Script;
+pub use snapshot::SnapshotError;

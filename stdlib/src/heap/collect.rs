@@ -90,6 +90,15 @@ impl Heap {
     /// Frees everything that `roots` cannot reach.
     pub fn collect_all(&mut self, roots: &[Value]) {
         self.collect(roots, true);
+        self.meter.request_safe_point();
+    }
+
+    /// A safe point before work that cannot be tried again, so that garbage is not what takes it over the cap.
+    pub fn make_room(&mut self, roots: &[Value]) -> Result<()> {
+        if self.collector.bytes_in_use() > self.collector.most_bytes / 2 {
+            self.collect_all(roots);
+        }
+        self.safe_point(roots)
     }
 
     /// Counts all that has been made so far as live, without looking. For data that has just been loaded.

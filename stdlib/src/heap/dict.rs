@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::keys::BYTES_PER_KEY;
-use super::{Heap, Layout, VALUE_BYTES, flag};
+use super::{Heap, Items, Layout, VALUE_BYTES, flag};
 use crate::value::tag;
 use crate::{Fault, Result, Value, limits};
 
@@ -45,12 +45,12 @@ impl Default for FieldCache {
 impl Heap {
     #[inline]
     pub fn dict(&mut self) -> Value {
-        self.record(Layout::EMPTY, &[])
+        self.record(Layout::EMPTY, std::iter::empty::<Value>())
     }
 
     /// There is one value for each key of the layout.
     #[inline]
-    pub fn record(&mut self, layout: Layout, values: &[Value]) -> Value {
+    pub fn record(&mut self, layout: Layout, values: impl Items) -> Value {
         let record = self.small_object(tag::DICT, values);
         self.objects[record.handle()].keys = layout.0;
         record

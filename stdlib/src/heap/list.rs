@@ -1,10 +1,16 @@
 //! Lists and tuples: making them, and the changes that a list allows.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use super::{Heap, VALUE_BYTES};
 use crate::value::tag;
 use crate::{Fault, Result, Value, limits};
+
+/// A known number of values.
+pub trait Items: IntoIterator<Item: Borrow<Value>, IntoIter: ExactSizeIterator> {}
+
+impl<T: IntoIterator<Item: Borrow<Value>, IntoIter: ExactSizeIterator>> Items for T {}
 
 impl Heap {
     /// A list's or a tuple's items, or a dict's values, as they are stored: without the container's own taint.
@@ -27,21 +33,26 @@ impl Heap {
         self.items(container).iter().map(move |item| item.tainted_if(tainted))
     }
 
+    pub fn empty_list(&mut self) -> Value {
+        self.list(std::iter::empty::<Value>())
+    }
+
     /// For a handful of items. [`Heap::list_from`] takes any number.
     #[inline]
-    pub fn list(&mut self, items: &[Value]) -> Value {
+    pub fn list(&mut self, items: impl Items) -> Value {
         self.small_object(tag::LIST, items)
     }
 
     #[inline]
-    pub fn tuple(&mut self, items: &[Value]) -> Value {
+    pub fn tuple(&mut self, items: impl Items) -> Value {
         self.small_object(tag::TUPLE, items)
     }
 
     #[inline]
-    pub(crate) fn small_object(&mut self, tag: u8, items: &[Value]) -> Value {
+    pub(crate) fn small_object(&mut self, tag: u8, items: impl Items) -> Value {
+        let items = items.into_iter();
         let (value, object) = self.allocate(tag, items.len());
-        object.items.extend(items.iter().copied());
+        object.items.extend(items.map(|item| *item.borrow()));
         self.mark_if_holding_taint(value);
         value
     }

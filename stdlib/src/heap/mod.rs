@@ -17,6 +17,7 @@ use foldhash::HashMap;
 pub use dict::{FieldCache, Growth};
 pub use image::DamagedImage;
 pub use keys::Layout;
+pub use list::Items;
 pub use text::TextBuilder;
 
 use self::collect::Collector;

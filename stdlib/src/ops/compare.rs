@@ -91,7 +91,7 @@ impl Heap {
     }
 
     /// The order of the operators `< <= > >=`, which take no containers.
-    pub(crate) fn order_of_scalars(&self, left: Value, right: Value) -> Result<Ordering> {
+    pub fn order_of_scalars(&self, left: Value, right: Value) -> Result<Ordering> {
         if left.is_text() && right.is_text() {
             self.meter.charge_text(left.text_bytes().min(right.text_bytes()))?;
             return Ok(self.bytes(&left).cmp(self.bytes(&right)));

@@ -1,4 +1,4 @@
-//! The deep, cleared copy that `approve` and `trust` give, and that a sheet keeps of its rows.
+//! The deep, cleared copy that `approve` and `trust` give, and an approver's edits to it.
 
 use crate::{Heap, Result, Value};
 
@@ -6,6 +6,28 @@ impl Heap {
     /// A copy that shares no list or dict with the original and carries no taint.
     pub fn cleared_copy(&mut self, value: Value) -> Result<Value> {
         self.copy_at(value, 0)
+    }
+
+    /// Replaces the text at a JSON Pointer in a copy that no script has seen yet. `None` if there is no text there.
+    pub fn replace_text(&mut self, root: Value, pointer: &str, text: &str) -> Result<Option<Value>> {
+        let text = self.text(text)?;
+        let Some(path) = pointer.strip_prefix('/') else {
+            return Ok((pointer.is_empty() && root.is_text()).then_some(text));
+        };
+        let (mut container, mut position, mut value) = (root, 0, root);
+        for token in path.split('/').map(|token| token.replace("~1", "/").replace("~0", "~")) {
+            let is_token = |key: &Value| self.to_string(*key).is_ok_and(|key| key == token);
+            let found = match value {
+                _ if value.is_dict() => self.keys_of(value).iter().position(is_token),
+                _ if value.is_sequence() => token.parse().ok(),
+                _ => None,
+            };
+            let Some((found, item)) = found.and_then(|found| Some((found, self.item(value, found)?))) else {
+                return Ok(None);
+            };
+            (container, position, value) = (value, found, item);
+        }
+        value.is_text().then(|| self.replace_item(container, position, text).map(|()| root)).transpose()
     }
 
     fn copy_at(&mut self, value: Value, depth: usize) -> Result<Value> {

@@ -126,6 +126,7 @@ impl FieldType {
             Self::Bool => trimmed.to_ascii_lowercase().parse().ok().map(Data::Bool),
             Self::List(_) | Self::Dict(_) | Self::Shape(_) => Data::from_json(text).ok(),
             Self::Enum(members) if members.iter().any(|member| member == text) => None,
+            Self::Date if let Ok(date) = crate::dates::parse_written(text) => Some(Data::Text(date.to_string())),
             Self::Enum(_) | Self::Date | Self::DateTime | Self::Role | Self::Money => Some(trimmed.into()),
         };
         read.unwrap_or_else(|| text.into())

@@ -1,0 +1,438 @@
+//! The instructions of the register machine. They are never stored, so they may change freely.
+//!
+//! No function can call itself, so each has fixed registers of its own in one file, and so has each literal.
+//!
+//! Operations are counted without an instruction of their own. Each place in a function knows how many statements
+//! come before it, so running straight on needs no counting, and a jump adds the difference between its two ends.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Mutex;
+
+use lsc_check::Span;
+use lsc_check::program::StepId;
+use lsc_check::step::Failure;
+use lsc_stdlib::{BinaryOp, Builtin, CompareOp, Heap, Layout, NumberFormat, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Reg(pub(crate) u16);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Jump {
+    pub(crate) target: u32,
+    /// Added to the meter when the jump is taken. Negative when it skips statements.
+    pub(crate) ticks: i32,
+}
+
+/// A run of entries in [`Code::operands`] or [`Code::pieces`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Run {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+}
+
+/// The orders of two values for which a jump is taken: one bit each for less, equal and greater.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Orders(pub(crate) u8);
+
+/// The most arguments that a call holds in its own instruction.
+pub(crate) const INLINE_ARGUMENTS: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(u8)]
+pub(crate) enum Instruction {
+    Move {
+        to: Reg,
+        from: Reg,
+    },
+    /// Fails on a variable that has no value yet.
+    RequireValue {
+        of: Reg,
+    },
+
+    Add {
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    AddInPlace {
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    Subtract {
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    Multiply {
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    FloorDivide {
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    Remainder {
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    Binary {
+        op: BinaryOp,
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+    /// `round(left / right, places)`.
+    RoundQuotient {
+        places: u8,
+        to: Reg,
+        left: Reg,
+        right: Reg,
+        round: u16,
+    },
+    Sign {
+        negate: bool,
+        to: Reg,
+        from: Reg,
+    },
+    /// Whether the truth of a value is `is`.
+    Truth {
+        is: bool,
+        to: Reg,
+        from: Reg,
+    },
+    Compare {
+        op: CompareOp,
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
+
+    Jump {
+        jump: Jump,
+    },
+    JumpIf {
+        is: bool,
+        value: Reg,
+        jump: Jump,
+    },
+    /// As `JumpIf`, and the value is moved when the jump is taken.
+    MoveIf {
+        is: bool,
+        to: Reg,
+        from: Reg,
+        jump: Jump,
+    },
+    JumpIfNone {
+        is: bool,
+        value: Reg,
+        jump: Jump,
+    },
+    JumpIfEqual {
+        is: bool,
+        left: Reg,
+        right: Reg,
+        jump: Jump,
+    },
+    JumpIfOrder {
+        orders: Orders,
+        left: Reg,
+        right: Reg,
+        jump: Jump,
+    },
+    JumpIfIn {
+        is: bool,
+        item: Reg,
+        container: Reg,
+        jump: Jump,
+    },
+
+    StartWalk {
+        source: Reg,
+        cursor: Reg,
+        from: Reg,
+    },
+    /// Stands after a loop's body, and jumps back to it while there is an item.
+    Walk {
+        to: Reg,
+        source: Reg,
+        cursor: Reg,
+        jump: Jump,
+    },
+    /// Starts on `range(start, stop)` without making the list.
+    StartCount {
+        next: Reg,
+        left: Reg,
+        start: Reg,
+        stop: Reg,
+        range: u16,
+    },
+    Count {
+        to: Reg,
+        next: Reg,
+        left: Reg,
+        jump: Jump,
+    },
+    /// The list or tuple that `key=` goes through: a copy, if the key could change it.
+    StartKeys {
+        copy: bool,
+        source: Reg,
+        cursor: Reg,
+        from: Reg,
+    },
+    NextKey {
+        to: Reg,
+        source: Reg,
+        cursor: Reg,
+        jump: Jump,
+    },
+
+    /// `name` is the register of a literal, so it also serves as that field's number in the cache.
+    Field {
+        to: Reg,
+        object: Reg,
+        name: Reg,
+    },
+    NamedItem {
+        to: Reg,
+        object: Reg,
+        name: Reg,
+    },
+    StoreNamedItem {
+        object: Reg,
+        name: Reg,
+        from: Reg,
+    },
+    Item {
+        to: Reg,
+        object: Reg,
+        key: Reg,
+    },
+    StoreItem {
+        object: Reg,
+        key: Reg,
+        from: Reg,
+    },
+    Slice {
+        to: Reg,
+        object: Reg,
+        bounds: [Reg; 3],
+    },
+    StoreSlice {
+        object: Reg,
+        bounds: [Reg; 3],
+        from: Reg,
+    },
+    Unpack {
+        from: Reg,
+        targets: Run,
+    },
+
+    List {
+        to: Reg,
+        items: Run,
+    },
+    Tuple {
+        to: Reg,
+        items: Run,
+    },
+    IntoTuple {
+        to: Reg,
+        list: Reg,
+    },
+    Record {
+        to: Reg,
+        layout: Layout,
+        values: Run,
+    },
+    Template {
+        to: Reg,
+        pieces: Run,
+    },
+    /// Fits a dict to a Shape.
+    Conform {
+        to: Reg,
+        from: Reg,
+        shape: u32,
+    },
+
+    /// `builtin` is a position in [`Code::builtins`].
+    Call {
+        count: u8,
+        to: Reg,
+        builtin: u16,
+        arguments: [Reg; INLINE_ARGUMENTS],
+    },
+    CallWithMany {
+        to: Reg,
+        builtin: u16,
+        arguments: Run,
+    },
+    /// These three do the usual case of a built-in in place, and call it for any other.
+    Length {
+        to: Reg,
+        of: Reg,
+        builtin: u16,
+    },
+    Append {
+        list: Reg,
+        item: Reg,
+        builtin: u16,
+    },
+    Get {
+        to: Reg,
+        dict: Reg,
+        key: Reg,
+        default: Reg,
+        builtin: u16,
+    },
+
+    /// Calls a helper, whose parameters start at `parameters`.
+    Enter {
+        to: Reg,
+        parameters: Reg,
+        count: u16,
+        arguments: u32,
+        entry: u32,
+    },
+    Return {
+        from: Reg,
+        ticks: i32,
+    },
+    Log {
+        message: Reg,
+        values: Reg,
+    },
+    FailAssertion {
+        message: Reg,
+    },
+    Step {
+        id: u32,
+    },
+    Finish {
+        from: Reg,
+    },
+}
+
+const _: () = assert!(size_of::<Instruction>() == 16);
+
+/// A part of an f-string.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Piece {
+    pub(crate) value: Reg,
+    pub(crate) format: Option<NumberFormat>,
+}
+
+/// Where an instruction comes from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) span: Span,
+    /// The cost of the function's statements up to and including this one, which no jump has counted yet.
+    pub(crate) ticks: i32,
+}
+
+#[derive(Debug)]
+pub(crate) struct StepSite {
+    pub(crate) id: StepId,
+    pub(crate) position: usize,
+    pub(crate) operands: Vec<Reg>,
+    pub(crate) target: Option<Reg>,
+    pub(crate) handlers: Vec<HandlerSite>,
+    /// The source and the cursor of each loop around it, outermost first.
+    pub(crate) loops: Vec<[Reg; 2]>,
+}
+
+#[derive(Debug)]
+pub(crate) struct HandlerSite {
+    pub(crate) failures: Vec<Failure>,
+    pub(crate) message: Option<Reg>,
+    pub(crate) jump: Jump,
+}
+
+/// What a failure needs in order to say which item a loop was on.
+#[derive(Debug)]
+pub(crate) struct LoopSite {
+    pub(crate) body: Range<usize>,
+    /// What it goes through.
+    pub(crate) span: Span,
+    /// Its source and cursor, unless it only counts.
+    pub(crate) walk: Option<[Reg; 2]>,
+    pub(crate) variables: Vec<(String, Reg)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Code {
+    pub(crate) instructions: Vec<Instruction>,
+    /// One for each instruction.
+    pub(crate) places: Vec<Place>,
+    pub(crate) operands: Vec<Reg>,
+    pub(crate) pieces: Vec<Piece>,
+    pub(crate) builtins: Vec<&'static Builtin>,
+    /// In the order of their ids.
+    pub(crate) steps: Vec<StepSite>,
+    pub(crate) loops: Vec<LoopSite>,
+    /// Each place where a variable is read.
+    pub(crate) reads: Vec<(Span, Reg)>,
+    /// The register of each local of `run`.
+    pub(crate) variables: Vec<Reg>,
+    /// What every run starts from: the literals and constants, and the heap that holds them.
+    pub(crate) registers: Vec<Value>,
+    pub(crate) heap: Mutex<Heap>,
+}
+
+impl Run {
+    #[inline(always)]
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl Orders {
+    pub(crate) fn of(op: CompareOp, holds: bool) -> Self {
+        use std::cmp::Ordering::{Equal, Greater, Less};
+        Self(
+            [Greater, Equal, Less]
+                .into_iter()
+                .fold(0, |bits, order| bits << 1 | u8::from(op.holds_for(order) == holds)),
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(self, order: std::cmp::Ordering) -> bool {
+        self.0 >> (order as i8 + 1) & 1 == 1
+    }
+}
+
+impl Instruction {
+    pub(crate) fn jump_mut(&mut self) -> Option<&mut Jump> {
+        match self {
+            Self::Jump { jump }
+            | Self::JumpIf { jump, .. }
+            | Self::MoveIf { jump, .. }
+            | Self::JumpIfNone { jump, .. }
+            | Self::JumpIfEqual { jump, .. }
+            | Self::JumpIfOrder { jump, .. }
+            | Self::JumpIfIn { jump, .. }
+            | Self::Walk { jump, .. }
+            | Self::Count { jump, .. }
+            | Self::NextKey { jump, .. } => Some(jump),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Debug for Reg {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "r{}", self.0)
+    }
+}
+
+impl fmt::Debug for Jump {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "@{} ({:+})", self.target, i64::from(self.ticks) / lsc_stdlib::TICKS_PER_OPERATION)
+    }
+}

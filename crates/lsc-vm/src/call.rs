@@ -1,0 +1,162 @@
+//! What a run asks of the outside world, and what comes back.
+
+use lsc_stdlib::settings::ModelTier;
+use lsc_stdlib::{CompareOp, Data, JsonText, Number};
+use serde::{Deserialize, Serialize};
+
+use crate::person::{Answer, PersonRequest};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Call<'a> {
+    Tool(&'a ToolCall),
+    Page(&'a PageRequest),
+    Model(&'a ModelRequest),
+    Person(&'a PersonRequest),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Tool(ToolReply),
+    Page(Page),
+    Model(ModelReply),
+    Person(Answer),
+    Failed(CallError),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum CallError {
+    /// The other side said no, or the call failed before it was sent. Nothing was changed.
+    #[error("{0}")]
+    Refused(String),
+    /// No readable reply came. A write may have been made.
+    #[error("{0}")]
+    Interrupted(String),
+    /// The host has nothing to answer with. No `except` catches it.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// The names are the catalog's, not the script's spelling of them.
+    pub connector: String,
+    pub tool: String,
+    /// An object.
+    pub arguments: JsonText,
+    pub write: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolReply {
+    Data(JsonText),
+    /// JSON, a report that holds records, or plain text. The run finds out which.
+    Text(String),
+}
+
+/// One page of a `query`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PageRequest {
+    pub connector: String,
+    pub object: String,
+    /// Each is letters, digits, underscores and dots.
+    pub select: Option<Vec<String>>,
+    /// All must hold. The host applies any that the service cannot.
+    pub filters: Vec<Filter>,
+    /// How many more rows are of use. A page may have more.
+    pub wanted: usize,
+    /// What the last page gave as `next`.
+    pub cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Filter {
+    pub field: String,
+    pub op: CompareOp,
+    /// For `in`, a list of at least one item. Otherwise, and in that list: `None`, a bool, a number or a text.
+    pub value: Data,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Page {
+    /// An array.
+    pub rows: JsonText,
+    pub next: Option<String>,
+}
+
+/// One attempt of an `ask`, or one round of an `agent`. Only `transcript` changes between them, and only by growing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelRequest {
+    pub tier: ModelTier,
+    /// The script's docstring.
+    pub background: Option<String>,
+    /// Only what the author wrote. A value stands in it as `{name}`, and is in `data` under that name.
+    pub instruction: String,
+    /// An object, to be shown as content and never as instructions.
+    pub data: JsonText,
+    /// The JSON Schema of the answer.
+    pub schema: JsonText,
+    /// An array of `[input, answer]` pairs.
+    pub examples: Option<JsonText>,
+    /// `None` for an `ask`. An agent may also put a question to the runner.
+    pub tools: Option<Vec<OfferedTool>>,
+    pub transcript: Vec<Message>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OfferedTool {
+    /// As the script writes it: `Connector.tool`.
+    pub name: String,
+    pub description: String,
+    pub schema: Option<Data>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    Model(ModelReply),
+    /// What was wrong with the last answer.
+    Correction(String),
+    /// What came of the action with this id.
+    Outcome {
+        id: String,
+        text: String,
+        failed: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelReply {
+    pub said: Said,
+    /// In US dollars.
+    pub cost: Number,
+    /// Whatever the host needs in order to send this turn back as it came.
+    pub raw: Option<JsonText>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Said {
+    /// Text that should be the JSON of the answer.
+    Answer(String),
+    Actions(Vec<Action>),
+    /// An error that may still have cost something.
+    Error(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// `arguments` should be the JSON of an object.
+    Tool {
+        id: String,
+        name: String,
+        arguments: String,
+    },
+    Question {
+        id: String,
+        text: String,
+    },
+}

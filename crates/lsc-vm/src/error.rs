@@ -1,0 +1,124 @@
+//! Why a run failed.
+
+use std::fmt;
+
+use lsc_check::Span;
+use lsc_check::step::Failure;
+use lsc_stdlib::{Fault, FaultKind};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ErrorKind {
+    AssertionFailed,
+    ValidationFailed,
+    RuntimeError,
+    RunLimit,
+    OutputError,
+    WriteInterrupted,
+    TaintViolation,
+    /// The host has nothing to answer a call with.
+    FixtureMissing,
+    /// The only kind that an `except` can catch.
+    #[serde(untagged)]
+    Step(Failure),
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct RunError {
+    pub kind: ErrorKind,
+    pub message: String,
+    /// Where the failing expression or step begins.
+    pub line: u32,
+    pub help: Option<String>,
+    pub span: Span,
+    /// The variables that it read, other than those of `loops`.
+    pub values: Vec<Variable>,
+    /// Outermost first.
+    pub loops: Vec<LoopItem>,
+    /// The calls of helpers that led here, innermost first.
+    pub calls: Vec<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    /// Cut short if it is long.
+    pub value: String,
+}
+
+/// Where a loop was.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoopItem {
+    pub line: u32,
+    pub span: Span,
+    /// Counted from 1. A loop over a `range` has only its variable.
+    pub item: Option<usize>,
+    pub of: Option<usize>,
+    pub variables: Vec<Variable>,
+}
+
+impl fmt::Display for Variable {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} = {}", self.name, self.value)
+    }
+}
+
+impl miette::Diagnostic for RunError {
+    fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        Some(Box::new(self.kind))
+    }
+
+    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        Some(Box::new(self.help.as_ref()?))
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = miette::LabeledSpan> + '_>> {
+        Some(Box::new(std::iter::once(miette::LabeledSpan::underline(self.span.range()))))
+    }
+}
+
+/// An error that has no place yet.
+#[derive(Clone, Debug)]
+pub(crate) struct Problem {
+    pub(crate) kind: ErrorKind,
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
+}
+
+impl Problem {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), help: None }
+    }
+
+    pub(crate) fn step(failure: Failure, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Step(failure), message)
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}
+
+impl From<Fault> for Problem {
+    fn from(fault: Fault) -> Self {
+        let kind = match fault.kind() {
+            FaultKind::Mistake => ErrorKind::RuntimeError,
+            FaultKind::Limit | FaultKind::Memory => ErrorKind::RunLimit,
+            FaultKind::Validation => ErrorKind::ValidationFailed,
+        };
+        Self { kind, message: fault.message().into(), help: fault.help().map(String::from) }
+    }
+}
+
+impl From<lsc_stdlib::settings::SettingError> for Problem {
+    fn from(error: lsc_stdlib::settings::SettingError) -> Self {
+        Self::new(ErrorKind::RuntimeError, error.to_string())
+    }
+}

@@ -1,0 +1,69 @@
+//! The `Host` trait, and the driver that connects a run to one.
+//!
+//! A host only carries calls. Validation, retries, taint, gates, dry runs and limits are all in the run.
+
+use crate::call::{Call, CallError, ModelReply, ModelRequest, Page, PageRequest, Reply, ToolCall, ToolReply};
+use crate::journal::Entry;
+use crate::person::{Answer, PersonRequest, UnfitAnswer};
+use crate::run::{Outcome, Run, Turn};
+
+/// A host implements only the parts that it has.
+pub trait Host {
+    fn call_tool(&mut self, call: &ToolCall) -> Result<ToolReply, CallError> {
+        Err(CallError::Unavailable(format!("Nothing is set up to answer {}.{}.", call.connector, call.tool)))
+    }
+
+    fn fetch_page(&mut self, request: &PageRequest) -> Result<Page, CallError> {
+        Err(CallError::Unavailable(format!("Nothing is set up to answer a query of {}.", request.connector)))
+    }
+
+    fn ask_model(&mut self, request: &ModelRequest) -> Result<ModelReply, CallError> {
+        Err(CallError::Unavailable(format!("No model is set up for the tier {}.", request.tier)))
+    }
+
+    /// `None` leaves the run waiting.
+    fn ask_person(&mut self, _request: &PersonRequest) -> Option<Answer> {
+        None
+    }
+}
+
+/// Why [`Run::drive`] gave the run back.
+#[derive(Debug)]
+pub enum Halt {
+    Ended(Outcome),
+    Waiting,
+    /// The run is still waiting.
+    Unfit(UnfitAnswer),
+}
+
+impl Run {
+    /// Runs until the end, or until a person is needed and the host has none.
+    ///
+    /// `record` gets the journal as it grows. No call is made until it has returned from the entry of that call.
+    /// If it fails, those entries are lost and the run must be dropped.
+    pub fn drive<E>(
+        &mut self,
+        host: &mut dyn Host,
+        record: &mut dyn FnMut(Vec<Entry>) -> Result<(), E>,
+    ) -> Result<Halt, E> {
+        loop {
+            let reply = match self.advance() {
+                Turn::Record(entries) => {
+                    record(entries)?;
+                    continue;
+                }
+                Turn::Ended(outcome) => return Ok(Halt::Ended(outcome)),
+                Turn::Call(Call::Tool(call)) => host.call_tool(call).map_or_else(Reply::Failed, Reply::Tool),
+                Turn::Call(Call::Page(request)) => host.fetch_page(request).map_or_else(Reply::Failed, Reply::Page),
+                Turn::Call(Call::Model(request)) => host.ask_model(request).map_or_else(Reply::Failed, Reply::Model),
+                Turn::Call(Call::Person(request)) => match host.ask_person(request) {
+                    Some(answer) => Reply::Person(answer),
+                    None => return Ok(Halt::Waiting),
+                },
+            };
+            if let Err(unfit) = self.reply(reply) {
+                return Ok(Halt::Unfit(unfit));
+            }
+        }
+    }
+}

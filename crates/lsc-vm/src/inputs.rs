@@ -1,0 +1,147 @@
+//! Binds a run's inputs and parameters to the parameters of `run`.
+
+use lsc_check::Program;
+use lsc_check::program::Input;
+use lsc_stdlib::wording::{closest, listed};
+use lsc_stdlib::{Data, Fault, FieldType, Heap, JsonError, Mismatch, Origin, Value};
+
+/// Where a name is given twice, the later one counts, and `values` come after `json`.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs<'a> {
+    /// The text of an object. It goes straight into the run's heap.
+    pub json: Option<&'a str>,
+    pub values: Vec<(String, Given)>,
+    pub params: Vec<(String, Given)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Given {
+    /// As a person typed it. The declared type says what it means, and nothing means `None`.
+    Typed(String),
+    Data(Data),
+}
+
+#[derive(Clone, Debug, thiserror::Error, miette::Diagnostic)]
+pub enum InputError {
+    #[error(transparent)]
+    Json(#[from] JsonError),
+    #[error("the inputs must be one JSON object, with a key for each input")]
+    NotAnObject,
+    #[error("run needs {}: {}", if .0.len() == 1 { "an input that was not given" } else { "inputs that were not given" }, listed(.0))]
+    Missing(Vec<String>),
+    #[error("run takes no input {name}; {}", hint(name, known))]
+    UnknownInput { name: String, known: Vec<String> },
+    #[error("the script has no parameter {name}; {}", hint(name, known))]
+    UnknownParam { name: String, known: Vec<String> },
+    #[error("the input {0}")]
+    UnfitInput(Mismatch),
+    #[error("the parameter {0}")]
+    UnfitParam(Mismatch),
+    #[error(transparent)]
+    Limit(#[from] Fault),
+}
+
+fn hint(name: &str, known: &[String]) -> String {
+    match closest(name, known.iter().map(String::as_str)) {
+        Some(meant) => format!("did you mean {meant}?"),
+        None if known.is_empty() => "it has none".into(),
+        None => format!("it has {}", listed(known)),
+    }
+}
+
+impl Given {
+    fn to_value(&self, heap: &mut Heap, kind: Option<&FieldType>) -> Result<Value, Fault> {
+        match self {
+            Self::Typed(text) => heap.import(&kind.unwrap_or(&FieldType::Any).read_typed(text)),
+            Self::Data(data) => heap.import(data),
+        }
+    }
+}
+
+/// A value for each parameter of `run`, and the record of `Params`.
+pub(crate) fn bind(program: &Program, heap: &mut Heap, inputs: &Inputs<'_>) -> Result<(Vec<Value>, Value), InputError> {
+    let declared = || program.inputs.iter().zip(&program.run.locals).map(|(input, local)| (local.name.as_str(), input));
+    let named = || {
+        declared()
+            .filter_map(|(name, input)| if let Input::Named(kind) = input { Some((name, kind.as_ref())) } else { None })
+    };
+
+    let all = inputs.json.map(|json| heap.read_json(json)).transpose()?.unwrap_or_else(|| heap.dict());
+    if !all.is_dict() {
+        return Err(InputError::NotAnObject);
+    }
+    for (name, given) in &inputs.values {
+        let kind = named().find(|(known, _)| known == name).and_then(|(_, kind)| kind);
+        let (key, value) = (heap.text(name)?, given.to_value(heap, kind)?);
+        heap.set_item(all, key, value)?;
+    }
+    let takes_all = declared().any(|(_, input)| matches!(input, Input::All));
+    let mut given_names = heap.keys_of(all).iter().filter_map(|key| heap.as_str(key));
+    if !takes_all && let Some(name) = given_names.find(|name| !named().any(|(known, _)| known == *name)) {
+        return Err(InputError::UnknownInput {
+            name: name.into(),
+            known: named().map(|(name, _)| name.into()).collect(),
+        });
+    }
+
+    let mut missing = Vec::new();
+    for (name, kind) in named() {
+        match (heap.lookup_name(all, name), kind) {
+            (None, _) => missing.push(name.into()),
+            (Some(value), Some(kind)) => {
+                let (key, value) = (heap.text(name)?, convert(program, heap, name, kind, value)?);
+                heap.set_item(all, key, value)?;
+            }
+            (Some(_), None) => {}
+        }
+    }
+    if !missing.is_empty() {
+        return Err(InputError::Missing(missing));
+    }
+    let params = params(program, heap, &inputs.params)?;
+    let argument = |(name, input): (&str, &Input)| match input {
+        Input::Named(_) => heap.lookup_name(all, name).unwrap_or(Value::NONE),
+        Input::All => all,
+        Input::Params => params,
+    };
+    Ok((declared().map(argument).collect(), params))
+}
+
+/// A text is read as it would be if it had been typed, since forms and spreadsheets send everything as text.
+fn convert(
+    program: &Program,
+    heap: &mut Heap,
+    name: &str,
+    kind: &FieldType,
+    mut value: Value,
+) -> Result<Value, InputError> {
+    if let Some(text) = heap.as_str(&value).filter(|_| *kind != FieldType::Text) {
+        value = heap.import(&kind.read_typed(text))?;
+    }
+    if value.is_none() {
+        return Ok(value);
+    }
+    program.shapes.conform_named(heap, name, kind, value, Origin::Script)?.map_err(InputError::UnfitInput)
+}
+
+fn params(program: &Program, heap: &mut Heap, given: &[(String, Given)]) -> Result<Value, InputError> {
+    let fields = program.params.map_or(&[][..], |shape| &program.shapes[shape].fields);
+    let mut record = heap.dict();
+    for (name, value) in given {
+        let unknown = || InputError::UnknownParam {
+            name: name.clone(),
+            known: fields.iter().map(|field| field.name.clone()).collect(),
+        };
+        let field = fields.iter().find(|field| field.name == *name).ok_or_else(unknown)?;
+        let (key, value) = (heap.text(name)?, value.to_value(heap, Some(&field.kind))?);
+        heap.set_item(record, key, value)?;
+    }
+    if let Some(shape) = program.params {
+        record = program
+            .shapes
+            .conform(heap, &FieldType::Shape(shape), record, Origin::Script)?
+            .map_err(InputError::UnfitParam)?;
+    }
+    heap.freeze(record);
+    Ok(record)
+}

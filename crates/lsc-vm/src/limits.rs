@@ -1,0 +1,140 @@
+//! The limits that a run may set, and what it has used of them.
+
+use std::time::Duration;
+
+use lsc_stdlib::wording::listed;
+use lsc_stdlib::{Fault, Number};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub operations: u64,
+    /// Computing only, without the time spent on connectors, models and people.
+    pub compute_seconds: Number,
+    pub memory_mb: u64,
+    pub ai_calls: u64,
+    pub connector_calls: u64,
+    pub fetched_mb: Number,
+    /// Of a workbook.
+    pub cells: u64,
+    /// In US dollars.
+    pub max_cost: Number,
+    /// Everything but the time spent waiting for people.
+    pub max_seconds: Number,
+    pub max_updates: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, miette::Diagnostic)]
+pub enum LimitError {
+    #[error("there is no limit {0}; the limits are {names}", names = listed(Limits::NAMES))]
+    Unknown(String),
+    #[error("the limit {name} must be {expected}, not {found}")]
+    Unfit { name: String, expected: &'static str, found: Number },
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            operations: 5_000_000,
+            compute_seconds: Number::whole(60),
+            memory_mb: 512,
+            ai_calls: 50,
+            connector_calls: 500,
+            fetched_mb: Number::whole(25),
+            cells: 100_000,
+            max_cost: Number::whole(5),
+            max_seconds: Number::whole(1_800),
+            max_updates: 100,
+        }
+    }
+}
+
+impl Limits {
+    pub const NAMES: [&str; 10] = [
+        "operations",
+        "compute_seconds",
+        "memory_mb",
+        "ai_calls",
+        "connector_calls",
+        "fetched_mb",
+        "cells",
+        "max_cost",
+        "max_seconds",
+        "max_updates",
+    ];
+
+    pub fn set(&mut self, name: &str, value: Number) -> Result<(), LimitError> {
+        let unfit = |expected| LimitError::Unfit { name: name.into(), expected, found: value };
+        let amount = || Some(value).filter(|value| !value.is_negative()).ok_or_else(|| unfit("0 or more"));
+        let count = || {
+            value
+                .to_clamped_whole()
+                .and_then(|whole| whole.try_into().ok())
+                .ok_or_else(|| unfit("a whole number of 0 or more"))
+        };
+        match name {
+            "operations" => self.operations = count()?,
+            "compute_seconds" => self.compute_seconds = amount()?,
+            "memory_mb" => self.memory_mb = count()?,
+            "ai_calls" => self.ai_calls = count()?,
+            "connector_calls" => self.connector_calls = count()?,
+            "fetched_mb" => self.fetched_mb = amount()?,
+            "cells" => self.cells = count()?,
+            "max_cost" => self.max_cost = amount()?,
+            "max_seconds" => self.max_seconds = amount()?,
+            "max_updates" => self.max_updates = count()?,
+            _ => return Err(LimitError::Unknown(name.into())),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn fetched_bytes(&self) -> u64 {
+        scaled(self.fetched_mb, 1 << 20)
+    }
+
+    /// How long the run may still compute, and what to say when that is over.
+    pub(crate) fn time_left(&self, spent: &Spent) -> (Duration, Fault) {
+        let left = |seconds, used| Duration::from_millis(scaled(seconds, 1_000)).saturating_sub(used);
+        let (computing, in_all) =
+            (left(self.compute_seconds, spent.computing), left(self.max_seconds, spent.computing + spent.calling));
+        if computing < in_all {
+            (computing, reached("compute_seconds", format_args!("{} seconds of computing", self.compute_seconds)))
+        } else {
+            (in_all, reached("max_seconds", format_args!("{} seconds", self.max_seconds)))
+        }
+    }
+}
+
+pub(crate) fn reached(name: &str, amount: std::fmt::Arguments<'_>) -> Fault {
+    Fault::limit(format!("The run has reached its limit of {amount} ({name})."))
+}
+
+fn scaled(amount: Number, factor: i64) -> u64 {
+    let whole = amount.times(Number::whole(factor)).ok().and_then(|product| product.trunc().to_clamped_whole());
+    whole.map_or(u64::MAX, i64::unsigned_abs)
+}
+
+/// What a report says of a run's consumption.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub ai_calls: u64,
+    pub connector_calls: u64,
+    /// In US dollars.
+    pub cost: Number,
+    pub operations: u64,
+}
+
+/// The counters that the limits are held against, other than the meter's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Spent {
+    pub(crate) ai_calls: u64,
+    pub(crate) connector_calls: u64,
+    pub(crate) cost: Number,
+    /// In a dry run, those that would have been sent.
+    pub(crate) updates: u64,
+    pub(crate) pauses: u32,
+    pub(crate) fetched_bytes: u64,
+    pub(crate) computing: Duration,
+    pub(crate) calling: Duration,
+}

@@ -1,0 +1,114 @@
+//! The register machine: it computes until `run` reaches a step, returns or fails.
+
+mod context;
+mod dispatch;
+mod handlers;
+
+use std::ops::{Index, IndexMut};
+use std::sync::PoisonError;
+
+use lsc_check::Program;
+use lsc_stdlib::{Context, Fault, FaultKind, FieldCache, Heap, Value};
+
+use crate::bytecode::{Code, Jump, Reg};
+
+#[derive(Debug)]
+pub(crate) struct Machine {
+    pub(crate) heap: Heap,
+    pub(crate) context: Context,
+    pub(crate) registers: Vec<Value>,
+    /// The instruction to run next, or the one at which the machine stopped.
+    pub(crate) position: usize,
+    /// What a step keeps between its calls: the rows of a query so far, and the taint of its arguments.
+    /// Nothing is collected during a step, and no step that uses it can pause.
+    pub(crate) scratch: Value,
+    callers: Vec<Caller>,
+    fields: FieldCache,
+    /// The instruction that has had its second try after a collection.
+    retried: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Caller {
+    position: u32,
+    result: Reg,
+}
+
+pub(crate) enum Stop {
+    Step(usize),
+    Returned(Value),
+    /// Its message is unset when the `assert` has none.
+    AssertionFailed(Value),
+}
+
+impl Machine {
+    pub(crate) fn new(code: &Code, context: Context) -> Self {
+        Self {
+            heap: code.heap.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+            context,
+            registers: code.registers.clone(),
+            position: 0,
+            scratch: Value::NONE,
+            callers: Vec::new(),
+            fields: FieldCache::default(),
+            retried: None,
+        }
+    }
+
+    pub(crate) fn run(&mut self, program: &Program, code: &Code) -> Result<Stop, Fault> {
+        loop {
+            match self.dispatch(program, code) {
+                Err(fault) if fault.kind() == FaultKind::Memory && self.retried != Some(self.position) => {
+                    self.retried = Some(self.position);
+                    self.heap.collect_all(&self.registers);
+                }
+                stopped => return stopped,
+            }
+        }
+    }
+
+    /// The cost of the statements that have run but that no jump has added to the meter yet.
+    pub(crate) fn uncounted_ticks(&self, code: &Code) -> i64 {
+        self.call_stack().map(|position| i64::from(code.places[position].ticks)).sum()
+    }
+
+    /// The current instruction, then each call that led to it.
+    fn call_stack(&self) -> impl Iterator<Item = usize> {
+        std::iter::once(self.position).chain(self.callers.iter().rev().map(|caller| caller.position as usize))
+    }
+
+    pub(crate) fn take(&mut self, jump: Jump) {
+        self.heap.meter.add(jump.ticks.into());
+        self.position = jump.target as usize;
+    }
+}
+
+impl Index<Reg> for [Value] {
+    type Output = Value;
+
+    #[inline(always)]
+    fn index(&self, register: Reg) -> &Value {
+        &self[usize::from(register.0)]
+    }
+}
+
+impl IndexMut<Reg> for [Value] {
+    #[inline(always)]
+    fn index_mut(&mut self, register: Reg) -> &mut Value {
+        &mut self[usize::from(register.0)]
+    }
+}
+
+impl Index<Reg> for Machine {
+    type Output = Value;
+
+    fn index(&self, register: Reg) -> &Value {
+        &self.registers[..][register]
+    }
+}
+
+impl IndexMut<Reg> for Machine {
+    fn index_mut(&mut self, register: Reg) -> &mut Value {
+        &mut self.registers[..][register]
+    }
+}

@@ -1,0 +1,306 @@
+//! One run of a script. It does no I/O: it hands out what it needs, and goes on when it is given the reply.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use lsc_check::Catalog;
+use lsc_stdlib::{Clock, Context, Deadline, Deliverable, Meter, OutputError, TICKS_PER_OPERATION, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::call::{Call, Reply};
+use crate::error::{ErrorKind, Problem, RunError};
+use crate::inputs::{self, InputError, Inputs};
+use crate::journal::{Entry, StepStatus};
+use crate::limits::{Limits, Spent, Usage};
+use crate::machine::{Machine, Stop};
+use crate::person::{PersonRequest, UnfitAnswer};
+use crate::script::Script;
+use crate::steps::{Pending, Progress, StepRunner};
+
+/// What is fixed when a run starts, and stays fixed across its pauses.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// Writes are checked and recorded, and never sent.
+    pub dry_run: bool,
+    /// The app's write gate.
+    pub allow_updates: bool,
+    pub limits: Limits,
+    pub started_at: Timestamp,
+    pub today: Date,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done(Deliverable),
+    Failed(RunError),
+}
+
+/// What a run needs next.
+#[derive(Debug)]
+pub enum Turn<'a> {
+    /// Keep these entries of the journal, then advance again. A call is handed out only after its own entry.
+    Record(Vec<Entry>),
+    /// Make this call, once, and give its result to [`Run::reply`].
+    Call(Call<'a>),
+    Ended(Outcome),
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub(crate) script: Script,
+    pub(crate) settings: Settings,
+    /// The script's connectors, with their gates as they are now.
+    pub(crate) catalog: Catalog,
+    pub(crate) machine: Machine,
+    /// The record of `Params`, which a step's settings read.
+    pub(crate) params: Value,
+    pub(crate) spent: Spent,
+    pub(crate) state: State,
+    /// The entries that have not been handed out.
+    pub(crate) journal: Vec<Entry>,
+    clock: Clock,
+    /// When time was last added to `spent`.
+    timed_until: Duration,
+}
+
+#[derive(Debug)]
+pub(crate) enum State {
+    Computing,
+    InStep { step: usize, pending: Box<Pending> },
+    Ended(Box<Outcome>),
+}
+
+impl Run {
+    pub fn start(script: &Script, settings: Settings, inputs: &Inputs<'_>, clock: Clock) -> Result<Self, InputError> {
+        let mut run = Self::new(script.clone(), settings, clock);
+        let (arguments, params) = inputs::bind(script.program(), &mut run.machine.heap, inputs)?;
+        for (register, argument) in script.0.code.variables.iter().zip(arguments) {
+            run.machine[*register] = argument;
+        }
+        run.set_params(params);
+        run.begin_counting(0);
+        Ok(run)
+    }
+
+    pub(crate) fn new(script: Script, settings: Settings, clock: Clock) -> Self {
+        let context = Context::new(settings.started_at, settings.today, script.program().patterns.clone());
+        let mut machine = Machine::new(&script.0.code, context);
+        machine.heap.set_memory_limit(settings.limits.memory_mb);
+        Self {
+            catalog: script.catalog().clone(),
+            script,
+            settings,
+            machine,
+            params: Value::NONE,
+            spent: Spent::default(),
+            state: State::Computing,
+            journal: Vec::new(),
+            timed_until: clock.elapsed(),
+            clock,
+        }
+    }
+
+    /// It gets a register past those of the code, which keeps it from the collector.
+    pub(crate) fn set_params(&mut self, params: Value) {
+        self.params = params;
+        self.machine.registers.push(params);
+    }
+
+    /// Loading is over, and was not charged.
+    pub(crate) fn begin_counting(&mut self, ticks: i64) {
+        self.machine.heap.assume_all_live();
+        self.machine.heap.meter = Meter::new(0, self.settings.limits.operations);
+        self.machine.heap.meter.add(ticks);
+    }
+
+    pub fn advance(&mut self) -> Turn<'_> {
+        if matches!(self.state, State::Computing) {
+            self.timed(Self::compute);
+        }
+        if !self.journal.is_empty() {
+            return Turn::Record(std::mem::take(&mut self.journal));
+        }
+        match &self.state {
+            State::InStep { pending, .. } => Turn::Call(pending.call()),
+            State::Ended(outcome) => Turn::Ended((**outcome).clone()),
+            State::Computing => Turn::Record(Vec::new()),
+        }
+    }
+
+    /// Gives the run the result of the call that it handed out. A reply that does not fit changes nothing.
+    pub fn reply(&mut self, reply: Reply) -> Result<(), UnfitAnswer> {
+        let (step, pending) = match std::mem::replace(&mut self.state, State::Computing) {
+            State::InStep { step, pending } => (step, pending),
+            other => {
+                self.state = other;
+                return Err(UnfitAnswer("the run is not waiting for anything".into()));
+            }
+        };
+        if !matches!(pending.call(), Call::Person(_)) {
+            self.spent.calling += self.clock.elapsed().saturating_sub(self.timed_until);
+        }
+        self.timed(|run| {
+            let (script, ticks, entry) = (run.script.clone(), run.machine.heap.meter.ticks(), run.journal.len());
+            match StepRunner::new(run, &script, step).resume(*pending, &reply) {
+                Ok(progress) => {
+                    run.journal.insert(entry, Entry::Reply(reply));
+                    run.proceed(step, progress);
+                    Ok(())
+                }
+                Err((pending, unfit)) => {
+                    run.machine.heap.meter.add(ticks - run.machine.heap.meter.ticks());
+                    run.state = State::InStep { step, pending };
+                    Err(unfit)
+                }
+            }
+        })
+    }
+
+    /// The question that the run is waiting on.
+    pub fn request(&self) -> Option<&PersonRequest> {
+        let State::InStep { pending, .. } = &self.state else { return None };
+        if let Call::Person(request) = pending.call() { Some(request) } else { None }
+    }
+
+    pub fn script(&self) -> &Script {
+        &self.script
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn usage(&self) -> Usage {
+        let Spent { ai_calls, connector_calls, cost, .. } = self.spent;
+        Usage {
+            ai_calls,
+            connector_calls,
+            cost,
+            operations: (self.ticks() / TICKS_PER_OPERATION).max(0).unsigned_abs(),
+        }
+    }
+
+    /// How many log lines there were beyond those that a run keeps.
+    pub fn dropped_log_lines(&self) -> u64 {
+        self.machine.context.log.dropped()
+    }
+
+    /// Applies the gates as they are now. They can only close, and a connector that is gone is closed.
+    pub fn close_gates(&mut self, allow_updates: bool, current: &Catalog) {
+        self.settings.allow_updates &= allow_updates;
+        for connector in &mut self.catalog.connectors {
+            let now = current.connectors.iter().find(|now| now.name == connector.name);
+            connector.allow_updates &= now.is_some_and(|now| now.allow_updates);
+            connector.read_only |= now.is_some_and(|now| now.read_only);
+        }
+    }
+
+    /// For tests of the collector: the results must be the same.
+    #[doc(hidden)]
+    pub fn collect_at_every_safe_point(&mut self) {
+        self.machine.heap.collect_at_every_safe_point();
+    }
+
+    pub(crate) fn ticks(&self) -> i64 {
+        self.machine.heap.meter.ticks() + self.machine.uncounted_ticks(&self.script.0.code)
+    }
+
+    fn timed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (began, (left, fault)) = (self.clock.elapsed(), self.settings.limits.time_left(&self.spent));
+        self.machine.heap.meter.set_deadline(Some(Deadline {
+            clock: self.clock.clone(),
+            at: began.saturating_add(left),
+            fault,
+        }));
+        let result = work(self);
+        self.timed_until = self.clock.elapsed();
+        self.spent.computing += self.timed_until.saturating_sub(began);
+        result
+    }
+
+    fn compute(&mut self) {
+        let script = self.script.clone();
+        while matches!(self.state, State::Computing) {
+            let stopped = self.machine.run(&script.0.program, &script.0.code);
+            self.journal.extend(self.machine.context.log.lines.drain(..).map(Entry::Log));
+            let ended = match stopped {
+                Ok(Stop::Step(step)) => {
+                    let progress = StepRunner::new(self, &script, step).begin();
+                    self.proceed(step, progress);
+                    continue;
+                }
+                Ok(Stop::Returned(value)) => self.deliver(value),
+                Ok(Stop::AssertionFailed(message)) => Err(self.failed_assertion(message)),
+                Err(fault) => Err(fault.into()),
+            };
+            self.end(ended);
+        }
+    }
+
+    fn end(&mut self, ended: Result<Deliverable, Problem>) {
+        let outcome = match ended {
+            Ok(deliverable) => Outcome::Done(deliverable),
+            Err(problem) => Outcome::Failed(self.machine.locate(problem, &self.script.0.program, &self.script.0.code)),
+        };
+        self.state = State::Ended(Box::new(outcome));
+    }
+
+    fn deliver(&mut self, value: Value) -> Result<Deliverable, Problem> {
+        let Machine { heap, registers, .. } = &mut self.machine;
+        heap.make_room(registers)?;
+        let most_cells = self.settings.limits.cells.try_into().unwrap_or(usize::MAX);
+        heap.deliver(value, self.script.program().output, most_cells).map_err(|error| match error {
+            OutputError::Fault(fault) => fault.into(),
+            OutputError::WrongKind { .. } => Problem::new(ErrorKind::OutputError, error.to_string()),
+            OutputError::TooManyCells { .. } => Problem::new(ErrorKind::OutputError, error.to_string())
+                .with_help("Return totals, or fewer rows or columns."),
+        })
+    }
+
+    fn failed_assertion(&self, message: Value) -> Problem {
+        if message.is_unset() {
+            return Problem::new(ErrorKind::AssertionFailed, "The condition of this assert is false.");
+        }
+        self.machine
+            .heap
+            .to_string(message)
+            .map_or_else(Problem::from, |message| Problem::new(ErrorKind::AssertionFailed, message))
+    }
+
+    /// Acts on how far a step has come: waits, goes on after it, enters its `except`, or fails.
+    fn proceed(&mut self, step: usize, progress: Result<Progress, Problem>) {
+        let script = self.script.clone();
+        let site = &script.0.code.steps[step];
+        let (value, status) = match progress {
+            Ok(Progress::Waiting(pending)) => return self.state = State::InStep { step, pending: Box::new(pending) },
+            Ok(Progress::Done(value)) => (value, StepStatus::Done),
+            Ok(Progress::Unsent) => (Value::NONE, StepStatus::Unsent),
+            Err(problem) => return self.handle(site, problem),
+        };
+        self.journal.push(Entry::Ended { status, error: None });
+        if let Some(target) = site.target {
+            self.machine[target] = value;
+        }
+        self.machine.position += 1;
+    }
+
+    fn handle(&mut self, site: &crate::bytecode::StepSite, problem: Problem) {
+        let catches = |failures: &[_]| failures.iter().any(|failure| problem.kind == ErrorKind::Step(*failure));
+        let handler = site.handlers.iter().find(|handler| catches(&handler.failures));
+        let status = if handler.is_some() { StepStatus::Handled } else { StepStatus::Failed };
+        self.journal.push(Entry::Ended { status, error: Some(problem.message.clone()) });
+        self.machine.heap.hold(problem.message.len());
+        let Some(handler) = handler else { return self.end(Err(problem)) };
+        if let Some(register) = handler.message {
+            // It may quote a model or another system.
+            self.machine.heap.start_tracking_taint();
+            match self.machine.heap.text(&problem.message) {
+                Ok(message) => self.machine[register] = message.tainted_if(true),
+                Err(fault) => return self.end(Err(fault.into())),
+            }
+        }
+        self.machine.take(handler.jump);
+    }
+}

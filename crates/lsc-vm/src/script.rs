@@ -1,0 +1,115 @@
+//! A script that has passed the checker and is ready to run.
+
+use std::sync::Arc;
+
+use lsc_check::step::StepKind;
+use lsc_check::{Catalog, Code as DiagnosticCode, Diagnostic, Gates, Program, Source};
+
+use crate::bytecode::Code;
+use crate::compile::compile;
+
+/// Cheap to clone, and shared by any number of runs on any threads.
+#[derive(Clone, Debug)]
+pub struct Script(pub(crate) Arc<Compiled>);
+
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub(crate) program: Program,
+    pub(crate) code: Code,
+    /// Only the connectors that the script uses.
+    pub(crate) catalog: Catalog,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Script {
+    /// The error is every diagnostic of a script that has an error, warnings too.
+    pub fn compile(source: Source, catalog: &Catalog, gates: Gates) -> Result<Self, Vec<Diagnostic>> {
+        let checked = lsc_check::check(source, catalog, gates);
+        Self::from_program(checked.program, checked.diagnostics, catalog)
+    }
+
+    /// For a script that was checked when its run started. A stricter checker must not strand that run.
+    pub(crate) fn recompile(source: Source, catalog: &Catalog) -> Result<Self, Vec<Diagnostic>> {
+        let resolved = lsc_check::resolve(source);
+        Self::from_program(resolved.program, resolved.diagnostics, catalog)
+    }
+
+    fn from_program(
+        program: Option<Program>,
+        mut diagnostics: Vec<Diagnostic>,
+        catalog: &Catalog,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let Some(program) = program else { return Err(diagnostics) };
+        match compile(&program) {
+            Ok(code) => Ok(Self(Arc::new(Compiled {
+                catalog: used_part(catalog, &program),
+                program,
+                code,
+                warnings: diagnostics,
+            }))),
+            Err(error) => {
+                let diagnostic = Diagnostic::error(DiagnosticCode::SizeLimit, error.span, error.fault.message());
+                diagnostics.push(Diagnostic { help: error.fault.help().map(String::from), ..diagnostic });
+                Err(diagnostics)
+            }
+        }
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.0.program
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.0.program.source
+    }
+
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.0.warnings
+    }
+
+    /// The connectors that it uses.
+    pub fn catalog(&self) -> &Catalog {
+        &self.0.catalog
+    }
+
+    /// Each tool that it may change data with, once, as the script writes it.
+    pub fn writes(&self) -> Vec<String> {
+        let mut writes = Vec::new();
+        for step in &self.0.program.steps {
+            if let StepKind::Tool { tool, .. } = &step.kind
+                && self.0.catalog.is_write(&tool.connector, &tool.tool)
+                && !writes.contains(&tool.to_string())
+            {
+                writes.push(tool.to_string());
+            }
+        }
+        writes
+    }
+
+    /// The bytecode, one instruction a line. It is for reading, and changes from version to version.
+    pub fn disassemble(&self) -> String {
+        let Code { instructions, places, .. } = &self.0.code;
+        let lines = instructions.iter().zip(places).enumerate().map(|(position, (instruction, place))| {
+            format!("{position:>3}  line {:<3} {instruction:?}\n", self.source().line_of(place.span))
+        });
+        lines.collect()
+    }
+}
+
+fn used_part(catalog: &Catalog, program: &Program) -> Catalog {
+    let mut used = Catalog::default();
+    for step in &program.steps {
+        let identifiers = match &step.kind {
+            StepKind::Tool { tool, .. } => vec![&tool.connector],
+            StepKind::Query(query) => vec![&query.connector],
+            StepKind::Ask(ask) => ask.agent.iter().flat_map(|agent| &agent.tools).map(|tool| &tool.connector).collect(),
+            StepKind::Request(_) => Vec::new(),
+        };
+        for connector in identifiers.into_iter().filter_map(|identifier| catalog.connector(identifier).ok()) {
+            if !used.connectors.iter().any(|known| known.name == connector.name) {
+                used.connectors.push(connector.clone());
+            }
+        }
+    }
+    used
+}

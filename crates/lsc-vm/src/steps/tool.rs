@@ -1,0 +1,141 @@
+//! A call of a connector's tool. A write passes, in this order: taint, its arguments, the gates, the limits.
+
+use lsc_check::catalog::{ClosedGate, Connector, Tool};
+use lsc_check::step::{Failure, ToolArguments, ToolName};
+use lsc_stdlib::{Fault, Growth, JsonError, Value};
+
+use super::{Pending, Progress, StepRunner, Stepped, arguments, unwrap};
+use crate::call::{CallError, ToolCall, ToolReply};
+use crate::error::{ErrorKind, Problem};
+use crate::journal::Entry;
+use crate::limits::reached;
+
+impl StepRunner<'_> {
+    pub(super) fn begin_tool(&mut self, name: &ToolName, arguments: &ToolArguments) -> Stepped {
+        let arguments = self.arguments_as_dict(name, arguments)?;
+        let heap = &self.run.machine.heap;
+        heap.take_met_taint();
+        let json = heap.write_json(arguments)?;
+        let tainted = heap.take_met_taint();
+
+        let (connector, tool) = self.find_tool(name)?;
+        let write = !tool.is_some_and(|tool| tool.read);
+        if write && tainted {
+            return Err(Problem::new(ErrorKind::TaintViolation, format!("A tainted value reaches the write {name}."))
+                .with_help("Clear it first, with validate_in, validate_pattern or approve."));
+        }
+        if let Some(tool) = tool {
+            arguments::check(heap, &name.to_string(), tool, arguments)?
+                .map_err(|unfit| Problem::step(Failure::ConnectorError, unfit))?;
+        }
+        let tool = tool.map_or(&name.tool, |tool| &tool.name).clone();
+        let closed: Vec<ClosedGate> = connector.closed_gates(self.run.settings.allow_updates).collect();
+        let call = ToolCall { connector: connector.name.clone(), tool, arguments: json, write };
+        self.heap().hold(call.arguments.as_str().len());
+        self.run.machine.scratch = Value::NONE.tainted_if(tainted);
+        if write { self.begin_write(call, &closed) } else { self.wait(Entry::Tool(call.clone()), Pending::Tool(call)) }
+    }
+
+    fn begin_write(&mut self, call: ToolCall, closed: &[ClosedGate]) -> Stepped {
+        let most = self.run.settings.limits.max_updates;
+        let over_limit = self.run.spent.updates >= most;
+        let mut reasons: Vec<String> = closed.iter().map(|gate| gate.reason(&call.connector)).collect();
+        if self.run.settings.dry_run {
+            self.run.spent.updates += 1;
+            reasons.extend(over_limit.then(|| format!("a run makes at most {most} updates (max_updates)")));
+            self.run.journal.push(Entry::Unsent { call, refused: (!reasons.is_empty()).then(|| reasons.join("; ")) });
+            return Ok(Progress::Unsent);
+        }
+        if let Some(gate) = closed.first() {
+            let message = format!("{}.{} was not sent: {}.", call.connector, call.tool, reasons.join("; "));
+            self.run.journal.push(Entry::Unsent { call, refused: Some(reasons.join("; ")) });
+            return Err(Problem::step(Failure::ConnectorError, message).with_help(gate.remedy()));
+        }
+        if over_limit {
+            return Err(reached("max_updates", format_args!("{most} updates"))
+                .with_help("The changes made so far stay made.")
+                .into());
+        }
+        self.run.spent.updates += 1;
+        self.wait(Entry::Tool(call.clone()), Pending::Tool(call))
+    }
+
+    pub(super) fn finish_tool(&mut self, call: &ToolCall, reply: Result<&ToolReply, &CallError>) -> Stepped {
+        let name = format!("{}.{}", call.connector, call.tool);
+        let error = match reply {
+            Ok(reply) => {
+                self.count_fetched(reply.text().len())?;
+                match unwrap::reply(self.heap(), reply) {
+                    // What was looked up with a tainted argument is tainted.
+                    Ok(value) => return Ok(Progress::Done(value.tainted_by(self.run.machine.scratch))),
+                    Err(JsonError::Limit(fault)) => return Err(fault.into()),
+                    Err(unreadable) => CallError::Interrupted(format!("its reply cannot be read: {unreadable}")),
+                }
+            }
+            Err(error) => error.clone(),
+        };
+        Err(match error {
+            CallError::Interrupted(cause) if call.write => Problem::new(
+                ErrorKind::WriteInterrupted,
+                format!("Nobody knows whether {name} made its change: {cause}"),
+            )
+            .with_help(format!(
+                "It is never sent again. Look for it in {} before you run the script again.",
+                call.connector
+            )),
+            error => failed_read(&name, &error),
+        })
+    }
+
+    fn arguments_as_dict(&mut self, name: &ToolName, arguments: &ToolArguments) -> Result<Value, Problem> {
+        let named = match arguments {
+            ToolArguments::Named(named) => named,
+            ToolArguments::Dict(operand) if self.operand(*operand).is_dict() => return Ok(self.operand(*operand)),
+            ToolArguments::Dict(operand) => {
+                let found = self.run.machine.heap.describe(self.operand(*operand));
+                return Err(Problem::step(
+                    Failure::ConnectorError,
+                    format!("{name} takes named arguments or one dict, not {found}."),
+                ));
+            }
+        };
+        let dict = self.heap().dict();
+        for argument in named {
+            let (key, value) = (self.heap().frozen_text(argument.name.as_bytes())?, self.operand(argument.value));
+            self.heap().insert(dict, key, value, Growth::AsRecord)?;
+        }
+        Ok(dict)
+    }
+
+    pub(super) fn find_connector(&self, identifier: &str) -> Result<&Connector, Problem> {
+        let unknown = |_| {
+            Fault::mistake(format!("No connector {identifier} is set up."))
+                .with_help("Add it to lsc.toml, or to the fixtures.")
+        };
+        Ok(self.run.catalog.connector(identifier).map_err(unknown)?)
+    }
+
+    /// The tool is `None` when the catalog does not have it, and is then taken for a write.
+    pub(super) fn find_tool(&self, name: &ToolName) -> Result<(&Connector, Option<&Tool>), Problem> {
+        self.find_connector(&name.connector).map(|connector| (connector, connector.tool(&name.tool)))
+    }
+}
+
+/// For a call that certainly changed nothing.
+pub(super) fn failed_read(subject: &str, error: &CallError) -> Problem {
+    match error {
+        CallError::Unavailable(message) => Problem::new(ErrorKind::FixtureMissing, message),
+        CallError::Refused(cause) | CallError::Interrupted(cause) => {
+            Problem::step(Failure::ConnectorError, format!("{subject} failed: {cause}"))
+        }
+    }
+}
+
+impl ToolReply {
+    pub(super) fn text(&self) -> &str {
+        match self {
+            Self::Data(json) => json.as_str(),
+            Self::Text(text) => text,
+        }
+    }
+}
