@@ -208,7 +208,8 @@ impl Fitter<'_> {
                 if field.required && fitter.origin != Origin::Example {
                     fitter.problem(|_| "is required".into());
                 }
-                return Ok(value.tainted_if(fitter.is_untrusted(&field.kind)));
+                // A missing record is clear, or an Enum field that is read from it would not be.
+                return Ok(value.tainted_if(fitter.is_untrusted(&field.kind) && !field.kind.is_container()));
             }
             let value = fitter.fit(&field.kind, value)?;
             fitter.constrain(&field.constraints, value)?;

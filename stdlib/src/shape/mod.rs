@@ -114,6 +114,10 @@ impl Shapes {
 }
 
 impl FieldType {
+    pub fn is_container(&self) -> bool {
+        matches!(self, Self::List(_) | Self::Dict(_) | Self::Shape(_))
+    }
+
     /// What a person means by typing `text` into a field of this type. Text that is no such value stays text,
     /// and is then refused with every other mismatch.
     pub fn read_typed(&self, text: &str) -> Data {
