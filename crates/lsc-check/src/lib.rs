@@ -9,6 +9,7 @@ pub mod limits;
 pub mod program;
 mod resolve;
 pub mod step;
+mod taint;
 mod tools;
 
 pub use lsc_syntax::{Code, Diagnostic, DiagnosticRecord, Source, Span, printable};
@@ -36,6 +37,9 @@ pub fn check(source: Source, catalog: &Catalog, gates: Gates) -> Checked {
     let resolve::Resolution { program, sound, mut diagnostics } = resolve::script(&source, Some(catalog));
     if let Some(program) = &program {
         tools::check(program, catalog, gates, &mut diagnostics);
+        if sound {
+            diagnostics.extend(taint::check(program, &|name| catalog.is_write(&name.connector, &name.tool)));
+        }
     }
     let program = program.filter(|_| sound && !diagnostics.iter().any(Diagnostic::is_error));
     Checked { program, diagnostics: in_order(diagnostics) }

@@ -1,0 +1,108 @@
+//! Finds AI output and failure messages that can reach a connector write.
+//!
+//! `run` is executed on abstract values, in statement order, through each pass of a loop and each call of a helper.
+//! Taint belongs to a list or a dict and not to its name, so every alias shares it.
+//!
+//! Invariants: whatever is tainted when the script runs is tainted here, so an accepted script never trips the
+//! run-time check. Every bound is a count of work, and reaching one can only refuse more.
+
+mod access;
+mod budget;
+mod builtins;
+mod cells;
+mod effects;
+mod expressions;
+mod heap;
+mod helpers;
+mod loops;
+mod objects;
+mod report;
+mod rows;
+mod shapes;
+mod statements;
+mod steps;
+mod trail;
+mod value;
+
+use lsc_stdlib::FieldType;
+use lsc_syntax::Diagnostic;
+
+use self::heap::Heap;
+use self::helpers::Calls;
+use self::loops::Loops;
+use self::objects::{Kind, Name, ObjectId, ScopeId, Site};
+use self::steps::Write;
+use self::trail::Trail;
+use self::value::Value;
+use crate::program::{Input, LocalId, Program};
+use crate::step::{StepKind, ToolName};
+
+pub(crate) fn check(program: &Program, is_write: &dyn Fn(&ToolName) -> bool) -> Vec<Diagnostic> {
+    let asks = || program.steps.iter().any(|step| matches!(step.kind, StepKind::Ask(_)));
+    if !asks() && !effects::names_a_failure(&program.run.body) {
+        return Vec::new();
+    }
+    let writes: Vec<_> = program.steps.iter().map(|step| Write::of(step, is_write)).collect();
+    if writes.iter().all(Option::is_none) {
+        return Vec::new();
+    }
+    let mut analysis = Analysis::new(program, writes);
+    analysis.run();
+    analysis.writes.iter().flatten().filter_map(|write| report::diagnostic(program, &analysis.trail, write)).collect()
+}
+
+struct Analysis<'p> {
+    program: &'p Program,
+    heap: Heap<'p>,
+    trail: Trail<'p>,
+    /// For each step, what is known of it if it is a write.
+    writes: Vec<Option<Write<'p>>>,
+    calls: Calls<'p>,
+    loops: Loops,
+    /// The calls and loops that lead to the code in hand.
+    scope: ScopeId,
+    /// Statements and expressions that are open, through every call.
+    depth: usize,
+}
+
+impl<'p> Analysis<'p> {
+    fn new(program: &'p Program, writes: Vec<Option<Write<'p>>>) -> Self {
+        let calls = Calls::new(program);
+        let heap = Heap::new(calls.local_count());
+        let (trail, loops) = (Trail::default(), Loops::default());
+        Self { program, heap, trail, writes, calls, loops, scope: ScopeId::RUN, depth: 0 }
+    }
+
+    fn run(&mut self) {
+        self.receive_inputs();
+        for statement in &self.program.run.body {
+            let goes_on = self.statement(statement);
+            if self.heap.budget.is_spent() {
+                self.writes.iter_mut().flatten().for_each(|write| write.give_up_from(statement.span));
+                return;
+            }
+            if !goes_on {
+                return;
+            }
+        }
+    }
+
+    fn receive_inputs(&mut self) {
+        let program = self.program;
+        let inputs = Value::of(self.make(Site::of(program), Kind::Unknown));
+        for (position, (input, local)) in program.inputs.iter().zip(&program.run.locals).enumerate() {
+            let value = match input {
+                Input::Named(Some(kind)) if !kind.is_container() && *kind != FieldType::Any => Value::default(),
+                Input::Named(_) => self.heap.field(&inputs, &local.name),
+                Input::All => inputs.clone(),
+                Input::Params => Value::of(ObjectId::FROZEN),
+            };
+            self.heap.set(self.calls.cell(LocalId(position)), value);
+        }
+    }
+
+    /// The object that `site` makes in the current scope.
+    fn make(&mut self, site: Site, kind: Kind) -> ObjectId {
+        self.heap.object(Name::Made { site, scope: self.scope, kind })
+    }
+}

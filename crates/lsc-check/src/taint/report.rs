@@ -1,0 +1,122 @@
+//! Words the error for a write: which argument is tainted, the path that the value took, and how to clear it.
+
+use lsc_stdlib::wording::counted;
+use lsc_stdlib::{Field, FieldType};
+use lsc_syntax::{Code, Diagnostic};
+
+use super::steps::{Verdict, Write};
+use super::trail::{Event, Hop, Trail};
+use crate::program::Program;
+use crate::step::{Operand, ToolArguments};
+
+/// Hops shown at each end of a long path.
+const END_HOPS: usize = 3;
+
+pub(super) fn diagnostic(program: &Program, trail: &Trail<'_>, write: &Write<'_>) -> Option<Diagnostic> {
+    let tool = write.tool;
+    match write.verdict {
+        Verdict::Clean => None,
+        Verdict::Tainted(operand, last) => Some(tainted(program, write, operand, trail.path(last))),
+        Verdict::Unproven(statement) => {
+            let message =
+                format!("The script is too intricate to prove that no tainted value reaches the write {tool}.");
+            let error = Diagnostic::error(Code::TaintedWrite, tool.span, message)
+                .with_label(statement, "the check gave up in this statement")
+                .with_help("Nest fewer loops there, or split the script into smaller ones.");
+            Some(error)
+        }
+    }
+}
+
+fn tainted(program: &Program, write: &Write<'_>, operand: Operand, mut path: Vec<Hop<'_>>) -> Diagnostic {
+    let argument = match write.arguments {
+        ToolArguments::Named(named) => named.iter().find(|argument| argument.value == operand),
+        ToolArguments::Dict(_) => None,
+    };
+    let place = argument.map_or("its dict of arguments".into(), |argument| format!("its argument {}", argument.name));
+    let message = format!("A tainted value reaches the write {}, in {place}.", write.tool);
+    let mut error = Diagnostic::error(Code::TaintedWrite, write.tool.span, message).with_help(remedy(&path));
+
+    // One hop for each line is enough, and the write's own line shows itself.
+    let (sent, line) = (write.step.operands[operand.0].span, |span| program.source.line_of(span));
+    path.dedup_by(|later, earlier| {
+        let same_line = line(later.span) == line(earlier.span);
+        if same_line && !is_source(earlier) && !is_surprising(earlier) {
+            *earlier = *later;
+        }
+        same_line
+    });
+    path.pop_if(|last| !is_source(last) && sent.range().contains(&last.span.range().start) && !is_surprising(last));
+
+    let left_out = path.len().saturating_sub(2 * END_HOPS);
+    for (position, hop) in path.iter().enumerate() {
+        if position < END_HOPS || position >= END_HOPS + left_out {
+            error = error.with_label(hop.span, format!("{}. {}", position + 1, describe(hop.event)));
+        }
+    }
+    if left_out > 0 {
+        error = error.with_note(format!("The middle of the path is left out: {}.", counted(left_out, "step")));
+    }
+    error.with_label(sent, format!("{}. it is sent here", path.len() + 1))
+}
+
+fn is_source(hop: &Hop<'_>) -> bool {
+    matches!(hop.event, Event::Answered(_) | Event::Failed(_))
+}
+
+/// Whether the hop taints something that does not hold the AI's own words.
+fn is_surprising(hop: &Hop<'_>) -> bool {
+    matches!(hop.event, Event::UsedAsKey | Event::UsedAsOrder | Event::SentToRead | Event::LostIn(_) | Event::Spread)
+}
+
+fn describe(event: Event<'_>) -> String {
+    match event {
+        Event::Answered(field) => format!("the AI gives the field {} here", field.name),
+        Event::Failed(name) => format!("{name} is a failure's message, which may quote the AI or another system"),
+        Event::Named(name) => format!("it goes into {name}"),
+        Event::Stored => "it is put into a list or a dict".into(),
+        Event::UsedAsKey => "it is a key or a position, so all that it picks or places is tainted".into(),
+        Event::UsedAsOrder => "it decides the order, so every item is tainted".into(),
+        Event::SentToRead => "it is sent to a read, so the reply is tainted".into(),
+        Event::PassedTo(helper) => format!("it is passed to {helper}"),
+        Event::LostIn(helper) => {
+            format!("{helper} leads to too many calls to follow, so all that it reaches is tainted")
+        }
+        Event::Spread => "it spreads over too many turns to follow, so all that this loop changes is tainted".into(),
+    }
+}
+
+fn remedy(path: &[Hop<'_>]) -> String {
+    let picks = path.iter().any(|hop| matches!(hop.event, Event::UsedAsKey | Event::SentToRead));
+    match path.first().map(|source| source.event) {
+        Some(Event::Answered(field)) => format!("Clear it first, and use the cleared name. {}", clearing(field, picks)),
+        _ => "Log the message or return it, and write a text of your own. \
+              To send it all the same, have a person read it first: message = approve(message)."
+            .into(),
+    }
+}
+
+/// `picks` is whether the field is used to look something up.
+fn clearing(field: &Field, picks: bool) -> String {
+    let (name, mut kind) = (&field.name, &field.kind);
+    while let FieldType::List(item) | FieldType::Dict(item) = kind {
+        kind = item;
+    }
+    let member = format!("{name} = validate_in(…, allowed)");
+    let (approved, matched) = (format!("{name} = approve(…)"), format!("{name} = validate_pattern(…, r\"^…$\")"));
+    match (kind, &field.constraints.pattern) {
+        _ if picks => format!("Check it against the values that it may take: {member}."),
+        (FieldType::Bool, _) => "Make the field an Enum, such as Enum[\"yes\", \"no\"], which arrives clear.".into(),
+        (FieldType::Int | FieldType::Float | FieldType::Money, _) => {
+            format!("Have a person confirm the number, {approved}, or check it against a list: {member}.")
+        }
+        (FieldType::Date | FieldType::DateTime, _) => {
+            format!("Have a person confirm the date, {approved}, or check it against a list: {member}.")
+        }
+        (_, Some(pattern)) => format!(
+            "The field's pattern= does not clear it, but {name} = validate_pattern(…, r\"{}\") does.",
+            pattern.as_str()
+        ),
+        _ => format!("For free text, {approved}. For one of a known list, {member}. For an id or a code, {matched}."),
+    }
+}
