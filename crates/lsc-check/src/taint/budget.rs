@@ -12,7 +12,7 @@ pub(super) const WORK_WITH_HELPERS: u64 = WORK / 2;
 pub(super) const WORK_IN_ONE_CALL: u64 = 200_000;
 
 /// A helper is not followed from deeper than this, which bounds the stack.
-pub(super) const DEPTH_OF_A_CALL: usize = 120;
+pub(super) const DEPTH_OF_A_CALL: usize = 200;
 
 /// Passes of a loop after which whatever still spreads is given to all that the loop writes.
 pub(super) const EXACT_PASSES: usize = 12;
