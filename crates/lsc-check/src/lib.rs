@@ -3,9 +3,11 @@
 //! [`check`] gives a [`Program`] only for a script with no error, and reports all the errors of one that has some.
 //! [`resolve`] is for a run that was checked when it started.
 
+mod accepted;
 pub mod catalog;
 mod guess;
 pub mod limits;
+mod lints;
 pub mod program;
 mod resolve;
 pub mod step;
@@ -39,7 +41,9 @@ pub fn check(source: Source, catalog: &Catalog, gates: Gates) -> Checked {
         tools::check(program, catalog, gates, &mut diagnostics);
         if sound {
             diagnostics.extend(taint::check(program, &|name| catalog.is_write(&name.connector, &name.tool)));
+            lints::check(program, catalog, &mut diagnostics);
         }
+        accepted::apply(&source, &mut diagnostics);
     }
     let program = program.filter(|_| sound && !diagnostics.iter().any(Diagnostic::is_error));
     Checked { program, diagnostics: in_order(diagnostics) }

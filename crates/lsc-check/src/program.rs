@@ -39,6 +39,8 @@ pub struct Program {
     pub output: Option<OutputFormat>,
     pub constants: Vec<Constant>,
     pub shapes: Shapes,
+    /// The name in each one's `class` line.
+    pub shape_names: Vec<Span>,
     /// The `Parameters` class, which is kept among the shapes.
     pub params: Option<ShapeId>,
     pub patterns: Arc<[Pattern]>,
@@ -54,6 +56,8 @@ pub struct Constant {
     pub name: String,
     pub span: Span,
     pub value: Data,
+    /// Whether a class names it, as a default or in a rule. No expression shows such a use.
+    pub is_used_in_declaration: bool,
 }
 
 #[derive(Debug)]
@@ -90,6 +94,21 @@ pub struct Local {
 pub struct Stmt {
     pub span: Span,
     pub kind: StmtKind,
+}
+
+impl Stmt {
+    /// Whether no path goes on to the next statement.
+    pub(crate) fn leaves(&self) -> bool {
+        let ends = |body: &[Stmt]| body.iter().any(Self::leaves);
+        match &self.kind {
+            StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue => true,
+            StmtKind::Assert { condition, .. } => matches!(condition.kind, ExprKind::Literal(Data::Bool(false))),
+            // It stands for a refused statement, which may have been a `raise`.
+            StmtKind::If { branches, .. } if branches.is_empty() => true,
+            StmtKind::If { branches, otherwise } => ends(otherwise) && branches.iter().all(|branch| ends(&branch.body)),
+            _ => false,
+        }
+    }
 }
 
 #[derive(Debug)]

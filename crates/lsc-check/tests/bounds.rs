@@ -167,3 +167,24 @@ fn damaged_scripts_get_an_answer() {
         assert!(!accepted || resolve(Source::new("script.py", script.clone())).program.is_some(), "{script}");
     }
 }
+
+#[test]
+fn the_warnings_stay_within_their_budget() {
+    let keys = numbered(6_000, |index| format!("'k{index}':[],"));
+    let scripts = [
+        // Data as deep as the script is long, twice over, which then meets in one variable.
+        format!("def run(x):\n a=b=0\n{} return a or b\n", " a=[a]\n b=[b]\n".repeat(12_000))
+            .replace("a=b=0", "a=0;b=0"),
+        format!("def run(x):\n d={{{keys}}}\n return [{}]\n", "merge(d,d)[x],".repeat(8_000)),
+        // Each round carries the text one variable further.
+        format!(
+            "def run(x):\n for i in x:\n  log('' + 1)\n{}  v5000 = ''\n",
+            numbered(5_000, |index| format!("  v{index} = v{}\n", index + 1))
+        ),
+        format!("def run(x):\n r=query(QBO.Bill,select=['Id'])\n return [{}]\n", "r[0].Other,".repeat(15_000)),
+        format!("def run(x):\n{} return x\n", " log('{x}') # lsc: allow(missing-g)\n".repeat(5_000)),
+    ];
+    for script in scripts {
+        assert_eq!(errors(&script), []);
+    }
+}

@@ -15,7 +15,8 @@ fn diagnose(code: Code, script: &str) -> Vec<Diagnostic> {
 fn each_wrong_example_has_its_code_and_no_other() {
     let is_shown = |code: Code| {
         let found = diagnose(code, code.explanation().wrong);
-        !found.is_empty() && found.iter().all(|it| it.code == code && it.help.is_some())
+        !found.is_empty()
+            && found.iter().all(|it| (it.code, it.severity) == (code, code.severity()) && it.help.is_some())
     };
     assert_eq!(Code::ALL.iter().copied().filter(|&code| !is_shown(code)).collect::<Vec<_>>(), []);
 }

@@ -6,7 +6,7 @@ mod support;
 use std::path::Path;
 
 use lsc_check::{Catalog, Gates, check};
-use lsc_syntax::{Diagnostic, Source};
+use lsc_syntax::{Code, Diagnostic, Source};
 
 struct Expectation<'a> {
     line: u32,
@@ -41,11 +41,13 @@ fn scripts_get_exactly_the_marked_diagnostics() {
 
 fn mismatches(script: &str, options: &str) -> Vec<(u32, String)> {
     let (mut catalog, mut gates, mut problems) = (support::catalog(), Gates::None, Vec::new());
+    let mut shows_unused = false;
     for option in options.split_whitespace() {
         match option {
             "bare" => catalog = Catalog::bare(),
             "gates" => gates = Gates::App { allow_updates: false },
             "updates" => gates = Gates::All { allow_updates: true },
+            "unused" => shows_unused = true,
             _ => problems.push((0, format!("unknown option {option}"))),
         }
     }
@@ -56,7 +58,7 @@ fn mismatches(script: &str, options: &str) -> Vec<(u32, String)> {
     }
 
     let mut expected = expectations(script);
-    for diagnostic in &checked.diagnostics {
+    for diagnostic in checked.diagnostics.iter().filter(|it| shows_unused || it.code != Code::UnusedName) {
         let (line, severity) = (source.line_of(diagnostic.span), diagnostic.severity.to_string());
         let text = format!("{} {}", diagnostic.message, diagnostic.help.as_deref().unwrap_or_default());
         let is_this = |it: &Expectation<'_>| {

@@ -43,7 +43,8 @@ impl<'s> Resolver<'s> {
                 self.refused_constants.insert(ConstantId(self.constants.len()));
             }
             let Name { span, text } = constant.name;
-            self.constants.push(Constant { name: text.to_owned(), span, value: value.unwrap_or_default() });
+            let (name, value) = (text.to_owned(), value.unwrap_or_default());
+            self.constants.push(Constant { name, span, value, is_used_in_declaration: false });
         }
         self.classes(classes);
 
@@ -67,6 +68,7 @@ impl<'s> Resolver<'s> {
             output,
             constants: take(&mut self.constants),
             shapes: take(&mut self.shapes),
+            shape_names: self.shape_facts.iter().map(|facts| facts.name).collect(),
             params: self.params,
             patterns: take(&mut self.patterns).into(),
             helpers,

@@ -27,6 +27,7 @@ impl<'s> Resolver<'s> {
                 Some(Data::Dict(entries))
             }
             ExprKind::Name(name) if let (true, Meaning::Constant(id)) = (may_name_constants, self.meaning(name)) => {
+                self.constants[id.0].is_used_in_declaration = true;
                 let usable = !self.refused_constants.contains(&id)
                     && self.spend(span, count(&self.constants[id.0].value).values);
                 usable.then(|| self.constants[id.0].value.clone())

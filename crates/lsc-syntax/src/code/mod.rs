@@ -11,7 +11,7 @@ pub struct Explanation {
 }
 
 macro_rules! codes {
-    ($($code:ident = $name:literal, $text:literal, wrong: $wrong:literal, right: $right:literal;)*) => {
+    ($($code:ident = $name:literal $(as $severity:ident)?, $text:literal, wrong: $wrong:literal, right: $right:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Code {
             $(#[doc = $text] $code,)*
@@ -23,6 +23,13 @@ macro_rules! codes {
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$code => $name,)*
+                }
+            }
+
+            pub fn severity(self) -> crate::Severity {
+                match self {
+                    $($(Self::$code => crate::Severity::$severity,)?)*
+                    _ => crate::Severity::Error,
                 }
             }
 

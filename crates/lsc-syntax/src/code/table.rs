@@ -216,20 +216,24 @@ ChainedAssignment = "chained-assignment",
     "One line makes one assignment.",
 wrong: "
 def run():
-    debits = credits = 0",
+    debits = credits = 0
+    return debits - credits",
 right: "
 def run():
     debits = 0
-    credits = 0";
+    credits = 0
+    return debits - credits";
 
 AnnotatedAssignment = "annotated-assignment",
     "Types belong to the fields of a class and to the inputs of `run`, not to variables.",
 wrong: "
 def run():
-    owed: float = 0",
+    owed: float = 0
+    return owed",
 right: "
 def run():
-    owed = 0";
+    owed = 0
+    return owed";
 
 AssignmentExpression = "assignment-expression",
     "An assignment is a line of its own, never part of a condition.",
@@ -250,7 +254,8 @@ def run(memo):
     len(memo) = 80",
 right: "
 def run(memo):
-    memo = memo[:80]";
+    memo = memo[:80]
+    return memo";
 
 ElseClause = "else-clause",
     "A loop has no `else`, and a `try` has no `else` or `finally`.",
@@ -432,7 +437,8 @@ right: r#"
 CODES = ["EUR"]
 def run():
     codes = list(CODES)
-    codes.append("GBP")"#;
+    codes.append("GBP")
+    return codes"#;
 
 Recursion = "recursion",
     "No function calls itself, directly or through others, so that every run ends.",
@@ -549,13 +555,15 @@ class Memo(Shape):
     text: str
 SAMPLES = [("Rent", {"txt": "Office rent"})]
 def run():
-    memo = ask(Memo, "Word it.", examples=SAMPLES)"#,
+    memo = ask(Memo, "Word it.", examples=SAMPLES)
+    return memo"#,
 right: r#"
 class Memo(Shape):
     text: str
 SAMPLES = [("Rent", {"text": "Office rent"})]
 def run():
-    memo = ask(Memo, "Word it.", examples=SAMPLES)"#;
+    memo = ask(Memo, "Word it.", examples=SAMPLES)
+    return memo"#;
 
 HiddenStep = "hidden-step",
     "A step is a line of its own, and its result goes to a plain name, so a reader sees everything that leaves the \
@@ -592,7 +600,8 @@ right: r#"
 class Memo(Shape):
     text: str
 def run():
-    memo = ask(Memo, "Word it.")"#;
+    memo = ask(Memo, "Word it.")
+    return memo"#;
 
 LoopDepth = "loop-depth",
     "A step is inside at most two loops.",
@@ -601,11 +610,13 @@ def run(firms):
     for firm in firms:
         for year in firm.years:
             for bill in year.bills:
-                got = QBO.get_invoice(id=bill)",
+                got = QBO.get_invoice(id=bill)
+                log(got)",
 right: "
 def run(firms):
     for bill in [b for f in firms for y in f.years for b in y.bills]:
-        got = QBO.get_invoice(id=bill)";
+        got = QBO.get_invoice(id=bill)
+        log(got)";
 
 TryBody = "try-body",
     "A `try` holds one step and nothing else. Plain code has no failures to catch.",
@@ -614,10 +625,12 @@ def run(cell):
     try:
         net = float(cell)
     except ValueError:
-        net = 0",
+        net = 0
+    return net",
 right: "
 def run(cell):
-    net = to_number(cell) or 0";
+    net = to_number(cell) or 0
+    return net";
 
 ExceptClause = "except-clause",
     "Each `except` names failures that its step can have.",
@@ -626,13 +639,15 @@ def run():
     try:
         bills = query(QBO.Bill)
     except Exception:
-        bills = []",
+        bills = []
+    return bills",
 right: "
 def run():
     try:
         bills = query(QBO.Bill)
     except ConnectorError:
-        bills = []";
+        bills = []
+    return bills";
 
 PersonFallback = "person-fallback",
     "A script never makes up a person's answer. After `TimedOut` or `Rejected`, every path leaves with `return`, \
@@ -642,13 +657,15 @@ def run():
     try:
         pay = request_confirm("Pay it?")
     except TimedOut:
-        pay = True"#,
+        pay = True
+    return pay"#,
 right: r#"
 def run():
     try:
         pay = request_confirm("Pay it?")
     except TimedOut:
-        return "No answer""#;
+        return "No answer"
+    return pay"#;
 
 NotWrittenOut = "not-written-out",
     "A step's Shape, prompt, tools, label and settings are written in the call, or for a setting read from a \
@@ -656,56 +673,68 @@ NotWrittenOut = "not-written-out",
 wrong: r#"
 def run():
     wait = "2d"
-    pay = request_confirm("Pay it?", timeout=wait)"#,
+    pay = request_confirm("Pay it?", timeout=wait)
+    return pay"#,
 right: r#"
 def run():
-    pay = request_confirm("Pay it?", timeout="2d")"#;
+    pay = request_confirm("Pay it?", timeout="2d")
+    return pay"#;
 
 InvalidSetting = "invalid-setting",
     "Each setting of a step has a range, and some need a certain kind of Shape.",
 wrong: r#"
 def run():
-    pay = request_confirm("Pay it?", timeout="2 weeks")"#,
+    pay = request_confirm("Pay it?", timeout="2 weeks")
+    return pay"#,
 right: r#"
 def run():
-    pay = request_confirm("Pay it?", timeout="14d")"#;
+    pay = request_confirm("Pay it?", timeout="14d")
+    return pay"#;
 
 InvalidQuery = "invalid-query",
     "A `query` names an object of a QuickBooks or Salesforce connector, and each condition compares one of its fields \
      with a value.",
 wrong: r#"
 def run():
-    bills = query(QBO.Bill, where=["Balance > 0"])"#,
+    bills = query(QBO.Bill, where=["Balance > 0"])
+    return bills"#,
 right: "
 def run():
-    bills = query(QBO.Bill, where=[QBO.Bill.Balance > 0])";
+    bills = query(QBO.Bill, where=[QBO.Bill.Balance > 0])
+    return bills";
 
 UnknownConnector = "unknown-connector",
     "A connector is called by its name, or by its type when no other has that type.",
 wrong: "
 def run():
-    rows = QB0.list_customers()",
+    rows = QB0.list_customers()
+    return rows",
 right: "
 def run():
-    rows = QBO.list_customers()";
+    rows = QBO.list_customers()
+    return rows";
 
 UnknownTool = "unknown-tool",
     "The connector has no tool of this name.",
 wrong: "
 def run():
-    rows = QBO.list_costumers()",
+    rows = QBO.list_costumers()
+    return rows",
 right: "
 def run():
-    rows = QBO.list_customers()";
+    rows = QBO.list_customers()
+    return rows";
 
 ToolArguments = "tool-arguments",
     "A tool takes named arguments or one dict, with every required argument and none that it does not list.",
 wrong: r#"
 def run():
-    got = QBO.get_invoice(number="7")"#,
+    got = QBO.get_invoice(number="7")
+    return got"#,
 right: r#"
 def run():
-    got = QBO.get_invoice(id="7")"#;
+    got = QBO.get_invoice(id="7")
+    return got"#;
 
 AgentWrite = "agent-write",
     "An agent only reads. It returns what should change, and code makes the change.",
@@ -713,12 +742,14 @@ wrong: r#"
 class Memo(Shape):
     text: str
 def run():
-    memo = agent(Memo, "Look into it.", tools=[QBO.create_invoice], steps=4)"#,
+    memo = agent(Memo, "Look into it.", tools=[QBO.create_invoice], steps=4)
+    return memo"#,
 right: r#"
 class Memo(Shape):
     text: str
 def run():
-    memo = agent(Memo, "Look into it.", tools=[QBO.get_invoice], steps=4)"#;
+    memo = agent(Memo, "Look into it.", tools=[QBO.get_invoice], steps=4)
+    return memo"#;
 
 WriteGate = "write-gate",
     "A script only reads until updates are allowed: on the app, on the connector, and by the connection's access. A \
@@ -754,73 +785,83 @@ def run(bill):
     route_to("payables", item=bill)"#,
 right: r#"
 def run(bill):
-    bill = approve(bill, by="payables")"#;
+    bill = approve(bill, by="payables")
+    return bill"#;
 
-UnknownCatalog = "unknown-catalog",
+UnknownCatalog = "unknown-catalog" as Warning,
     "Nothing says which tools this connector has, so its calls are not checked, and each one counts as a write when \
      AI output is traced.",
 wrong: "
 def run():
-    rows = Ledger.list_entries()",
+    rows = Ledger.list_entries()
+    return rows",
 right: "
 def run():
-    rows = QBO.list_customers()";
+    rows = QBO.list_customers()
+    return rows";
 
-AiAmount = "ai-amount",
+AiAmount = "ai-amount" as Warning,
     "The AI may copy a number from its data, but amounts are computed in code.",
 wrong: r#"
 class Bill(Shape):
     total: float
 def run(lines):
-    bill = ask(Bill, "Add up the lines.", data={"lines": lines})"#,
+    bill = ask(Bill, "Add up the lines.", data={"lines": lines})
+    return bill"#,
 right: "
 def run(lines):
     return sum(line.amount for line in lines)";
 
-UnlimitedAsk = "unlimited-ask",
+UnlimitedAsk = "unlimited-ask" as Warning,
     "An `ask` in a loop spends again on every item, so it should have a cap of its own.",
 wrong: r#"
 class Memo(Shape):
     text: str
 def run(bills):
     for bill in bills:
-        memo = ask(Memo, f"Word {bill}.")"#,
+        memo = ask(Memo, f"Word {bill}.")
+        log(memo)"#,
 right: r#"
 class Memo(Shape):
     text: str
 def run(bills):
     for bill in bills:
-        memo = ask(Memo, f"Word {bill}.", limit=0.02)"#;
+        memo = ask(Memo, f"Word {bill}.", limit=0.02)
+        log(memo)"#;
 
-TrustedValue = "trusted-value",
+TrustedValue = "trusted-value" as Warning,
     "`trust` clears a value with no check at all, so each use is pointed out to whoever reviews the script.",
 wrong: r#"
 class Memo(Shape):
     text: str
 def run():
     memo = ask(Memo, "Word it.")
-    text = trust(memo.text, reason="Internal note")"#,
+    text = trust(memo.text, reason="Internal note")
+    return text"#,
 right: r#"
 class Memo(Shape):
     text: str
 def run():
     memo = ask(Memo, "Word it.")
-    text = approve(memo.text)"#;
+    text = approve(memo.text)
+    return text"#;
 
-CacheIgnored = "cache-ignored",
+CacheIgnored = "cache-ignored" as Warning,
     "Answers are not cached, so `cache=` changes nothing.",
 wrong: r#"
 class Memo(Shape):
     text: str
 def run():
-    memo = ask(Memo, "Word it.", cache=True)"#,
+    memo = ask(Memo, "Word it.", cache=True)
+    return memo"#,
 right: r#"
 class Memo(Shape):
     text: str
 def run():
-    memo = ask(Memo, "Word it.")"#;
+    memo = ask(Memo, "Word it.")
+    return memo"#;
 
-OutputExtension = "output-extension",
+OutputExtension = "output-extension" as Warning,
     "The formats `csv`, `markdown` and `image` are additions of lsc. Another LogicScript runtime may refuse them.",
 wrong: r#"
 OUTPUT = "csv"
@@ -831,7 +872,7 @@ OUTPUT = "excel"
 def run():
     return []"#;
 
-CertainFailure = "certain-failure",
+CertainFailure = "certain-failure" as Warning,
     "This expression stops the run whenever it is reached.",
 wrong: "
 def run():
@@ -840,7 +881,7 @@ right: "
 def run():
     return [0 for i in range(12)]";
 
-StrayText = "stray-text",
+StrayText = "stray-text" as Warning,
     "Text on a line of its own does nothing: neither the AI nor a person sees it.",
 wrong: r#"
 def run():
@@ -852,4 +893,142 @@ def run():
     net = 100
     # Now add the tax.
     return net";
+
+UnselectedField = "unselected-field" as Warning,
+    "A query's rows have only the fields in its `select=`, and any other field reads as `None`. Without `select=`, \
+     Salesforce gives only `Id`.",
+wrong: r#"
+def run():
+    bills = query(QBO.Bill, select=["Id", "Balance"])
+    return [bill.Id for bill in bills if bill.DueDate]"#,
+right: r#"
+def run():
+    bills = query(QBO.Bill, select=["Id", "DueDate"])
+    return [bill.Id for bill in bills if bill.DueDate]"#;
+
+UnknownField = "unknown-field" as Warning,
+    "A record of a Shape, like `params`, has only the fields of its class, and any other field reads as `None`.",
+wrong: "
+class Params(Parameters):
+    grace_days: int = 5
+def run(params: Params):
+    return params.grace_day",
+right: "
+class Params(Parameters):
+    grace_days: int = 5
+def run(params: Params):
+    return params.grace_days";
+
+UnknownColumn = "unknown-column" as Warning,
+    "The settings of a sheet name its columns exactly. Any other name stops the run, after all its work is done.",
+wrong: r#"
+def run(bills):
+    rows = [{"Payee": bill.name, "Owed": bill.net} for bill in bills]
+    return workbook(sheet("Bills", rows, totals={"owed": "sum"}))"#,
+right: r#"
+def run(bills):
+    rows = [{"Payee": bill.name, "Owed": bill.net} for bill in bills]
+    return workbook(sheet("Bills", rows, totals={"Owed": "sum"}))"#;
+
+NotInEnum = "not-in-enum" as Warning,
+    "An Enum's value is always one of its members, so comparing it with other text always gives the same answer.",
+wrong: r#"
+class Params(Parameters):
+    basis: Enum["cash", "accrual"] = "cash"
+def run(params: Params):
+    return params.basis == "acrual""#,
+right: r#"
+class Params(Parameters):
+    basis: Enum["cash", "accrual"] = "cash"
+def run(params: Params):
+    return params.basis == "accrual""#;
+
+MissingF = "missing-f" as Warning,
+    "Only a string with `f` before it puts values in the place of its braces.",
+wrong: r#"
+def run(payee):
+    return "Paid to {payee}""#,
+right: r#"
+def run(payee):
+    return f"Paid to {payee}""#;
+
+BuiltQuery = "built-query" as Warning,
+    "A value that is written into a query's text can change the query: a name such as O'Neil breaks it, and other \
+     text can widen it. `query` quotes each value.",
+wrong: r#"
+def run(name: str):
+    found = Salesforce.sf_soql_query(soql=f"SELECT Id FROM Account WHERE Name = '{name}'")
+    return found"#,
+right: r#"
+def run(name: str):
+    found = query(Salesforce.Account, where=[Salesforce.Account.Name == name])
+    return found"#;
+
+UnanchoredPattern = "unanchored-pattern" as Warning,
+    "A pattern matches anywhere in a text, so without `^` and `$` a `validate_pattern` clears whatever comes before \
+     and after the match.",
+wrong: r#"
+def run(text):
+    order = validate_pattern(text, r"PO-\d+")
+    return order"#,
+right: r#"
+def run(text):
+    order = validate_pattern(text, r"^PO-\d+$")
+    return order"#;
+
+TextAndNumber = "text-and-number" as Warning,
+    "No operator converts between text and numbers, so mixing them stops the run. A date is text too.",
+wrong: r#"
+def run(bills):
+    return "Bills: " + len(bills)"#,
+right: r#"
+def run(bills):
+    return f"Bills: {len(bills)}""#;
+
+UnusedName = "unused-name" as Warning,
+    "A variable, constant, helper or Shape that nothing uses is either left over, or a sign that another line uses \
+     the wrong name. A name that begins with `_` may stay unused.",
+wrong: "
+def run(net: float):
+    gross = net * 1.2
+    return net",
+right: "
+def run(net: float):
+    gross = net * 1.2
+    return gross";
+
+UnusedValue = "unused-value" as Warning,
+    "A value on a line of its own is computed and then dropped. Only `append`, `extend`, `sort` and `setdefault` \
+     change what they are called on.",
+wrong: "
+def run(payee: str):
+    payee.strip()
+    return payee",
+right: "
+def run(payee: str):
+    payee = payee.strip()
+    return payee";
+
+UnreachableCode = "unreachable-code" as Warning,
+    "Nothing runs after a `return`, `break` or `continue` in the same block, or after an `if` whose branches all leave.",
+wrong: r#"
+def run(bills):
+    return bills
+    log("Done")"#,
+right: r#"
+def run(bills):
+    log("Done")
+    return bills"#;
+
+InvalidAllow = "invalid-allow" as Warning,
+    "`# lsc: allow(code)` accepts a warning on its own line, or on the next line of code when it stands alone. One \
+     that names no warning of that line would hide a later mistake. An error is never accepted.",
+wrong: r#"
+OUTPUT = "excel"  # lsc: allow(output-extension)
+def run():
+    return []"#,
+right: r#"
+OUTPUT = "csv"  # lsc: allow(output-extension) the bank takes only CSV
+def run():
+    return []"#;
 }

@@ -3,6 +3,7 @@
 //! A statement that is not Python is reported, blanked out, and the text is read again, so that one pass finds
 //! the faults after it too.
 
+mod comments;
 mod declarations;
 mod expressions;
 mod fstring;
@@ -15,6 +16,7 @@ mod syntax_error;
 use rustpython_parser::ast as py;
 use rustpython_parser::text_size::TextRange;
 
+pub use self::comments::{Comment, comments};
 use self::guard::Guard;
 use self::lower::Lowerer;
 use self::recovery::Repairs;

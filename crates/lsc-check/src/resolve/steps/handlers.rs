@@ -1,11 +1,10 @@
 //! The rules of `try`: it holds one step, names failures that the step can have, and invents no person's answer.
 
-use lsc_stdlib::Data;
 use lsc_stdlib::wording::listed;
 use lsc_syntax::ast::{self, Name};
 use lsc_syntax::{Code, Diagnostic, Span};
 
-use crate::program::{Expr, ExprKind, Handler, Stmt, StmtKind};
+use crate::program::{Handler, Stmt, StmtKind};
 use crate::resolve::Resolver;
 use crate::step::{Failure, RequestKind, StepKind};
 
@@ -81,7 +80,7 @@ impl<'s> Resolver<'s> {
     fn check_leaves(&mut self, handler: &Handler) {
         let by_person =
             handler.failures.iter().find(|failure| matches!(failure, Failure::TimedOut | Failure::Rejected));
-        if let Some(failure) = by_person.filter(|_| !leaves(&handler.body)) {
+        if let Some(failure) = by_person.filter(|_| !handler.body.iter().any(Stmt::leaves)) {
             let message = format!("After {failure}, the script cannot carry on as if the person had answered.");
             let error = Diagnostic::error(Code::PersonFallback, handler.span, message);
             self.report(error.with_help("End every path through this block with `return`, `continue` or `break`."));
@@ -104,18 +103,6 @@ fn possible_failures(step: &StepKind) -> &'static [Failure] {
 
 fn holds_block(statement: &Stmt) -> bool {
     matches!(statement.kind, StmtKind::If { .. } | StmtKind::For { .. } | StmtKind::Step { .. })
-}
-
-/// Whether no path reaches the end of the block.
-fn leaves(body: &[Stmt]) -> bool {
-    body.iter().any(|statement| match &statement.kind {
-        StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue => true,
-        StmtKind::Assert { condition: Expr { kind: ExprKind::Literal(Data::Bool(false)), .. }, .. } => true,
-        // It stands for a refused statement, which may have been a `raise`.
-        StmtKind::If { branches, .. } if branches.is_empty() => true,
-        StmtKind::If { branches, otherwise } => branches.iter().all(|branch| leaves(&branch.body)) && leaves(otherwise),
-        _ => false,
-    })
 }
 
 fn no_step(span: Span) -> Diagnostic {

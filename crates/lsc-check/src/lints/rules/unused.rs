@@ -1,0 +1,124 @@
+//! Variables, constants, helpers and Shapes that nothing uses, and values that are computed and dropped.
+//!
+//! A name that begins with `_` is unused on purpose. So may be a parameter, a loop's variable or a part of a pair.
+
+use lsc_stdlib::{CompareOp, FieldType, ShapeId};
+use lsc_syntax::{Code, Diagnostic, Span};
+
+use crate::program::{ConstantId, Expr, ExprKind, Function, HelperId, Input, LocalId, Program};
+
+pub(in crate::lints) struct Uses {
+    constants: Vec<bool>,
+    shapes: Vec<bool>,
+    helpers: Vec<bool>,
+    /// Those of the function that is being visited.
+    locals: Vec<LocalUse>,
+    unused_variables: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct LocalUse {
+    is_read: bool,
+    /// The first statement that assigns to this name alone.
+    assigned: Option<Span>,
+}
+
+impl Uses {
+    pub(in crate::lints) fn new(program: &Program) -> Self {
+        let mut uses = Self {
+            constants: program.constants.iter().map(|it| it.is_used_in_declaration || it.name == "OUTPUT").collect(),
+            shapes: vec![false; program.shapes.0.len()],
+            helpers: vec![false; program.helpers.len()],
+            locals: Vec::new(),
+            unused_variables: Vec::new(),
+        };
+        let fields = program.shapes.0.iter().flat_map(|shape| &shape.fields).map(|field| &field.kind);
+        let inputs = program.inputs.iter().filter_map(|input| match input {
+            Input::Named(kind) => kind.as_ref(),
+            Input::All | Input::Params => None,
+        });
+        fields.chain(inputs).filter_map(shape_in).chain(program.params).for_each(|shape| uses.shape(shape));
+        uses
+    }
+
+    pub(in crate::lints) fn enter(&mut self, function: &Function) {
+        self.locals.clear();
+        self.locals.resize(function.locals.len(), LocalUse::default());
+    }
+
+    pub(in crate::lints) fn leave(&mut self, function: &Function) {
+        for (local, usage) in function.locals.iter().zip(&self.locals).skip(function.parameter_count) {
+            if let LocalUse { is_read: false, assigned: Some(statement) } = usage {
+                let help = format!("Use it, or remove it. If it must stay, name it `_{}`.", local.name);
+                self.unused_variables.extend(unused("variable", &local.name, statement.first(local.name.len()), help));
+            }
+        }
+    }
+
+    pub(in crate::lints) fn assign(&mut self, local: LocalId, statement: Span) {
+        self.locals[local.0].assigned.get_or_insert(statement);
+    }
+
+    pub(in crate::lints) fn read(&mut self, local: LocalId) {
+        self.locals[local.0].is_read = true;
+    }
+
+    pub(in crate::lints) fn constant(&mut self, constant: ConstantId) {
+        self.constants[constant.0] = true;
+    }
+
+    pub(in crate::lints) fn shape(&mut self, shape: ShapeId) {
+        self.shapes[shape.0] = true;
+    }
+
+    pub(in crate::lints) fn call(&mut self, helper: HelperId) {
+        self.helpers[helper.0] = true;
+    }
+
+    pub(in crate::lints) fn report(self, program: &Program, warnings: &mut Vec<Diagnostic>) {
+        warnings.extend(self.unused_variables);
+        let constants = program.constants.iter().map(|it| ("constant", &it.name, it.span)).zip(self.constants);
+        let helpers = program.helpers.iter().map(|it| ("helper", &it.name, it.span)).zip(self.helpers);
+        let shapes = program.shapes.0.iter().zip(&program.shape_names).map(|(it, span)| ("Shape", &it.name, *span));
+        for ((what, name, span), _) in constants.chain(helpers).chain(shapes.zip(self.shapes)).filter(|it| !it.1) {
+            warnings.extend(unused(what, name, span, "Use it, or remove it.".to_owned()));
+        }
+    }
+}
+
+fn shape_in(kind: &FieldType) -> Option<ShapeId> {
+    match kind {
+        FieldType::Shape(shape) => Some(*shape),
+        FieldType::List(inner) | FieldType::Dict(inner) => shape_in(inner),
+        _ => None,
+    }
+}
+
+fn unused(what: &str, name: &str, span: Span, help: String) -> Option<Diagnostic> {
+    let warning = || Diagnostic::warning(Code::UnusedName, span, format!("The {what} {name} is never used."));
+    (!name.starts_with('_')).then(|| warning().with_help(help))
+}
+
+/// For a value that is a statement of its own.
+pub(in crate::lints) fn discarded_value(value: &Expr) -> Option<Diagnostic> {
+    let help = match &value.kind {
+        ExprKind::Compare { rest, .. } if matches!(rest[..], [(CompareOp::Equal, _)]) => {
+            "To assign, write `=`. To stop the run when the two differ, write `assert` before it.".to_owned()
+        }
+        ExprKind::Compare { .. } => "To stop the run when it is false, write `assert` before it.".to_owned(),
+        ExprKind::Builtin { builtin, .. } if !builtin.changes_receiver() && !builtin.clears_taint() => {
+            format!("`{}` gives a new value and changes nothing. Assign its result: `name = …`.", builtin.name())
+        }
+        ExprKind::Local(_)
+        | ExprKind::Constant(_)
+        | ExprKind::Field { .. }
+        | ExprKind::Item { .. }
+        | ExprKind::Slice(_)
+        | ExprKind::Unary { .. }
+        | ExprKind::Binary { .. }
+        | ExprKind::Dict(_)
+        | ExprKind::Record { .. } => "Assign it, `return` it, or remove it.".to_owned(),
+        _ => return None,
+    };
+    Some(Diagnostic::warning(Code::UnusedValue, value.span, "Nothing is done with this value.").with_help(help))
+}

@@ -1,0 +1,239 @@
+//! Follows values through expressions.
+
+use lsc_stdlib::{BinaryOp, CompareOp, Data};
+use lsc_syntax::Span;
+use smallvec::SmallVec;
+
+use super::heap::Site;
+use super::{Analysis, Key, Kind, Text, Value};
+use crate::lints::rules::{enum_member, missing_field, text_and_number};
+use crate::program::{Argument, Comprehension, Expr, ExprKind, Slice, TemplatePart, UnaryOp, Yield};
+
+pub(super) type Arguments<'p> = SmallVec<[(&'p Argument, Value<'p>); 4]>;
+
+impl<'p> Analysis<'p> {
+    pub(super) fn expr(&mut self, expr: &'p Expr) -> Value<'p> {
+        if self.is_exhausted() {
+            return Value::Unknown;
+        }
+        self.heap.work += 1;
+        self.depth += 1;
+        let value = self.value_of(expr);
+        self.depth -= 1;
+        value
+    }
+
+    /// For a value that goes nowhere, so that the operands of `bills and invoices` stay apart.
+    pub(super) fn evaluate(&mut self, expr: &'p Expr) {
+        match &expr.kind {
+            ExprKind::And(operands) | ExprKind::Or(operands) => {
+                self.depth += 1;
+                operands.iter().for_each(|operand| self.evaluate(operand));
+                self.depth -= 1;
+            }
+            _ => _ = self.expr(expr),
+        }
+    }
+
+    fn value_of(&mut self, expr: &'p Expr) -> Value<'p> {
+        let site = Site(expr.span, 0);
+        match &expr.kind {
+            ExprKind::Literal(data) => self.literal(data),
+            ExprKind::Local(local) => self.frame.locals.read(*local, &mut self.heap),
+            ExprKind::Constant(id) => self.constant(*id),
+            ExprKind::Template(parts) => self.template(expr.span, parts),
+            ExprKind::List(items) | ExprKind::Tuple(items) => self.sequence(site, items),
+            ExprKind::Dict(entries) => self.dict(site, entries),
+            ExprKind::Comprehension(comprehension) => self.comprehension(site, comprehension),
+            ExprKind::Field { object, name } => self.field(object, name, expr.span),
+            ExprKind::Item { object, key } => {
+                let (object, place, key) = (self.expr(object), key.span, self.key(key));
+                self.read(object, key, place)
+            }
+            ExprKind::Slice(slice) => self.slice(site, slice),
+            ExprKind::Unary { op, operand } => {
+                self.evaluate(operand);
+                if *op == UnaryOp::Not { Value::Unknown } else { Value::Number }
+            }
+            ExprKind::Binary { first, rest } => self.binary(first, rest),
+            ExprKind::Compare { first, rest } => self.compare(first, rest),
+            ExprKind::And(operands) | ExprKind::Or(operands) => self.either(operands),
+            ExprKind::Conditional { condition, then, otherwise } => {
+                self.evaluate(condition);
+                self.either([&**then, otherwise])
+            }
+            ExprKind::Helper { id, arguments } => {
+                let arguments = self.arguments(arguments);
+                self.call_helper(*id, arguments.iter().map(|(argument, value)| (argument.slot, *value)))
+            }
+            ExprKind::Builtin { builtin, arguments, key } => {
+                self.builtin(expr.span, builtin, arguments, key.as_deref())
+            }
+            ExprKind::Record { shape, arguments } => {
+                self.arguments(arguments).iter().for_each(|(_, value)| self.heap.escape(*value));
+                self.record(*shape)
+            }
+            ExprKind::Log { message, values } => {
+                values.iter().map(|(_, value)| value).chain([&**message]).for_each(|value| self.evaluate(value));
+                Value::Nothing
+            }
+            ExprKind::Pattern(_) | ExprKind::Types(_) => Value::Unknown,
+        }
+    }
+
+    pub(super) fn arguments(&mut self, arguments: &'p [Argument]) -> Arguments<'p> {
+        arguments.iter().map(|argument| (argument, self.expr(&argument.value))).collect()
+    }
+
+    fn either(&mut self, choices: impl IntoIterator<Item = &'p Expr>) -> Value<'p> {
+        let mut all = Value::Nothing;
+        for choice in choices {
+            let value = self.expr(choice);
+            all = self.heap.join(all, value);
+        }
+        all
+    }
+
+    fn template(&mut self, span: Span, parts: &'p [TemplatePart]) -> Value<'p> {
+        let mut text = Text::Exactly("");
+        for part in parts {
+            text = match part {
+                TemplatePart::Text(written) => text.then(Value::Text(Text::Exactly(written)), span),
+                TemplatePart::Value { value, format } => {
+                    let shown = self.expr(value);
+                    text.then(if format.is_some() { Value::Number } else { shown }, value.span)
+                }
+            };
+        }
+        Value::Text(text)
+    }
+
+    fn sequence(&mut self, site: Site, items: &'p [Expr]) -> Value<'p> {
+        let sequence = self.heap.at(site, Kind::Sequence);
+        for (position, item) in items.iter().enumerate() {
+            let item = self.expr(item);
+            self.heap.store(sequence, Key::Position(position), item);
+        }
+        sequence
+    }
+
+    fn dict(&mut self, site: Site, entries: &'p [(Expr, Expr)]) -> Value<'p> {
+        let dict = self.heap.at(site, Kind::Dict);
+        entries.iter().for_each(|(key, value)| self.entry(dict, key, value));
+        dict
+    }
+
+    fn entry(&mut self, dict: Value<'p>, key: &'p Expr, value: &'p Expr) {
+        let (key, value) = (Key::of(self.expr(key)), self.expr(value));
+        self.heap.store(dict, key, value);
+    }
+
+    fn comprehension(&mut self, site: Site, comprehension: &'p Comprehension) -> Value<'p> {
+        for clause in &comprehension.clauses {
+            let items = self.expr(&clause.items);
+            let item = self.heap.item_of(items);
+            self.assign(&clause.target, item);
+            clause.filters.iter().for_each(|filter| self.evaluate(filter));
+        }
+        match &comprehension.yields {
+            Yield::List(item) | Yield::Generator(item) => {
+                let item = self.expr(item);
+                self.heap.holding(site, Kind::Sequence, item)
+            }
+            Yield::Dict(key, value) => {
+                let dict = self.heap.at(site, Kind::Dict);
+                self.entry(dict, key, value);
+                dict
+            }
+        }
+    }
+
+    pub(super) fn key(&mut self, key: &'p Expr) -> Key<'p> {
+        match &key.kind {
+            ExprKind::Literal(Data::Number(number)) => {
+                number.to_clamped_whole().and_then(|whole| whole.try_into().ok()).map_or(Key::Computed, Key::Position)
+            }
+            _ => Key::of(self.expr(key)),
+        }
+    }
+
+    fn field(&mut self, object: &'p Expr, name: &'p str, span: Span) -> Value<'p> {
+        match self.expr(object) {
+            // The amount or the currency of money.
+            Value::Number => Value::Unknown,
+            object => self.read(object, Key::Name(name), span.last(name.len())),
+        }
+    }
+
+    /// `place` is where the key is written.
+    pub(super) fn read(&mut self, object: Value<'p>, key: Key<'p>, place: Span) -> Value<'p> {
+        if let Key::Name(name) = key {
+            missing_field::check(self, object, name, place);
+        }
+        self.heap.load(object, key)
+    }
+
+    pub(super) fn sliced(&mut self, slice: &'p Slice) -> Value<'p> {
+        [&slice.start, &slice.stop, &slice.step].into_iter().flatten().for_each(|bound| self.evaluate(bound));
+        self.expr(&slice.object)
+    }
+
+    fn slice(&mut self, site: Site, slice: &'p Slice) -> Value<'p> {
+        match self.sliced(slice) {
+            list @ Value::Object(_) => self.list_of_items(site, list),
+            Value::Text(Text::Any | Text::Query { .. }) => Value::TEXT,
+            Value::Text(_) => Value::Text(Text::Controlled),
+            other => other,
+        }
+    }
+
+    pub(super) fn list_of_items(&mut self, site: Site, items: Value<'p>) -> Value<'p> {
+        let item = self.heap.item_of(items);
+        self.heap.holding(site, Kind::Sequence, item)
+    }
+
+    fn binary(&mut self, first: &'p Expr, rest: &'p [(BinaryOp, Expr)]) -> Value<'p> {
+        let mut left = self.expr(first);
+        for (op, operand) in rest {
+            let right = self.expr(operand);
+            left = self.operate(first.span.to(operand.span), left, *op, (operand.span, right));
+        }
+        left
+    }
+
+    pub(super) fn operate(
+        &mut self,
+        span: Span,
+        left: Value<'p>,
+        op: BinaryOp,
+        (place, right): (Span, Value<'p>),
+    ) -> Value<'p> {
+        if text_and_number::check_arithmetic(self, span, left, op, right) {
+            return Value::Unknown;
+        }
+        match (left, right) {
+            _ if op != BinaryOp::Add => Value::Number,
+            (Value::Object(_), _) | (_, Value::Object(_)) => {
+                let list = self.list_of_items(Site(span, 0), left);
+                self.extend(list, right);
+                list
+            }
+            (Value::Text(text), _) => Value::Text(text.then(right, place)),
+            (Value::Nothing, _) => Value::Nothing,
+            (_, Value::Text(_)) => Value::TEXT,
+            (Value::Number, _) | (_, Value::Number) => Value::Number,
+            (Value::Unknown, _) => Value::Unknown,
+        }
+    }
+
+    fn compare(&mut self, first: &'p Expr, rest: &'p [(CompareOp, Expr)]) -> Value<'p> {
+        let mut left = (first, self.expr(first));
+        for (op, operand) in rest {
+            let right = (operand, self.expr(operand));
+            enum_member::check(self, left, *op, right);
+            text_and_number::check_order(self, left.0.span.to(operand.span), left.1, *op, right.1);
+            left = right;
+        }
+        Value::Unknown
+    }
+}

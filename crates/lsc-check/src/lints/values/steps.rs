@@ -1,0 +1,60 @@
+//! What each kind of step gives back.
+
+use super::heap::Site;
+use super::{Analysis, Key, Kind, Value};
+use crate::catalog::System;
+use crate::lints::rules::{built_query, missing_field};
+use crate::step::{Query, RequestKind, Step, StepKind};
+
+impl<'p> Analysis<'p> {
+    pub(super) fn step(&mut self, step: &'p Step) -> Value<'p> {
+        let operands: smallvec::SmallVec<[_; 8]> = step.operands.iter().map(|operand| self.expr(operand)).collect();
+        let site = Site(step.span, 0);
+        match &step.kind {
+            StepKind::Tool { tool, .. } => {
+                operands.iter().for_each(|argument| built_query::check(self, tool, *argument));
+                Value::Unknown
+            }
+            StepKind::Query(query) => {
+                let row = self.row(step, query, query.select.map(|select| operands[select.0]));
+                self.heap.holding(site, Kind::Sequence, row)
+            }
+            StepKind::Ask(ask) => self.record(ask.shape),
+            StepKind::Request(request) => match &request.kind {
+                RequestKind::Confirm => Value::Unknown,
+                RequestKind::Input(shape) => self.record(*shape),
+                RequestKind::Approve(value) => operands[value.0],
+                RequestKind::Choose { items, many, label } => {
+                    let item = self.heap.item_of(operands[items.0]);
+                    label.iter().for_each(|label| missing_field::check_label(self, item, label, step.span));
+                    if *many { self.heap.holding(site, Kind::Sequence, item) } else { item }
+                }
+            },
+        }
+    }
+
+    fn row(&mut self, step: &'p Step, query: &Query, select: Option<Value<'p>>) -> Value<'p> {
+        let system = || self.catalog.connector(&query.connector).ok()?.system();
+        let selected = match select {
+            Some(select) => self.heap.texts(select),
+            None => (system() == Some(System::Salesforce)).then(|| vec!["Id"]),
+        };
+        let row = self.heap.at(Site(step.span, 1), Kind::Row(step));
+        match selected.filter(|names| !names.is_empty() && names.iter().all(|name| comes_back_as_written(name))) {
+            Some(names) => {
+                for name in names {
+                    let outermost = name.split_once('.').map_or(name, |(outermost, _)| outermost);
+                    self.heap.store(row, Key::Name(outermost), Value::Unknown);
+                }
+            }
+            None => self.heap.store(row, Key::Computed, Value::Unknown),
+        }
+        row
+    }
+}
+
+/// Not so for `*` or a function, nor for `name`, which a system answers with `Name`.
+fn comes_back_as_written(field: &str) -> bool {
+    (field.starts_with(char::is_uppercase) || field.contains("__"))
+        && field.chars().all(|character| character.is_alphanumeric() || matches!(character, '_' | '.'))
+}
