@@ -1,1 +1,17 @@
-//! The result of a LogicScript run, written for people.
+//! The result of a LogicScript run, written for people and for other programs.
+//!
+//! Text from a script, a connector or a model stays text: nothing in a readable view can act on a terminal.
+
+mod file;
+mod table;
+mod view;
+mod writes;
+
+pub use file::{FileFormat, UnknownFormat};
+pub use view::{result_view, value_view};
+pub use writes::writes_view;
+
+/// As [`lsc_vm::printable`], but lines stay lines.
+pub fn printable_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").split('\n').map(lsc_vm::printable).collect::<Vec<_>>().join("\n")
+}

@@ -274,7 +274,7 @@ impl Run {
         let script = self.script.clone();
         let site = &script.0.code.steps[step];
         let (value, status) = match progress {
-            Ok(Progress::Waiting(pending)) => return self.state = State::InStep { step, pending: Box::new(pending) },
+            Ok(Progress::Waiting(pending)) => return self.state = State::InStep { step, pending },
             Ok(Progress::Done(value)) => (value, StepStatus::Done),
             Ok(Progress::Unsent) => (Value::NONE, StepStatus::Unsent),
             Err(problem) => return self.handle(site, problem),

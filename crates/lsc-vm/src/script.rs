@@ -86,6 +86,16 @@ impl Script {
         writes
     }
 
+    /// Whether it has a step that a person alone cannot answer.
+    pub fn needs_services(&self) -> bool {
+        self.0.program.steps.iter().any(|step| !matches!(step.kind, StepKind::Request(_)))
+    }
+
+    /// Whether it may need today's date, which takes a time zone to find.
+    pub fn reads_the_date(&self) -> bool {
+        self.0.code.builtins.iter().any(|builtin| builtin.reads_the_date())
+    }
+
     /// The bytecode, one instruction a line. It is for reading, and changes from version to version.
     pub fn disassemble(&self) -> String {
         let Code { instructions, places, .. } = &self.0.code;

@@ -209,6 +209,11 @@ impl Builtin {
         self.signature.group == Group::Clearing
     }
 
+    /// Whether it can be called without the date that it works on.
+    pub fn reads_the_date(&self) -> bool {
+        self.signature.returns == Type::Date && self.signature.params.iter().all(|param| !param.required)
+    }
+
     pub fn changes_receiver(&self) -> bool {
         matches!(self.flow, Flow::Sort | Flow::SetDefault | Flow::Append | Flow::Extend)
     }

@@ -39,7 +39,7 @@ pub(super) static BUILTINS: &[Builtin] = &[
         run: |call| {
             gather(call, |heap, group, item| match group {
                 Some(group) => heap.push(group, item).map(|()| group),
-                None => Ok(heap.list(&[item])),
+                None => Ok(heap.list([item])),
             })
         },
     },

@@ -54,7 +54,7 @@ fn sheet(call: &mut Call<'_>) -> Result<Value> {
     let (layout, rows) = sheet::lay_out(call.heap, name, rows, &settings)?;
     let rows = call.heap.cleared_copy(rows)?;
     let layout = call.heap.text(&serde_json::to_string(&layout).map_err(|error| Fault::mistake(error.to_string()))?)?;
-    Ok(call.heap.small_object(tag::SHEET, &[call.any(0), layout, rows]))
+    Ok(call.heap.small_object(tag::SHEET, [call.any(0), layout, rows]))
 }
 
 fn workbook(call: &mut Call<'_>) -> Result<Value> {

@@ -132,7 +132,12 @@ impl Number {
     }
 
     pub fn is_whole(self) -> bool {
-        self.normalized().scale == 0
+        self.places() == 0
+    }
+
+    /// How many digits it needs after its point.
+    pub fn places(self) -> u32 {
+        self.normalized().scale
     }
 
     /// The value of a whole number, held to the range of `i64`.

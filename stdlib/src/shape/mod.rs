@@ -114,6 +114,12 @@ impl Shapes {
 }
 
 impl FieldType {
+    /// Whether a value is of this type, which names no Shape.
+    pub fn takes(&self, value: &Data) -> bool {
+        let shapes = Shapes::default();
+        shapes.check_literal(value, |heap, value| shapes.conform(heap, self, value, Origin::Script)).is_ok()
+    }
+
     pub fn is_container(&self) -> bool {
         matches!(self, Self::List(_) | Self::Dict(_) | Self::Shape(_))
     }

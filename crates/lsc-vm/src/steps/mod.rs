@@ -54,7 +54,7 @@ pub(crate) enum Pending {
 }
 
 pub(crate) enum Progress {
-    Waiting(Pending),
+    Waiting(Box<Pending>),
     Done(Value),
     /// A write in a dry run.
     Unsent,
@@ -207,7 +207,7 @@ impl<'a> StepRunner<'a> {
             Call::Person(_) => spent.pauses += 1,
         }
         self.run.journal.push(entry);
-        Ok(Progress::Waiting(pending))
+        Ok(Progress::Waiting(Box::new(pending)))
     }
 
     fn count_fetched(&mut self, bytes: usize) -> Result<(), Problem> {

@@ -1,0 +1,54 @@
+//! Everything that ends a command with exit code 2.
+
+use lsc_host::FileError;
+use lsc_runs::RunsError;
+use lsc_syntax::{Excerpt, Label, Severity, Source, Span, printable};
+use miette::Diagnostic;
+
+use crate::terminal::{self, BOLD, ERROR};
+
+#[derive(Debug)]
+pub(crate) struct UsageError {
+    message: String,
+    help: Option<String>,
+    place: Option<(Source, Span)>,
+}
+
+impl UsageError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), help: None, place: None }
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn render(&self) -> String {
+        let notes: Vec<String> = self.help.iter().map(|help| format!("help: {}", printable(help))).collect();
+        let Some((source, span)) = &self.place else {
+            let notes: String = notes.iter().map(|note| format!("  {note}\n")).collect();
+            return format!("{ERROR}error{ERROR:#}{BOLD}: {}{BOLD:#}\n{notes}", printable(&self.message));
+        };
+        let labels = vec![Label::new(*span, "")];
+        Excerpt { severity: Severity::Error, code: None, title: &self.message, source, labels, notes }
+            .render(terminal::COLOUR)
+    }
+}
+
+impl From<FileError> for UsageError {
+    fn from(error: FileError) -> Self {
+        let message = error.to_string();
+        let place =
+            if let FileError::Invalid { file, span: Some(span), .. } = error { Some((file, span)) } else { None };
+        Self { message, help: None, place }
+    }
+}
+
+impl From<RunsError> for UsageError {
+    fn from(error: RunsError) -> Self {
+        match error {
+            RunsError::File(error) => error.into(),
+            error => Self { message: error.to_string(), help: error.help().map(|help| help.to_string()), place: None },
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! A line for each step as it happens, and for each line of the log.
+
+use lsc_stdlib::wording::counted;
+use lsc_stdlib::{Data, Number};
+use lsc_syntax::printable;
+use lsc_vm::{Answer, Entry, LogLine, Reply, StepKind, StepStart, StepStatus};
+
+use crate::terminal::{self, DIM, ERROR, GOOD, NOTICE};
+
+const LONGEST_DETAIL: usize = 100;
+
+#[derive(Debug, Default)]
+pub(crate) struct Progress {
+    silent: bool,
+    step: Option<StepStart>,
+    calls: usize,
+    cost: Number,
+    answer: Option<&'static str>,
+}
+
+impl Progress {
+    pub(crate) fn new(silent: bool) -> Self {
+        Self { silent, ..Self::default() }
+    }
+
+    pub(crate) fn show(&mut self, entry: &Entry) {
+        match entry {
+            _ if self.silent => {}
+            Entry::Started(start) => *self = Self { step: Some(start.clone()), ..Self::default() },
+            Entry::Page(_) | Entry::Model { .. } => self.calls += 1,
+            Entry::Reply(Reply::Model(reply)) => self.cost = self.cost.plus(reply.cost).unwrap_or(self.cost),
+            Entry::Reply(Reply::Person(Answer::Confirm(yes))) => self.answer = Some(if *yes { "yes" } else { "no" }),
+            Entry::Ended { status, error } => self.end_step(*status, error.as_deref()),
+            Entry::Log(line) => terminal::say(&format!("{DIM}  {:<21}{DIM:#}{}\n", "log", log_line(line))),
+            Entry::Tool(_) | Entry::Person(_) | Entry::Reply(_) | Entry::Unsent { .. } => {}
+        }
+    }
+
+    fn end_step(&mut self, status: StepStatus, error: Option<&str>) {
+        let Some(StepStart { line, kind, subject, .. }) = self.step.take() else { return };
+        let (style, mark) = match status {
+            StepStatus::Done | StepStatus::Waiting => (GOOD, '✓'),
+            StepStatus::Unsent => (NOTICE, '○'),
+            StepStatus::Handled => (NOTICE, '!'),
+            StepStatus::Failed => (ERROR, '✗'),
+        };
+        let call = match kind {
+            StepKind::Query => "page",
+            StepKind::Agent => "round",
+            _ => "attempt",
+        };
+        let details = [
+            (status == StepStatus::Unsent).then(|| "not sent".into()),
+            self.answer.filter(|_| kind == StepKind::Confirm).map(String::from),
+            (self.calls > 1).then(|| counted(self.calls, call)),
+            (!self.cost.is_zero()).then(|| format!("${}", self.cost)),
+            error.filter(|_| status == StepStatus::Handled).map(|error| format!("handled: {}", shortened(error))),
+        ];
+        let details: Vec<String> = details.into_iter().flatten().collect();
+        let details =
+            if details.is_empty() { String::new() } else { format!("  {DIM}({}){DIM:#}", details.join(", ")) };
+        terminal::say(&format!(
+            "{style}{mark}{style:#} {DIM}line {line:<4}{DIM:#}{:<12}{}{details}\n",
+            kind.to_string(),
+            shortened(&subject)
+        ));
+    }
+}
+
+fn shortened(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    printable(&line.char_indices().nth(LONGEST_DETAIL).map_or(line.clone(), |(end, _)| format!("{}…", &line[..end])))
+}
+
+pub(crate) fn log_line(line: &LogLine) -> String {
+    let values = line.values.to_data().unwrap_or(Data::None);
+    let values: String = values.fields().map(|(name, value)| format!("  {name}={value}")).collect();
+    printable(&format!("{}{values}", line.message))
+}

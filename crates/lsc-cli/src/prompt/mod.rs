@@ -1,0 +1,86 @@
+//! Questions for the person at the terminal. Escape or Ctrl-C gives `None`, which leaves the run waiting.
+
+mod approval;
+mod form;
+
+use std::io;
+
+use inquire::{Confirm, MultiSelect, Select, Text};
+use lsc_report::{printable_lines, value_view};
+use lsc_stdlib::Data;
+use lsc_syntax::printable;
+use lsc_vm::{Answer, JsonText, PersonRequest, RequestKind};
+
+use crate::terminal::{self, BOLD, DIM};
+
+const PAGE_ROWS: usize = 12;
+const LATER: &str = "esc to answer later";
+
+pub(crate) fn confirm(question: &str) -> Option<bool> {
+    Confirm::new(question).with_placeholder("y/n").prompt().ok()
+}
+
+pub(crate) fn ask(request: &PersonRequest) -> Option<Answer> {
+    terminal::say(&format!("\n{}", heading(request)));
+    let options = || request.options.iter().flatten().map(|option| printable(option)).collect();
+    let answer = match request.kind {
+        RequestKind::Confirm => {
+            Answer::Confirm(Confirm::new("Yes or no?").with_placeholder("y/n").with_help_message(LATER).prompt().ok()?)
+        }
+        RequestKind::Choose => {
+            let help = format!("↑↓ to move, enter to choose, type to filter, {LATER}");
+            Answer::Choose(
+                Select::new("Choose one:", options())
+                    .with_page_size(PAGE_ROWS)
+                    .with_help_message(&help)
+                    .raw_prompt()
+                    .ok()?
+                    .index,
+            )
+        }
+        RequestKind::ChooseMany => {
+            let help = format!("space to tick, → all, ← none, enter when done, {LATER}");
+            let ticked = MultiSelect::new("Choose any:", options())
+                .with_page_size(PAGE_ROWS)
+                .with_help_message(&help)
+                .raw_prompt();
+            Answer::ChooseMany(ticked.ok()?.into_iter().map(|option| option.index).collect())
+        }
+        RequestKind::Input => Answer::Form(form::fill(&data(&request.form))?),
+        RequestKind::Approve => approval::decide(data(&request.value))?,
+        RequestKind::Question => Answer::Text(Text::new("Your answer:").with_help_message(LATER).prompt().ok()?),
+    };
+    terminal::say("\n");
+    Some(answer)
+}
+
+/// The request in full, for someone who will answer it later.
+pub(crate) fn describe(request: &PersonRequest) -> String {
+    let details = match request.kind {
+        RequestKind::Confirm | RequestKind::Question => String::new(),
+        RequestKind::Choose | RequestKind::ChooseMany => request
+            .options
+            .iter()
+            .flatten()
+            .enumerate()
+            .map(|(position, option)| format!("{position:>4}  {}\n", printable(option)))
+            .collect(),
+        RequestKind::Input => form::describe(&data(&request.form)),
+        RequestKind::Approve => view(&data(&request.value)),
+    };
+    heading(request) + &details
+}
+
+fn heading(request: &PersonRequest) -> String {
+    let asker = if request.kind == RequestKind::Question { "the agent at line" } else { "line" };
+    let (prompt, by) = (printable_lines(request.prompt.trim()), printable(&request.by));
+    format!("{BOLD}{prompt}{BOLD:#}  {DIM}(for {by}, from {asker} {}){DIM:#}\n", request.line)
+}
+
+fn data(json: &Option<JsonText>) -> Data {
+    json.as_ref().and_then(|json| json.to_data().ok()).unwrap_or_default()
+}
+
+fn view(value: &Data) -> String {
+    value_view(value, terminal::width(&io::stderr()))
+}

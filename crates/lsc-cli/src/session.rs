@@ -1,0 +1,127 @@
+//! What `run` and `answer` share: the store, putting questions to the person at the terminal, and reporting.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use lsc_host::Config;
+use lsc_report::FileFormat;
+use lsc_runs::{Refused, Runs, RunsError, Session, SqliteStore, Status};
+use lsc_vm::Deliverable;
+
+use crate::error::UsageError;
+use crate::progress::Progress;
+use crate::{Exit, prompt, summary, terminal};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Output {
+    /// Print one JSON report, and never prompt
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Save the result as a .json or a .txt file
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub(crate) fn runs(config: &Config) -> Runs<SqliteStore> {
+    let named = std::env::var_os("LSC_STATE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    Runs::new(SqliteStore::in_folder(named.unwrap_or_else(|| config.folder().unwrap_or(Path::new("")).join(".lsc"))))
+}
+
+impl Output {
+    /// Refuses a file that could not be written, while no step has been taken.
+    pub(crate) fn check(&self) -> Result<(), UsageError> {
+        let Some(path) = &self.out else { return Ok(()) };
+        FileFormat::of(path).map_err(|cause| cannot_save(path, cause))?;
+        if path.is_dir() {
+            return Err(cannot_save(path, "it is a folder"));
+        }
+        scratch_beside(path).map(drop)
+    }
+
+    pub(crate) fn is_interactive(&self) -> bool {
+        !self.json && terminal::can_prompt()
+    }
+
+    pub(crate) fn progress(&self) -> Progress {
+        Progress::new(self.json)
+    }
+
+    pub(crate) fn refusal(&self, refused: &Refused) -> Result<Exit, UsageError> {
+        if self.json {
+            terminal::print_json(&refused.report())?;
+        } else {
+            refused
+                .diagnostics
+                .iter()
+                .for_each(|diagnostic| terminal::say(&diagnostic.render(&refused.source, terminal::COLOUR)));
+            terminal::say("The script was not run.\n");
+        }
+        Ok(Exit::Failure)
+    }
+
+    /// Asks what the run waits for, for as long as there is someone to answer, and then reports.
+    pub(crate) fn see_through(
+        &self,
+        runs: &mut Runs<SqliteStore>,
+        mut session: Session,
+        progress: &mut Progress,
+    ) -> Result<Exit, UsageError> {
+        while self.is_interactive()
+            && let (Some(id), Some(request)) = (&session.report.run, &session.report.request)
+            && let Some(answer) = prompt::ask(request)
+        {
+            match runs.answer(id, answer, &mut |entry| progress.show(entry)) {
+                Err(RunsError::Unfit { error, fixture: None, .. }) => terminal::say(&UsageError::new(error.0).render()),
+                answered => session = answered?,
+            }
+        }
+
+        let Session { report, run, unsaved } = session;
+        let saved =
+            self.out.as_deref().zip(report.result.as_ref()).map(|(path, result)| save(path, result).map(|()| path));
+        if self.json {
+            terminal::print_json(&report)?;
+        } else {
+            // A result that could not be saved is shown instead, so that it is not lost.
+            summary::show(
+                &report,
+                run.script().source(),
+                saved.as_ref().and_then(|saved| saved.as_ref().ok().copied()),
+            )?;
+        }
+        if let Some(error) = unsaved {
+            terminal::say(&format!("warning: the end of this run was not recorded: {error}\n"));
+        }
+        // The process is about to end, which frees a large heap far sooner than dropping it would.
+        std::mem::forget(run);
+        saved.transpose()?;
+        Ok(match report.status {
+            Status::Done => Exit::Success,
+            Status::Failed | Status::Invalid => Exit::Failure,
+            Status::Waiting => Exit::Waiting,
+        })
+    }
+}
+
+fn cannot_save(path: &Path, cause: impl std::fmt::Display) -> UsageError {
+    UsageError::new(format!("cannot save the result as {}: {cause}", path.display()))
+}
+
+fn scratch_beside(path: &Path) -> Result<tempfile::NamedTempFile, UsageError> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let create = |scratch: &Path| std::fs::File::create_new(scratch);
+    tempfile::Builder::new().make_in(folder, create).map_err(|cause| cannot_save(path, cause.kind()))
+}
+
+/// The file is whole or untouched.
+fn save(path: &Path, result: &Deliverable) -> Result<(), UsageError> {
+    let contents = FileFormat::of(path).map_err(|cause| cannot_save(path, cause))?.write(result);
+    let mut scratch = scratch_beside(path)?;
+    let kept_permissions = path.metadata().map_or(Ok(()), |old| scratch.as_file().set_permissions(old.permissions()));
+    let written = kept_permissions
+        .and_then(|()| scratch.write_all(contents.as_bytes()))
+        .and_then(|()| scratch.as_file().sync_all());
+    written
+        .and_then(|()| scratch.persist(path).map(drop).map_err(|failed| failed.error))
+        .map_err(|cause| cannot_save(path, cause))
+}

@@ -1,0 +1,260 @@
+//! `lsc.toml`. Reading it starts nothing and expands no `${NAME}`.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use jiff::tz::TimeZone;
+use lsc_vm::catalog::Connector;
+use lsc_vm::{Data, Given, Limits, Number};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::file::{FileError, FileKind, read_file};
+
+const FILE_NAME: &str = "lsc.toml";
+
+#[derive(Debug, Default)]
+pub struct Config {
+    /// Absolute. `None` when there is no file.
+    pub path: Option<PathBuf>,
+    pub timezone: Option<TimeZone>,
+    pub connectors: BTreeMap<String, ConnectorConfig>,
+    pub models: BTreeMap<String, ModelConfig>,
+    pub apps: BTreeMap<String, AppConfig>,
+    pub check: CheckConfig,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table of a connector's settings")]
+pub struct ConnectorConfig {
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    pub company: Option<String>,
+    pub token: Option<String>,
+    /// Tools that only read, whatever their server says. `*` stands for any characters.
+    pub reads: Vec<String>,
+    pub access: Option<Access>,
+    pub allow_updates: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Access {
+    ReadOnly,
+    ReadWrite,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table of a model's settings")]
+pub struct ModelConfig {
+    pub provider: Provider,
+    pub model: String,
+    pub url: Option<String>,
+    pub api_key: Option<String>,
+    pub price: Option<Price>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    Anthropic,
+    OpenAi,
+}
+
+/// In US dollars for a million tokens, as they are written in the file.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with input and output")]
+pub struct Price {
+    pub input: Written,
+    pub output: Written,
+}
+
+#[derive(Debug)]
+pub struct AppConfig {
+    /// Joined to the config's folder.
+    pub script: PathBuf,
+    pub allow_updates: bool,
+    pub params: Vec<(String, Given)>,
+    pub limits: Limits,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table of settings for lsc check")]
+pub struct CheckConfig {
+    /// Files that are not LogicScript, as globs from the config's folder.
+    pub exclude: Vec<String>,
+}
+
+/// A value with its place, so that a decimal can be read from its digits.
+type Written = Spanned<toml::Value>;
+type Misread = (Range<usize>, String);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ConfigFile {
+    timezone: Option<Spanned<String>>,
+    connectors: BTreeMap<String, ConnectorConfig>,
+    models: BTreeMap<Spanned<String>, ModelConfig>,
+    apps: BTreeMap<String, AppFile>,
+    check: CheckConfig,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table of an app's settings")]
+struct AppFile {
+    script: PathBuf,
+    #[serde(default)]
+    allow_updates: bool,
+    #[serde(default)]
+    params: BTreeMap<String, Written>,
+    #[serde(default)]
+    limits: BTreeMap<String, Written>,
+}
+
+impl Config {
+    /// The named file, or else the nearest `lsc.toml` at or above `folder`, or else an empty config.
+    pub fn find(named: Option<&Path>, folder: &Path) -> Result<Self, FileError> {
+        let nearest = || folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file());
+        named.map(Path::to_owned).or_else(nearest).map_or(Ok(Self::default()), |path| Self::load(&path))
+    }
+
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        let (kind, text) = (FileKind::Config, read_file(path, FileKind::Config)?);
+        let invalid = |place, cause: &str| {
+            FileError::invalid(kind, &path.to_string_lossy(), &without_secrets(&text), place, cause)
+        };
+        let file: ConfigFile =
+            toml::from_str(&text).map_err(|error| invalid(error.span(), &without_values(error.message())))?;
+        let absolute =
+            std::path::absolute(path).map_err(|cause| FileError::Unreadable { kind, path: path.into(), cause })?;
+        file.read(absolute, &text).map_err(|(place, cause)| invalid(Some(place), &cause))
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.path.as_deref()?.parent()
+    }
+
+    /// Every app whose script is this file.
+    pub fn apps_of(&self, script: &Path) -> Vec<(&String, &AppConfig)> {
+        let named_alike = |app: &AppConfig| {
+            app.script.file_name() == script.file_name() || script.is_symlink() || app.script.is_symlink()
+        };
+        let same_file = |app: &AppConfig| {
+            app.script.canonicalize().is_ok_and(|app| script.canonicalize().is_ok_and(|path| path == app))
+        };
+        self.apps.iter().filter(|(_, app)| named_alike(app) && same_file(app)).collect()
+    }
+}
+
+impl ConfigFile {
+    fn read(self, path: PathBuf, text: &str) -> Result<Config, Misread> {
+        let zone = |name: Spanned<String>| {
+            let unknown = |_| (name.span(), format!("there is no time zone {name}; write it like \"Europe/Berlin\""));
+            TimeZone::get(name.as_ref()).map_err(unknown)
+        };
+        if let Some(tier) =
+            self.models.keys().find(|tier| !["fast", "standard", "deep"].contains(&tier.as_ref().as_str()))
+        {
+            return Err((tier.span(), format!("there is no model tier {tier}; the tiers are fast, standard and deep")));
+        }
+        let folder = path.parent().unwrap_or(&path);
+        let apps = self.apps.into_iter().map(|(name, app)| Ok((name, app.read(folder, text)?)));
+        Ok(Config {
+            timezone: self.timezone.map(zone).transpose()?,
+            connectors: self.connectors,
+            models: self.models.into_iter().map(|(tier, model)| (tier.into_inner(), model)).collect(),
+            apps: apps.collect::<Result<_, Misread>>()?,
+            check: self.check,
+            path: Some(path),
+        })
+    }
+}
+
+impl AppFile {
+    fn read(self, folder: &Path, text: &str) -> Result<AppConfig, Misread> {
+        let mut limits = Limits::default();
+        for (name, written) in &self.limits {
+            limits.set(name, number(written, text)?).map_err(|error| (written.span(), error.to_string()))?;
+        }
+        let param = |(name, written): (String, Written)| {
+            let given = match written.as_ref() {
+                toml::Value::String(typed) => Given::Typed(typed.clone()),
+                toml::Value::Datetime(date) => Given::Typed(date.to_string()),
+                toml::Value::Boolean(truth) => Given::Data(Data::Bool(*truth)),
+                toml::Value::Integer(_) | toml::Value::Float(_) => Given::Data(number(&written, text)?.into()),
+                toml::Value::Array(_) | toml::Value::Table(_) => {
+                    return Err((
+                        written.span(),
+                        format!("{name} can only be set to text, a number, a date, true or false"),
+                    ));
+                }
+            };
+            Ok((name, given))
+        };
+        let params = self.params.into_iter().map(param).collect::<Result<_, _>>()?;
+        Ok(AppConfig { script: folder.join(self.script), allow_updates: self.allow_updates, params, limits })
+    }
+}
+
+fn number(written: &Written, text: &str) -> Result<Number, Misread> {
+    let digits = text.get(written.span()).unwrap_or_default();
+    Number::parse_literal(digits).map_err(|_| (written.span(), format!("expected a number, found {digits}")))
+}
+
+impl ConnectorConfig {
+    pub(crate) fn connector(&self, name: &str) -> Connector {
+        let connector = Connector::new(name, self.kind.as_deref());
+        let usual = if connector.system().is_some() { Access::ReadOnly } else { Access::ReadWrite };
+        Connector {
+            allow_updates: self.allow_updates,
+            read_only: self.access.unwrap_or(usual) == Access::ReadOnly,
+            ..connector
+        }
+    }
+
+    pub(crate) fn lists_as_read(&self, tool: &str) -> bool {
+        self.reads
+            .iter()
+            .any(|pattern| globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(tool)))
+    }
+}
+
+/// The text for an excerpt, with stars over every value of a connector or a model: any of them may be a secret.
+fn without_secrets(text: &str) -> String {
+    let mut in_app = false;
+    let mask = |line: &str| {
+        let header = line
+            .trim_start()
+            .strip_prefix('[')
+            .filter(|_| line.trim_end().ends_with(']') && !line.contains(['=', ',']));
+        if let Some(header) = header {
+            in_app = header.starts_with("apps") || header.starts_with("check");
+        }
+        if in_app || header.is_some() || line.starts_with("timezone") {
+            return line.to_owned();
+        }
+        let is_key = |key: &str| {
+            key.trim().len() < 24 && key.trim().bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-.".contains(&byte))
+        };
+        let shown = line.find('=').filter(|end| is_key(&line[..*end])).unwrap_or(0);
+        let hidden =
+            line[shown..].bytes().map(|byte| if b" =\"'[]{},\r\n".contains(&byte) { char::from(byte) } else { '*' });
+        line[..shown].chars().chain(hidden).collect()
+    };
+    text.split_inclusive('\n').map(mask).collect()
+}
+
+/// A message about a value of the wrong type quotes that value.
+fn without_values(message: &str) -> String {
+    match message.strip_prefix("invalid type: ").and_then(|rest| rest.rsplit_once(", expected ")) {
+        Some((_, expected)) => {
+            format!("this must be {}", expected.replace("a sequence", "a list").replace("a map", "a table"))
+        }
+        None => message.into(),
+    }
+}

@@ -1,0 +1,41 @@
+//! Which connectors a script can see: those of the config, with the fixtures laid over them.
+
+use std::path::Path;
+
+use lsc_vm::Catalog;
+
+use crate::config::Config;
+use crate::file::FileError;
+use crate::fixtures::Fixtures;
+
+#[derive(Debug, Default)]
+pub struct World {
+    pub config: Config,
+    pub fixtures: Option<Fixtures>,
+}
+
+impl World {
+    /// Without a named config, the nearest one at or above `folder` is used.
+    pub fn load(config: Option<&Path>, fixtures: Option<&Path>, folder: &Path) -> Result<Self, FileError> {
+        Ok(Self { config: Config::find(config, folder)?, fixtures: fixtures.map(Fixtures::load).transpose()? })
+    }
+
+    /// Where nothing names a connector, the built-in ones are there and others may exist.
+    pub fn catalog(&self) -> Catalog {
+        let mut connectors: Vec<_> =
+            self.config.connectors.iter().map(|(name, config)| config.connector(name)).collect();
+        if let Some(fixtures) = &self.fixtures {
+            fixtures.lay_over(&mut connectors);
+        }
+        for connector in &mut connectors {
+            if let Some((config, tools)) = self.config.connectors.get(&connector.name).zip(connector.tools.as_mut()) {
+                // The built-in catalogs know better which of their tools write.
+                let may_mark = lsc_vm::catalog::Connector::new("", connector.kind.as_deref());
+                let unknown =
+                    std::sync::Arc::make_mut(tools).iter_mut().filter(|tool| may_mark.tool(&tool.name).is_none());
+                unknown.for_each(|tool| tool.read |= config.lists_as_read(&tool.name));
+            }
+        }
+        if connectors.is_empty() { Catalog::bare() } else { Catalog { connectors, open: false } }
+    }
+}
