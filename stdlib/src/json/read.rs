@@ -89,7 +89,7 @@ impl Reader<'_> {
     #[inline(always)]
     fn value(&mut self, peek: Peek, depth: usize) -> Result<Value, Box<Stop>> {
         Ok(match peek {
-            Peek::String => self.heap.text_from_utf8(self.json.known_bytes()?)?,
+            Peek::String => self.heap.text(self.json.known_str()?)?,
             Peek::Array | Peek::Object if depth >= limits::VALUE_DEPTH => {
                 return Err(Stop::Refused(format!("nested more than {} deep", limits::VALUE_DEPTH)).into());
             }
@@ -120,8 +120,8 @@ impl Reader<'_> {
 
     fn object(&mut self, depth: usize) -> Result<Value, Box<Stop>> {
         let (first_key, first_value) = (self.keys.len(), self.values.len());
-        let mut next = self.json.next_object_bytes()?;
-        while let Some(bytes) = next {
+        let mut next = self.json.next_object()?;
+        while let Some(bytes) = next.map(str::as_bytes) {
             let key = match Value::short_text(bytes).or_else(|| self.long_keys.get(bytes).copied()) {
                 Some(key) => key,
                 None => *self.long_keys.entry(bytes.into()).or_insert(self.heap.frozen_text(bytes)?),
@@ -130,7 +130,7 @@ impl Reader<'_> {
             let peek = self.json.peek()?;
             let value = self.value(peek, depth)?;
             self.values.push(value);
-            next = self.json.next_key_bytes()?;
+            next = self.json.next_key()?;
         }
         self.heap.reserve(0)?;
         let record = self.heap.record_from(&self.keys[first_key..], &self.values[first_value..])?;
