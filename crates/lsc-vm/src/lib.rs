@@ -13,6 +13,9 @@ mod journal;
 mod limits;
 mod machine;
 mod person;
+#[cfg(test)]
+#[path = "../tests/properties/mod.rs"]
+mod properties;
 mod run;
 mod script;
 mod snapshot;
