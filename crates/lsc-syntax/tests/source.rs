@@ -93,3 +93,20 @@ fn a_fix_is_safe_only_where_it_keeps_the_meaning() {
         assert_eq!(fixed, after.map(script));
     }
 }
+
+#[test]
+fn white_space_that_python_ignores_is_ignored() {
+    let scripts = [
+        "def run():\n  \t\n    return 1\n",
+        "def run():\n \t# It's a note.\n    return [\n \t1]\n",
+        "def run():\n\\\n    return 1\n",
+        "def run():\n  \\\n\n    return 1\n",
+    ];
+    for script in scripts {
+        assert_eq!(lsc_syntax::parse(&Source::new("a.py", script)).diagnostics, [], "{script:?}");
+    }
+    let source = Source::new("a.py", "'''a\n \t\n\\\nb'''\ndef run():\n  \treturn 1\n");
+    let parsed = lsc_syntax::parse(&source);
+    assert_eq!(parsed.script.unwrap().docstring.as_deref(), Some("a\n \t\nb"));
+    assert_eq!(parsed.diagnostics.iter().map(|it| it.code.name()).collect::<Vec<_>>(), ["tab-indent"]);
+}

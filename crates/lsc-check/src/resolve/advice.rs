@@ -109,8 +109,10 @@ pub(super) fn missing_method(name: Name<'_>) -> Diagnostic {
         return error.with_help(format!("Call it as a function: `{}(x)`.", name.text));
     }
     let methods = || Builtin::all().filter(|builtin| builtin.signature.is_method()).map(Builtin::name);
-    let all = methods().collect::<Vec<_>>().join(", ");
-    with_guess(error, name, methods(), &format!("Write a helper that takes the value, or use one of: {all}."))
+    let error = error.with_note(format!("The methods are: {}.", methods().collect::<Vec<_>>().join(", ")));
+    let helper = format!("Write a helper, `def {0}(value):`, and call it as `{0}(value)`.", name.text);
+    // A short name is one letter away from a method that has nothing to do with it.
+    with_guess(error, name, methods().filter(|_| name.text.len() > 3), &helper)
 }
 
 fn instead_of_method(name: &str) -> Option<&'static str> {
@@ -151,7 +153,17 @@ fn instead_of_method(name: &str) -> Option<&'static str> {
         "isoformat" => "Remove it: a date is already text, `YYYY-MM-DD`.",
         "quantize" => "Write `round(x, 2)`.",
         "is_integer" => "Write `isinstance(x, int)`.",
-        "match" | "search" | "group" | "findall" => {
+        "set" | "put" => "Write `d[key] = value`, or `xs.append(item)`.",
+        "read" | "readline" | "readlines" | "open" | "close" | "seek" | "tell" => {
+            "There are no files. Take the data as a parameter of `run`, or from a connector."
+        }
+        "write" | "writelines" | "writerow" | "flush" | "getvalue" => {
+            "Collect the parts with `parts.append(text)`, and return `\"\".join(parts)` or a list of records."
+        }
+        "add_argument" | "add_option" | "parse_args" => "Make each option a parameter: `def run(as_of: Date):`.",
+        "debug" | "info" | "warn" | "warning" | "error" | "exception" => "Write `log(\"…\", name=value)`.",
+        _ if name.starts_with("assert") => "Write `assert condition, \"message\"`.",
+        "match" | "fullmatch" | "search" | "group" | "groups" | "groupdict" | "findall" | "finditer" => {
             "Write `re_search(r\"…\", text)`, which gives the text that matched."
         }
         "sub" => "Write `re_sub(r\"…\", replacement, text)`.",

@@ -138,10 +138,7 @@ impl<'s> Lowerer<'s, '_> {
                 ClassKind::Parameters
             }
             _ => {
-                let help = format!(
-                    "For a record, write `class {}(Shape):` with all its fields. Use functions instead of methods.",
-                    name.text
-                );
+                let help = instead_of_class(name.text, class.bases.first().map_or("", |base| self.text(span_of(base))));
                 self.refuse(Code::PlainClass, name.span, "A class must be a `Shape` or `Parameters`.", help);
                 self.excused.push(name.text);
                 return None;
@@ -196,6 +193,16 @@ impl<'s> Lowerer<'s, '_> {
             _ => AnnotationKind::Other,
         });
         Annotation { span: whole, kind: kind.unwrap_or(AnnotationKind::Other) }
+    }
+}
+
+fn instead_of_class(name: &str, base: &str) -> String {
+    if base.ends_with("Error") || base.ends_with("Exception") {
+        "Remove it, and stop the run with `assert condition, \"message\"`.".to_owned()
+    } else if base.ends_with("Enum") {
+        "Write the choices as a field's type, `Enum[\"a\", \"b\"]`, or as a constant list.".to_owned()
+    } else {
+        format!("For a record, write `class {name}(Shape):` with all its fields. Use functions instead of methods.")
     }
 }
 

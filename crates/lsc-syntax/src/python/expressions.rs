@@ -107,8 +107,14 @@ impl<'s> Lowerer<'s, '_> {
         }
         let place = span(field.range).last(name.len());
         let dotted = span(field.range).last(name.len() + 1);
+        let help = match name.as_str() {
+            "__dict__" => "Remove it: a record is already a dict.".to_owned(),
+            "__class__" => "Write `isinstance(x, dict)`, or `list`, `str`, `int`, `float` or `bool`.".to_owned(),
+            "__name__" | "__qualname__" | "__module__" | "__doc__" | "__file__" => "Write the text out.".to_owned(),
+            _ => format!("Read it as a key: `row[\"{name}\"]`, or `row.get(\"{name}\")` if it may be missing."),
+        };
         let error = Diagnostic::error(Code::PrivateField, place, "A field's name cannot begin with `_`.")
-            .with_help(format!("Read it as a key: `row[\"{name}\"]`, or `row.get(\"{name}\")` if it may be missing."))
+            .with_help(help)
             .with_fix(self.text(dotted).starts_with('.').then(|| Fix::needs_review(dotted, format!("[\"{name}\"]"))));
         self.diagnostics.push(error);
         ExprKind::Refused(vec![object])

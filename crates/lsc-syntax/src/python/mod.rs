@@ -8,6 +8,8 @@ mod declarations;
 mod expressions;
 mod fstring;
 mod guard;
+mod layout;
+mod libraries;
 mod lower;
 mod recovery;
 mod statements;

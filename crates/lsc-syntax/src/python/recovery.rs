@@ -16,7 +16,7 @@ pub(super) struct Repairs<'s> {
 
 impl<'s> Repairs<'s> {
     pub(super) fn new(text: &'s str) -> Self {
-        Self { text: Cow::Borrowed(text), skipped: Vec::new() }
+        Self { text: super::layout::evened(text), skipped: Vec::new() }
     }
 
     pub(super) fn text(&self) -> &str {

@@ -3,7 +3,7 @@
 use rustpython_parser::ast as py;
 
 use super::lower::Lowerer;
-use super::{first_word, line_start, span, span_of};
+use super::{first_word, libraries, line_start, span, span_of};
 use crate::ast::{Branch, Expr, ExprKind, Handler, Stmt, StmtKind, Target};
 use crate::{Code, Diagnostic, Fix, Span};
 
@@ -252,19 +252,7 @@ impl<'s> Lowerer<'s, '_> {
             py::Stmt::ImportFrom(import) => import.module.as_ref(),
             _ => None,
         };
-        let examples = match module.map_or("", |module| first_word(module)) {
-            "math" | "statistics" => ", such as `floor`, `ceil`, `round`, `sum` and `x ** 0.5`",
-            "decimal" | "fractions" => ": every number is already an exact decimal",
-            "datetime" | "time" | "calendar" | "dateutil" => ", such as `today()`, `date_add` and `days_between`",
-            "re" => " `re_search` and `re_sub`",
-            "collections" | "itertools" | "pandas" => ", such as `group_by`, `count_by`, `index_by` and `unique`",
-            "difflib" => ", such as `similarity`",
-            "html" => ", such as `html_escape`",
-            "csv" | "openpyxl" | "json" => ", and return records or a `workbook` to get a file",
-            "requests" | "urllib" | "http" => ", and a connector to reach another system",
-            _ => "",
-        };
-        let (whole, help) = (span_of(statement), format!("Remove it, and use the built-in functions{examples}."));
+        let (whole, help) = (span_of(statement), libraries::instead_of(module.map_or("", |name| first_word(name))));
         self.refuse(Code::Import, self.first_line(whole), "LogicScript has no libraries to import.", help);
         self.excuse_words(whole);
     }

@@ -129,7 +129,6 @@ impl<'p> Analysis<'p> {
                     self.frame.locals.assign(local, Value::Unknown);
                 }
             }
-            ("str", [(_, Value::Number)]) => return Value::Text(Text::Controlled),
             ("str", [(_, text @ Value::Text(_))]) => return *text,
             ("to_number", _) => return Value::Number,
             // Replacing the quotes is how a script escapes a value by itself.
@@ -137,9 +136,17 @@ impl<'p> Analysis<'p> {
                 return Value::Text(Text::Controlled);
             }
             _ if returns == Type::Sheet => sheet_column::check(self, |parameter| call.named(parameter)),
+            _ if returns == Type::Text && call.arguments.iter().all(|(_, value)| self.is_controlled(*value)) => {
+                return Value::Text(Text::Controlled);
+            }
             _ => {}
         }
         Value::of_result(returns)
+    }
+
+    /// Looks inside a list too, for `join`.
+    fn is_controlled(&mut self, value: Value<'p>) -> bool {
+        if self.heap.is_sequence(value) { self.heap.item_of(value).is_controlled() } else { value.is_controlled() }
     }
 
     fn member(&mut self, value: Value<'p>, allowed: Value<'p>) -> Value<'p> {

@@ -79,7 +79,7 @@ impl<'p> Value<'p> {
     }
 
     /// Whether its text has only forms that the script chose.
-    fn is_controlled(self) -> bool {
+    pub(super) fn is_controlled(self) -> bool {
         !matches!(self, Self::Text(Text::Any | Text::Query { spliced: Some(_) }) | Self::Object(_) | Self::Unknown)
     }
 }
