@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 use lsc_syntax::ast::Name;
-use lsc_syntax::{Code, Diagnostic, Severity, Source, Span};
+use lsc_syntax::{Code, Diagnostic, Source, Span};
 
 use crate::guess::with_guess;
 use crate::limits;
@@ -63,9 +63,8 @@ fn names(source: &Source, comment: Span) -> Vec<Result<Name<'_>, Box<Diagnostic>
 }
 
 fn warning_code(name: Name<'_>, suggests: bool) -> Result<Code, Box<Diagnostic>> {
-    let is_acceptable = |code: &Code| code.severity() == Severity::Warning && *code != Code::InvalidAllow;
     match Code::from_name(name.text) {
-        Some(code) if is_acceptable(&code) => Ok(code),
+        Some(code) if code.can_be_accepted() => Ok(code),
         Some(code) => {
             let help = format!("Remove this, and correct the line. `lsc explain {code}` shows how.");
             Err(problem(name.span, format!("A comment cannot accept {code}."), &help))
@@ -73,7 +72,7 @@ fn warning_code(name: Name<'_>, suggests: bool) -> Result<Code, Box<Diagnostic>>
         None => {
             let warning =
                 Diagnostic::warning(Code::InvalidAllow, name.span, format!("No warning is called {}.", name.text));
-            let known = Code::ALL.iter().copied().filter(|code| suggests && is_acceptable(code)).map(Code::name);
+            let known = Code::ALL.iter().copied().filter(|code| suggests && code.can_be_accepted()).map(Code::name);
             Err(Box::new(with_guess(warning, name, known, "`lsc explain` lists the codes.")))
         }
     }

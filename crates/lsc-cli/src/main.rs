@@ -2,8 +2,10 @@
 
 mod commands;
 mod error;
+mod gate;
 mod progress;
 mod prompt;
+mod save;
 mod session;
 mod summary;
 mod terminal;
@@ -31,6 +33,8 @@ struct Cli {
 enum Command {
     /// Find the errors in scripts, without running them
     Check(commands::check::Arguments),
+    /// Explain an error or a warning, with an example
+    Explain(commands::explain::Arguments),
     /// Run a script, or rehearse it with --dry-run
     Run(commands::run::Arguments),
     /// Answer a run that is waiting for a person, and let it go on
@@ -57,6 +61,7 @@ fn main() -> ExitCode {
     let config = cli.config.as_deref();
     let exit = match cli.command {
         Command::Check(arguments) => commands::check::run(&arguments, config),
+        Command::Explain(arguments) => commands::explain::run(&arguments),
         Command::Run(arguments) => commands::run::run(arguments, config),
         Command::Answer(arguments) => commands::answer::run(arguments, config),
     };

@@ -1,6 +1,5 @@
 //! What `run` and `answer` share: the store, putting questions to the person at the terminal, and reporting.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use lsc_host::Config;
@@ -10,7 +9,7 @@ use lsc_vm::Deliverable;
 
 use crate::error::UsageError;
 use crate::progress::Progress;
-use crate::{Exit, prompt, summary, terminal};
+use crate::{Exit, prompt, save, summary, terminal};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Output {
@@ -35,7 +34,7 @@ impl Output {
         if path.is_dir() {
             return Err(cannot_save(path, "it is a folder"));
         }
-        scratch_beside(path).map(drop)
+        save::scratch_beside(path).map(drop).map_err(|cause| cannot_save(path, cause))
     }
 
     pub(crate) fn is_interactive(&self) -> bool {
@@ -107,21 +106,7 @@ fn cannot_save(path: &Path, cause: impl std::fmt::Display) -> UsageError {
     UsageError::new(format!("cannot save the result as {}: {cause}", path.display()))
 }
 
-fn scratch_beside(path: &Path) -> Result<tempfile::NamedTempFile, UsageError> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = |scratch: &Path| std::fs::File::create_new(scratch);
-    tempfile::Builder::new().make_in(folder, create).map_err(|cause| cannot_save(path, cause.kind()))
-}
-
-/// The file is whole or untouched.
 fn save(path: &Path, result: &Deliverable) -> Result<(), UsageError> {
     let contents = FileFormat::of(path).map_err(|cause| cannot_save(path, cause))?.write(result);
-    let mut scratch = scratch_beside(path)?;
-    let kept_permissions = path.metadata().map_or(Ok(()), |old| scratch.as_file().set_permissions(old.permissions()));
-    let written = kept_permissions
-        .and_then(|()| scratch.write_all(contents.as_bytes()))
-        .and_then(|()| scratch.as_file().sync_all());
-    written
-        .and_then(|()| scratch.persist(path).map(drop).map_err(|failed| failed.error))
-        .map_err(|cause| cannot_save(path, cause))
+    save::whole(path, contents.as_bytes()).map_err(|cause| cannot_save(path, cause))
 }

@@ -19,6 +19,11 @@ pub(crate) fn print(text: &str) -> Result<(), UsageError> {
     delivered(anstream::stdout().write_all(text.as_bytes()))
 }
 
+/// For another program to read, with no byte changed on the way.
+pub(crate) fn print_exactly(text: &str) -> Result<(), UsageError> {
+    delivered(io::stdout().write_all(text.as_bytes()))
+}
+
 /// One line, with no byte changed on the way.
 pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<(), UsageError> {
     let mut out = io::BufWriter::new(io::stdout().lock());

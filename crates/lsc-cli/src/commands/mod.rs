@@ -2,6 +2,7 @@
 
 pub(crate) mod answer;
 pub(crate) mod check;
+pub(crate) mod explain;
 pub(crate) mod run;
 
 use std::path::Path;

@@ -10,6 +10,13 @@ pub struct Explanation {
     pub right: &'static str,
 }
 
+impl Explanation {
+    pub fn markdown(&self) -> String {
+        let Self { text, wrong, right } = self;
+        format!("{text}\n\nInstead of\n\n```python\n{wrong}\n```\n\nwrite\n\n```python\n{right}\n```\n")
+    }
+}
+
 macro_rules! codes {
     ($($code:ident = $name:literal $(as $severity:ident)?, $text:literal, wrong: $wrong:literal, right: $right:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,6 +57,11 @@ pub use table::Code;
 impl Code {
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|code| code.name() == name)
+    }
+
+    /// Whether `# lsc: allow(…)` may name it.
+    pub fn can_be_accepted(self) -> bool {
+        self.severity() == crate::Severity::Warning && self != Self::InvalidAllow
     }
 }
 

@@ -1,0 +1,24 @@
+//! Writes a file so that it ends up whole or untouched.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+/// A file that is replaced keeps its permissions.
+pub(crate) fn whole(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let mut scratch = scratch_beside(path)?;
+    if let Ok(old) = path.metadata() {
+        scratch.as_file().set_permissions(old.permissions())?;
+    }
+    scratch.write_all(contents)?;
+    scratch.as_file().sync_all()?;
+    scratch.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Its error leaves out the scratch file's name, which means nothing to the user.
+pub(crate) fn scratch_beside(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::Builder::new().make_in(folder, |scratch| File::create_new(scratch)).map_err(|cause| cause.kind().into())
+}

@@ -1,0 +1,36 @@
+//! `docs/diagnostics.md` says what `lsc explain` says. `UPDATE_GENERATED=1 cargo test` writes it again.
+
+use std::path::Path;
+
+use lsc_syntax::{Code, Severity};
+
+const INTRODUCTION: &str = "\
+<!-- Generated from crates/lsc-syntax/src/code/table.rs by `UPDATE_GENERATED=1 cargo test -p lsc-cli`. -->
+
+# Errors and warnings
+
+Each diagnostic has a code, which it shows in brackets. `lsc explain CODE` prints the entry below. A script with an
+error does not run. A warning stops nothing, and [a comment can accept it](ci.md#accepting-a-warning).
+
+A test checks each pair of scripts: the first gets that code and no other, and the second gets none.
+";
+
+fn section(title: &str, severity: Severity) -> String {
+    let mut codes: Vec<Code> = Code::ALL.iter().copied().filter(|code| code.severity() == severity).collect();
+    codes.sort_by_key(|code| code.name());
+    let links: Vec<String> = codes.iter().map(|code| format!("[{code}](#{code})")).collect();
+    let entries: String =
+        codes.iter().map(|code| format!("\n### {code}\n\n{}", code.explanation().markdown())).collect();
+    format!("\n## {title}\n\n{}\n{entries}", links.join(" ·\n"))
+}
+
+#[test]
+fn the_page_is_up_to_date() {
+    let page = [INTRODUCTION, &section("Warnings", Severity::Warning), &section("Errors", Severity::Error)].concat();
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/diagnostics.md");
+    if std::env::var_os("UPDATE_GENERATED").is_some_and(|value| value == "1") {
+        std::fs::write(&path, &page).unwrap();
+    }
+    let stored = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    assert!(stored == page, "docs/diagnostics.md is stale; run UPDATE_GENERATED=1 cargo test -p lsc-cli");
+}
