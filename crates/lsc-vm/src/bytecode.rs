@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use lsc_check::Span;
 use lsc_check::program::StepId;
 use lsc_check::step::Failure;
-use lsc_stdlib::{BinaryOp, Builtin, CompareOp, Heap, Layout, NumberFormat, Value};
+use lsc_stdlib::{Builtin, CompareOp, Heap, Layout, NumberFormat, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Reg(pub(crate) u16);
@@ -70,6 +70,11 @@ pub(crate) enum Instruction {
         left: Reg,
         right: Reg,
     },
+    Divide {
+        to: Reg,
+        left: Reg,
+        right: Reg,
+    },
     FloorDivide {
         to: Reg,
         left: Reg,
@@ -80,8 +85,7 @@ pub(crate) enum Instruction {
         left: Reg,
         right: Reg,
     },
-    Binary {
-        op: BinaryOp,
+    Power {
         to: Reg,
         left: Reg,
         right: Reg,

@@ -70,13 +70,12 @@ fn re_sub(call: &mut Call<'_>) -> Result<Value> {
     let mut matcher = context.patterns[position].matcher(&mut context.pattern_caches[position], call.heap, text)?;
     call.heap.build_text(|heap, out| {
         let bytes = heap.bytes(&text);
-        let (mut copied, mut from) = (0, Some(0));
-        while let Some(found) = from.and_then(|from| matcher.find_from(bytes, from)) {
+        let (mut copied, mut next) = (0, matcher.find_from(bytes, 0));
+        while let Some(found) = next {
             out.extend_from_slice(&bytes[copied..found.start]);
             heap.write_str(replacement, out)?;
             copied = found.end;
-            let after_next_character = || heap.char_at(text, copied).map(|next| copied + next.text_bytes());
-            from = if found.is_empty() { after_next_character() } else { Some(copied) };
+            next = matcher.find_after(bytes, found, &heap.meter)?;
             if bytes.len() > LONG_TEXT_BYTES {
                 heap.meter.check()?;
             }

@@ -1,5 +1,6 @@
 //! Patterns: a subset of Python's regular expressions, matched in time linear in the text.
 
+mod nonempty;
 mod translate;
 
 use std::ops::Range;
@@ -7,10 +8,12 @@ use std::sync::OnceLock;
 
 use regex_automata::Input;
 use regex_automata::meta::{Cache, Regex};
+use regex_automata::nfa::thompson::NFA;
 
 pub use translate::PatternError;
 
-use crate::{Fault, Heap, Result, Value, limits};
+use crate::value::starts_char;
+use crate::{Fault, Heap, Meter, Result, Value, limits};
 
 /// Checked when it is made, and compiled when it is first used: `lsc check` never needs the matcher.
 #[derive(Clone, Debug)]
@@ -18,11 +21,17 @@ pub struct Pattern {
     source: String,
     translated: translate::Translated,
     regex: OnceLock<Result<Regex>>,
+    automaton: OnceLock<Option<NFA>>,
 }
 
 impl Pattern {
     pub fn new(source: &str) -> Result<Self, PatternError> {
-        Ok(Self { source: source.into(), translated: translate::translate(source)?, regex: OnceLock::new() })
+        Ok(Self {
+            source: source.into(),
+            translated: translate::translate(source)?,
+            regex: OnceLock::new(),
+            automaton: OnceLock::new(),
+        })
     }
 
     pub fn as_str(&self) -> &str {
@@ -76,24 +85,44 @@ impl Pattern {
         self.charge(heap, text)?;
         let regex = self.regex()?;
         let cache = cache.get_or_insert_with(|| Box::new(regex.create_cache()));
-        Ok(Matcher { regex, cache, has_group: self.translated.has_group })
+        Ok(Matcher { regex, cache, pattern: self })
     }
 }
 
 pub(crate) struct Matcher<'a> {
     regex: &'a Regex,
     cache: &'a mut Cache,
-    has_group: bool,
+    pattern: &'a Pattern,
 }
 
 impl Matcher<'_> {
+    /// The match that follows `last`, as Python's `re.sub` finds it.
+    pub(crate) fn find_after(
+        &mut self,
+        text: &[u8],
+        last: Range<usize>,
+        meter: &Meter,
+    ) -> Result<Option<Range<usize>>> {
+        if !last.is_empty() {
+            return Ok(self.find_from(text, last.end));
+        }
+        let Pattern { automaton, translated, .. } = self.pattern;
+        if let Some(nfa) = automaton.get_or_init(|| NFA::new(&translated.regex).ok())
+            && let Some(end) = nonempty::end_of_match(nfa, text, last.end, meter)?
+        {
+            return Ok(Some(last.end..end));
+        }
+        let next = (last.end + 1..=text.len()).find(|at| text.get(*at).is_none_or(|byte| starts_char(*byte)));
+        Ok(next.and_then(|next| self.find_from(text, next)))
+    }
+
     pub(crate) fn find_from(&mut self, text: &[u8], start: usize) -> Option<Range<usize>> {
         self.regex.search_with(self.cache, &Input::new(text).range(start..)).map(|found| found.range())
     }
 
     /// The first group of the first match, or the whole match if the pattern has no group.
     pub(crate) fn search(&mut self, text: &[u8]) -> Option<Range<usize>> {
-        if !self.has_group {
+        if !self.pattern.translated.has_group {
             return self.find_from(text, 0);
         }
         let mut slots = [None; 4];

@@ -80,6 +80,23 @@ impl Value {
         Some(Self::with_head(either & !SCALE | scale, (self.body as i64).checked_mul(other.body as i64)?))
     }
 
+    /// A quotient that ends within a few places, such as a half or a percentage.
+    #[inline(always)]
+    pub fn quick_divide(self, divisor: Self) -> Option<Self> {
+        const MORE_PLACES: u32 = 4;
+        if (self.head | divisor.head) & TAG != 0 || divisor.head & CURRENCY != 0 {
+            return None;
+        }
+        let (mut top, bottom) = (self.body as i64, divisor.body as i64);
+        let mut scale = self.scale().checked_sub(divisor.scale());
+        if scale.is_none() || top.checked_rem(bottom)? != 0 {
+            top = shifted(top, MORE_PLACES)?;
+            scale = (self.scale() + MORE_PLACES).checked_sub(divisor.scale()).filter(|scale| *scale <= MAX_SCALE);
+        }
+        let head = (self.head | divisor.head) & !SCALE | u64::from(scale?) << 8;
+        (top.checked_rem(bottom)? == 0).then(|| Self::with_head(head, top / bottom))
+    }
+
     #[inline(always)]
     pub fn quick_floor_divide(self, other: Self) -> Option<Self> {
         let (left, right, head) = self.aligned(other)?;

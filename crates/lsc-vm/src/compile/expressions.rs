@@ -209,7 +209,8 @@ pub(super) fn binary(op: BinaryOp, to: Reg, left: Reg, right: Reg) -> Instructio
         BinaryOp::Multiply => Instruction::Multiply { to, left, right },
         BinaryOp::FloorDivide => Instruction::FloorDivide { to, left, right },
         BinaryOp::Remainder => Instruction::Remainder { to, left, right },
-        BinaryOp::Divide | BinaryOp::Power => Instruction::Binary { op, to, left, right },
+        BinaryOp::Divide => Instruction::Divide { to, left, right },
+        BinaryOp::Power => Instruction::Power { to, left, right },
     }
 }
 

@@ -69,6 +69,7 @@ impl Machine {
                 Instruction::Multiply { to, left, right } => {
                     arithmetic!(to, left, right, quick_multiply, BinaryOp::Multiply)
                 }
+                Instruction::Divide { to, left, right } => arithmetic!(to, left, right, quick_divide, BinaryOp::Divide),
                 Instruction::FloorDivide { to, left, right } => {
                     arithmetic!(to, left, right, quick_floor_divide, BinaryOp::FloorDivide)
                 }
@@ -81,7 +82,7 @@ impl Machine {
                         None => heap.add_in_place(r[left], r[right])?,
                     }
                 }
-                Instruction::Binary { op, to, left, right } => r[to] = heap.binary(op, r[left], r[right])?,
+                Instruction::Power { to, left, right } => r[to] = heap.binary(BinaryOp::Power, r[left], r[right])?,
                 Instruction::RoundQuotient { places, to, left, right, round } => {
                     r[to] = match r[left].quick_round_quotient(r[right], places.into()) {
                         Some(rounded) => rounded,
