@@ -1,62 +1,18 @@
 //! `lsc check` and `lsc explain`, as a person or a CI job runs them.
 
+mod common;
+
 use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
 
+use common::{Outcome, Project};
 use serde_json::{Value, json};
 
 const CLEAN: &str = "def run():\n    return 1\n";
 const WARNED: &str = "def run(payee):\n    return \"Paid to {payee}\"\n";
 const BROKEN: &str = "def run():\n    return balanse\n";
 
-struct Project(tempfile::TempDir);
-
-#[derive(Debug)]
-struct Outcome {
-    exit: i32,
-    out: String,
-    err: String,
-}
-
-impl Project {
-    fn with<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        // It keeps any config above the temporary folder out of the test.
-        fs::write(project.path("lsc.toml"), "").unwrap();
-        for (name, contents) in files {
-            fs::create_dir_all(project.path(name).parent().unwrap()).unwrap();
-            fs::write(project.path(name), contents).unwrap();
-        }
-        project
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn lsc(&self, line: &str) -> Outcome {
-        self.lsc_in("", line)
-    }
-
-    fn lsc_in(&self, folder: &str, line: &str) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lsc"));
-        let output =
-            command.args(line.split(' ')).current_dir(self.path(folder)).env("NO_COLOR", "1").output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome { exit: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-    }
-}
-
 impl Outcome {
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap()
-    }
-
     /// The file of each diagnostic of `--format json`.
     fn files(&self) -> Vec<String> {
         self.json().as_array().unwrap().iter().map(|it| it["file"].as_str().unwrap().replace('\\', "/")).collect()

@@ -1,0 +1,86 @@
+//! A scratch project, and the `lsc` binary run in it.
+
+#![allow(dead_code, unreachable_pub, clippy::unwrap_used, reason = "test helpers, of which each test uses some")]
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+
+pub struct Project(pub tempfile::TempDir);
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub exit: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Project {
+    pub fn with<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        // It keeps any config above the temporary folder out of the test.
+        project.write("lsc.toml", "");
+        files.iter().for_each(|(name, contents)| project.write(name, contents));
+        project
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lsc"));
+        command.args(arguments).current_dir(self.0.path()).env("NO_COLOR", "1").env_remove("LSC_STATE");
+        command.stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// The arguments are the words of `line`.
+    pub fn lsc(&self, line: &str) -> Outcome {
+        self.lsc_in("", line)
+    }
+
+    pub fn lsc_in(&self, folder: &str, line: &str) -> Outcome {
+        self.command(&line.split(' ').collect::<Vec<_>>()).current_dir(self.path(folder)).output().unwrap().into()
+    }
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { exit: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    }
+}
+
+impl Outcome {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap()
+    }
+
+    /// The id of the run that the last line of standard error speaks of.
+    pub fn run_id(&self) -> Option<&str> {
+        let last = self.err.lines().last()?;
+        last.strip_prefix("Run ").or(last.strip_prefix("Dry run "))?.split(' ').next()
+    }
+
+    /// All that a person sees, with the run's id made the same each time.
+    pub fn screen(&self) -> String {
+        let screen = format!("exit {}\n--- stderr\n{}--- stdout\n{}", self.exit, self.err, self.out);
+        self.run_id().map_or(screen.clone(), |id| screen.replace(id, "RUN"))
+    }
+}
