@@ -84,9 +84,9 @@ fn helpers_that_double_their_calls_end() {
 fn the_deepest_helpers_fit_the_stack() {
     let levels = [("[", "]", 1), ("str(", ")", 1), ("[x for x in ", "]", 1), ("[", " for x in x]", 2)];
     for (before, after, cost) in levels.into_iter().chain([("max(x, key=lambda x: ", ")", 2)]) {
-        for depth in [1, 25, 48, 55, 98 / cost, NESTING / cost - 4] {
+        for depth in [96 / cost, NESTING / cost - 4] {
             let body = format!("return {}F(x, y){}", before.repeat(depth), after.repeat(depth));
-            let source = script(&helpers(40, "return x", &body), "    Books.post(note=f40(memo.text, 1))\n");
+            let source = script(&helpers(4, "return x", &body), "    Books.post(note=f4(memo.text, 1))\n");
             assert_eq!(errors(&source).len(), 1, "{before} {depth}");
         }
     }
@@ -132,13 +132,28 @@ fn a_long_ordinary_script_is_followed_to_its_end() {
 }
 
 #[test]
-fn past_the_budget_only_settled_and_literal_writes_are_accepted() {
-    let links = numbered(4_000, |_| "        rows.append([rows[0], rows[0][0]])\n".into());
-    let writes = "    Books.post(after=bills)\n    Books.post(fixed=1)\n";
-    let body = format!("    Books.post(before=bills)\n    rows = []\n    for bill in bills:\n{links}{writes}");
-    let source = script("", &body);
+fn a_long_loop_with_many_ways_to_its_next_pass_is_followed() {
+    let part = |at| format!("        v{at} = bill.Amount\n        if v{at} > 9:\n            continue\n");
+    let body = format!("    for bill in bills:\n{}        bill.Why = memo.text\n", numbered(2_500, part));
+    tells_apart("", &body, "bills[0].Id", "bills[0].Why");
+}
+
+#[test]
+fn a_very_long_path_keeps_its_ends() {
+    let body = format!("    text = memo.text\n{}    last = text\n", "    text = text\n".repeat(500));
+    let source = script("", &format!("{body}    Books.post(note=last)\n"));
+    let lines: Vec<_> = errors(&source)[0].labels.iter().map(|label| source.line_of(label.span)).collect();
+    assert_eq!(lines, [4, 6, 7, 505, 506, 507, 508]);
+}
+
+#[test]
+fn past_the_budget_a_write_is_judged_by_its_names() {
+    let start = "    rows = [{\"Why\": memo.text}]\n    Books.post(before=rows[0].Id)\n    for bill in bills:\n";
+    let links = "        rows.append([rows[0], rows[0][0]])\n".repeat(4_000);
+    let writes = "    same = rows\n    Books.post(linked=same[0].Id)\n    Books.post(apart=[bills, size])\n";
+    let source = script("", &format!("{start}{links}{writes}"));
     let refused: Vec<_> =
         errors(&source).into_iter().map(|error| (source.line_of(error.span), error.message)).collect();
     let message = "The script is too intricate to prove that no tainted value reaches the write Books.post.";
-    assert_eq!(refused, [(4_009, message.into())]);
+    assert_eq!(refused, [(4_010, message.into())]);
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-/// All the work on one script. Past it, the writes that are not settled yet are refused.
+/// All the work on one script. Past it, a write that is not settled yet is judged by its names alone.
 const WORK: u64 = 16_000_000;
 
 /// Past this much work on the script, no helper is followed any more: its worst case is taken.

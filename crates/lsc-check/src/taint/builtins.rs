@@ -7,7 +7,7 @@ use super::access::Key;
 use super::expressions::Values;
 use super::objects::{Kind, Site, Slot};
 use super::trail::{Event, Taint};
-use super::value::{Union, Value};
+use super::value::Value;
 use crate::program::{Argument, Expr, KeyFunction};
 
 /// A call whose arguments have been evaluated.
@@ -72,9 +72,9 @@ impl<'p> Analysis<'p> {
     /// What the call works through: the items of its list, or the several candidates of `min` and `max`.
     fn items_of(&mut self, call: &Call<'p>) -> Value {
         if call.builtin.flow == Flow::Pick && call.repeated().nth(1).is_some() {
-            let mut candidates = Union::default();
-            call.repeated().for_each(|candidate| candidates.add(candidate));
-            return candidates.finish();
+            return Value::joined(
+                call.repeated().take_while(|value| self.heap.budget.spend(1 + value.objects().len())),
+            );
         }
         self.heap.items(&call.value(call.builtin.signature.keyed_slot()))
     }

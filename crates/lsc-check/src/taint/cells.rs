@@ -2,6 +2,8 @@
 //!
 //! There is one copy of it, with an undo log, so a branch costs what it changes.
 
+use std::ops::Range;
+
 use super::budget::Budget;
 use super::value::{Union, Value};
 
@@ -21,6 +23,8 @@ struct Cell {
 pub(super) struct Cells {
     cells: Vec<Cell>,
     undo: Vec<(CellId, Cell)>,
+    /// Every change and every undoing of one, in order.
+    touched: Vec<CellId>,
     /// The innermost open branch. A branch has a higher number than those around it, and 0 is none.
     branch: u32,
     branches_opened: u32,
@@ -34,16 +38,40 @@ pub(super) struct Fork {
     outer_branch: u32,
 }
 
-/// The paths that have reached one point, each as what it changed since a fork.
+/// The paths that have reached one point.
 #[derive(Default)]
 pub(super) struct Meeting {
+    /// How many of them are in `since_fork`.
     paths: usize,
-    pub(super) changes: Changes,
+    since_fork: Changes,
+    /// The others, as what they changed since the path before. A long loop with many a `continue` stays linear.
+    since_last_path: Changes,
+    touched_at_last_path: usize,
+}
+
+impl Meeting {
+    pub(super) fn forget(&mut self, cells: Range<u32>) {
+        for changes in [&mut self.since_fork, &mut self.since_last_path] {
+            changes.retain(|(cell, _)| !cells.contains(&cell.0));
+        }
+    }
+
+    /// Every value that any path gave a cell.
+    pub(super) fn into_changes(mut self) -> Changes {
+        self.since_fork.append(&mut self.since_last_path);
+        self.since_fork
+    }
 }
 
 impl Cells {
     pub(super) fn new(count: usize) -> Self {
-        Self { cells: vec![Cell::default(); count], undo: Vec::new(), branch: 0, branches_opened: 0 }
+        Self {
+            cells: vec![Cell::default(); count],
+            undo: Vec::new(),
+            touched: Vec::new(),
+            branch: 0,
+            branches_opened: 0,
+        }
     }
 
     pub(super) fn push(&mut self) -> CellId {
@@ -55,9 +83,11 @@ impl Cells {
         &self.cells[id.0 as usize].value
     }
 
-    pub(super) fn edit(&mut self, id: CellId) -> &mut Value {
+    pub(super) fn edit(&mut self, id: CellId, budget: &Budget) -> &mut Value {
         let cell = &mut self.cells[id.0 as usize];
+        self.touched.push(id);
         if cell.saved_by != self.branch {
+            budget.spend_on_copy(cell.value.objects().len());
             self.undo.push((id, cell.clone()));
             cell.saved_by = self.branch;
         }
@@ -73,37 +103,51 @@ impl Cells {
     pub(super) fn go_back(&mut self, fork: Fork) {
         for (id, cell) in self.undo.drain(fork.undo_length..).rev() {
             self.cells[id.0 as usize] = cell;
+            self.touched.push(id);
         }
         self.branch = fork.outer_branch;
     }
 
+    /// The cells that have changed since the fork, as they are now.
+    pub(super) fn changes(&self, fork: Fork, budget: &Budget) -> impl Iterator<Item = (CellId, Value)> {
+        let saves = self.undo[fork.undo_length..].iter().take_while(|_| budget.spend(1));
+        self.copies(saves.filter(move |(_, saved)| saved.saved_by < fork.branch).map(|(id, _)| *id), budget)
+    }
+
+    fn copies(&self, cells: impl Iterator<Item = CellId>, budget: &Budget) -> impl Iterator<Item = (CellId, Value)> {
+        cells.map_while(|id| budget.spend(3 + self.get(id).objects().len() / 4).then(|| (id, self.get(id).clone())))
+    }
+
     /// Adds the current state to the meeting. All of its paths must have forked from the same state.
     pub(super) fn arrive(&self, meeting: &mut Meeting, fork: Fork, budget: &Budget) {
-        meeting.paths += 1;
-        for (id, saved) in &self.undo[fork.undo_length..] {
-            let value = self.get(*id);
-            if !budget.spend(2) || !budget.spend_on_copy(value.objects().len()) {
-                return;
-            }
-            if saved.saved_by < fork.branch {
-                meeting.changes.push((*id, value.clone()));
-            }
+        let touched = &self.touched[std::mem::replace(&mut meeting.touched_at_last_path, self.touched.len())..];
+        if meeting.paths > 0 && touched.len() < self.undo.len() - fork.undo_length {
+            meeting.since_last_path.extend(self.copies(touched.iter().copied(), budget));
+        } else {
+            meeting.paths += 1;
+            meeting.since_fork.extend(self.changes(fork, budget));
         }
     }
 
     /// Goes from the state at the fork to the join of the paths. False when there are none.
     pub(super) fn meet(&mut self, mut meeting: Meeting, budget: &Budget) -> bool {
-        meeting.changes.sort_by_key(|(id, _)| *id);
-        for changes in meeting.changes.chunk_by(|first, second| first.0 == second.0) {
+        self.join_changes(&mut meeting.since_fork, meeting.paths, budget);
+        self.join_changes(&mut meeting.since_last_path, usize::MAX, budget);
+        meeting.paths > 0
+    }
+
+    /// A cell keeps its present value too, unless each of the `paths` has changed it.
+    fn join_changes(&mut self, changes: &mut Changes, paths: usize, budget: &Budget) {
+        changes.sort_by_key(|(id, _)| *id);
+        for changes in changes.chunk_by(|first, second| first.0 == second.0).take_while(|_| budget.spend(1)) {
             let (id, mut joined) = (changes[0].0, Union::default());
             changes.iter().for_each(|(_, value)| joined.add(value));
-            if changes.len() < meeting.paths {
+            if changes.len() < paths {
                 joined.add(self.get(id));
             }
             let joined = joined.finish();
-            budget.spend_on_copy(4 * joined.objects().len());
-            *self.edit(id) = joined;
+            budget.spend(joined.objects().len() / 4);
+            *self.edit(id, budget) = joined;
         }
-        meeting.paths > 0
     }
 }

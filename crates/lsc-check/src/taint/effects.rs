@@ -1,8 +1,11 @@
-//! What the syntax alone says: whether a script has a source of taint, and which helpers can change a container.
+//! What the syntax alone says: whether a script has a source of taint, which helpers can change a container, and
+//! which steps have nothing to do with any source.
 
 use lsc_stdlib::BinaryOp;
 
-use crate::program::{Expr, ExprKind, HelperId, Program, Stmt, StmtKind, Target, TemplatePart, Yield};
+use crate::program::{Expr, ExprKind, Function, HelperId, LocalId, Program, StepId, Stmt, StmtKind, Target};
+use crate::program::{Slice, TemplatePart, Yield};
+use crate::step::StepKind;
 
 /// Whether there is an `except … as name`.
 pub(super) fn names_a_failure(block: &[Stmt]) -> bool {
@@ -23,8 +26,7 @@ pub(super) fn storing_helpers(program: &Program) -> Vec<bool> {
     let mut callers = vec![Vec::new(); program.helpers.len()];
     let mut pending = Vec::new();
     for (position, helper) in program.helpers.iter().enumerate() {
-        let mut effects = Effects::default();
-        effects.block(&helper.body);
+        let effects = Effects::of(program, helper);
         effects.calls.iter().for_each(|callee| callers[callee.0].push(position));
         pending.extend(effects.stores.then_some(position));
     }
@@ -36,15 +38,51 @@ pub(super) fn storing_helpers(program: &Program) -> Vec<bool> {
     stores
 }
 
+/// For each step, whether a chain of statements that share a name leads to it from a source.
+///
+/// This is the coarsest sound answer. Nothing passes between locals except in a statement that names both.
+pub(super) fn steps_linked_to_a_source(program: &Program) -> Vec<bool> {
+    let Effects { mut groups, sources: mut pending, steps, .. } = Effects::of(program, &program.run);
+    // Inputs are parts of one dict.
+    groups.push((0..program.inputs.len()).map(LocalId).collect());
+    let mut groups_naming = vec![Vec::new(); program.run.locals.len()];
+    for (position, group) in groups.iter().enumerate() {
+        group.iter().for_each(|local| groups_naming[local.0].push(position));
+    }
+    let mut reached = vec![false; groups.len()];
+    while let Some(local) = pending.pop() {
+        for group in std::mem::take(&mut groups_naming[local.0]) {
+            reached[group] = true;
+            pending.append(&mut groups[group]);
+        }
+    }
+    let mut linked = vec![true; program.steps.len()];
+    steps.into_iter().for_each(|(step, group)| linked[step.0] = reached[group]);
+    linked
+}
+
 #[derive(Default)]
 struct Effects {
     stores: bool,
     calls: Vec<HelperId>,
+    /// The locals that each simple statement, condition or `for` line names.
+    groups: Vec<Vec<LocalId>>,
+    /// Locals that are given an AI's answer or a failure's message.
+    sources: Vec<LocalId>,
+    /// Each step with its position in `groups`.
+    steps: Vec<(StepId, usize)>,
 }
 
 impl Effects {
-    fn block(&mut self, block: &[Stmt]) {
+    fn of(program: &Program, function: &Function) -> Self {
+        let mut effects = Self::default();
+        effects.block(program, &function.body);
+        effects
+    }
+
+    fn block(&mut self, program: &Program, block: &[Stmt]) {
         for statement in block {
+            self.groups.push(Vec::new());
             match &statement.kind {
                 StmtKind::Expr(value) | StmtKind::Assert { condition: value, .. } => self.expr(value),
                 StmtKind::Assign { target, value } => self.assignment(target, value),
@@ -54,31 +92,54 @@ impl Effects {
                 }
                 StmtKind::If { branches, otherwise } => {
                     for branch in branches {
+                        self.groups.push(Vec::new());
                         self.expr(&branch.condition);
-                        self.block(&branch.body);
+                        self.block(program, &branch.body);
                     }
-                    self.block(otherwise);
+                    self.block(program, otherwise);
                 }
                 StmtKind::For { target, items, body } => {
                     self.assignment(target, items);
-                    self.block(body);
+                    self.block(program, body);
+                }
+                StmtKind::Step { id, target, handlers } => {
+                    let step = &program.steps[id.0];
+                    self.steps.push((*id, self.groups.len() - 1));
+                    self.all(&step.operands);
+                    target.iter().for_each(|local| self.mention(*local));
+                    self.sources.extend(target.filter(|_| matches!(step.kind, StepKind::Ask(_))));
+                    for handler in handlers {
+                        self.sources.extend(handler.message);
+                        self.block(program, &handler.body);
+                    }
                 }
                 StmtKind::Return(value) => self.all(value),
-                StmtKind::Step { .. } | StmtKind::Break | StmtKind::Continue | StmtKind::Pass => {}
+                StmtKind::Break | StmtKind::Continue | StmtKind::Pass => {}
             }
         }
     }
 
+    fn mention(&mut self, local: LocalId) {
+        self.groups.last_mut().into_iter().for_each(|group| group.push(local));
+    }
+
     fn assignment(&mut self, target: &Target, value: &Expr) {
-        fn is_store(target: &Target) -> bool {
-            match target {
-                Target::Local(_) => false,
-                Target::Item { .. } | Target::Slice { .. } => true,
-                Target::Unpack { targets, .. } => targets.iter().any(is_store),
-            }
-        }
-        self.stores |= is_store(target);
+        self.target(target);
         self.expr(value);
+    }
+
+    fn target(&mut self, target: &Target) {
+        self.stores |= matches!(target, Target::Item { .. } | Target::Slice { .. });
+        match target {
+            Target::Local(local) => self.mention(*local),
+            Target::Item { object, key, .. } => self.all([&**object, key]),
+            Target::Slice { slice, .. } => self.slice(slice),
+            Target::Unpack { targets, .. } => targets.iter().for_each(|target| self.target(target)),
+        }
+    }
+
+    fn slice(&mut self, slice: &Slice) {
+        self.all([&slice.start, &slice.stop, &slice.step].into_iter().flatten().chain([&slice.object]));
     }
 
     fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
@@ -87,8 +148,8 @@ impl Effects {
 
     fn expr(&mut self, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Literal(_) | ExprKind::Local(_) | ExprKind::Constant(_) => {}
-            ExprKind::Pattern(_) | ExprKind::Types(_) => {}
+            ExprKind::Literal(_) | ExprKind::Constant(_) | ExprKind::Pattern(_) | ExprKind::Types(_) => {}
+            ExprKind::Local(local) => self.mention(*local),
             ExprKind::Template(parts) => {
                 for part in parts {
                     if let TemplatePart::Value { value, .. } = part {
@@ -112,10 +173,7 @@ impl Effects {
             }
             ExprKind::Field { object: operand, .. } | ExprKind::Unary { operand, .. } => self.expr(operand),
             ExprKind::Item { object, key } => self.all([&**object, key]),
-            ExprKind::Slice(slice) => {
-                self.expr(&slice.object);
-                self.all([&slice.start, &slice.stop, &slice.step].into_iter().flatten());
-            }
+            ExprKind::Slice(slice) => self.slice(slice),
             ExprKind::Binary { first, rest } => self.all(rest.iter().map(|(_, next)| next).chain([&**first])),
             ExprKind::Compare { first, rest } => self.all(rest.iter().map(|(_, next)| next).chain([&**first])),
             ExprKind::Conditional { condition, then, otherwise } => self.all([&**condition, then, otherwise]),

@@ -65,7 +65,12 @@ impl<'p> Analysis<'p> {
     }
 
     pub(super) fn evaluate_all(&mut self, exprs: impl IntoIterator<Item = &'p Expr>) -> Values {
-        exprs.into_iter().map(|expr| self.evaluate(expr)).collect()
+        let held = |expr| {
+            let value = self.evaluate(expr);
+            self.heap.budget.spend(value.objects().len() / 4);
+            value
+        };
+        exprs.into_iter().map(held).collect()
     }
 
     fn one_of(&mut self, exprs: impl IntoIterator<Item = &'p Expr>) -> Value {

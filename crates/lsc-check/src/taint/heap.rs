@@ -107,8 +107,7 @@ impl<'p> Heap<'p> {
 
     /// Only for the cell of a local.
     pub(super) fn set(&mut self, cell: CellId, value: Value) {
-        self.budget.spend_on_copy(self.cells.get(cell).objects().len() + value.objects().len());
-        *self.cells.edit(cell) = value;
+        *self.cells.edit(cell, &self.budget) = value;
     }
 
     pub(super) fn gather_cell(&self, into: &mut Union, cell: CellId) {
@@ -126,15 +125,15 @@ impl<'p> Heap<'p> {
 
     /// Counts as a change of the cell even if it adds nothing. True if it adds something.
     pub(super) fn add_to_cell(&mut self, cell: CellId, value: &Value) -> bool {
-        let (held, added) = (self.cells.get(cell), value.objects().len());
-        let moved = held.objects().len() * if added > 1 { 4 } else { 1 };
-        if !self.budget.spend(added) || !self.budget.spend_on_copy(moved) {
+        if !self.budget.spend(1 + value.objects().len()) {
             return false;
         }
-        let held = self.cells.edit(cell);
+        let held = self.cells.edit(cell, &self.budget);
         if held.covers(value) {
             return false;
         }
+        // One object is put in its place. More are merged with all that are there.
+        self.budget.spend(held.objects().len() / if value.objects().len() > 1 { 4 } else { 256 });
         held.join(value);
         if let Some((holder, _)) = self.owner(cell) {
             self.note_holding(holder, value);
@@ -152,7 +151,7 @@ impl<'p> Heap<'p> {
     /// As [`Heap::add`], for what the script does not store itself: no change, unless it adds something.
     pub(super) fn include(&mut self, object: ObjectId, slot: Slot<'p>, value: &Value) {
         let held = self.find(object, slot).map(|cell| self.cells.get(cell));
-        if !held.unwrap_or(&Value::default()).covers(value) {
+        if self.budget.spend(value.objects().len()) && !held.unwrap_or(&Value::default()).covers(value) {
             self.add(object, slot, value);
         }
     }
@@ -207,7 +206,7 @@ impl<'p> Heap<'p> {
                 continue;
             }
             for held in contents.cells.iter().map(|cell| self.cells.get(*cell)) {
-                self.budget.spend_on_copy(4 * held.objects().len()).then_some(())?;
+                self.budget.spend(1 + held.objects().len() / 4).then_some(())?;
                 if let Some(taint) = found(held) {
                     return Some(taint);
                 }

@@ -76,8 +76,8 @@ impl<'p> Analysis<'p> {
     pub(super) fn call_helper(&mut self, expr: &'p Expr, id: HelperId, arguments: &'p [Argument]) -> Value {
         let function = &self.program.helpers[id.0];
         let mut values = Values::from_elem(Value::default(), function.parameter_count);
-        for argument in arguments {
-            let value = self.evaluate(&argument.value);
+        self.heap.budget.spend(values.len());
+        for (argument, value) in arguments.iter().zip(self.evaluate_all(arguments.iter().map(|given| &given.value))) {
             values[argument.slot] = self.passing(value, expr.span, Event::PassedTo(&function.name));
         }
         let tainted = || values.iter().map(|value| value.taint.is_some()).collect();
@@ -115,7 +115,7 @@ impl<'p> Analysis<'p> {
         self.heap.cells.go_back(entry);
         self.scope = outer_scope;
         let Some(mut call) = self.calls.open.pop() else { return Value::default() };
-        call.returns.changes.retain(|(cell, _)| !locals.contains(&cell.0));
+        call.returns.forget(locals);
         self.heap.cells.meet(call.returns, &self.heap.budget);
         call.result.finish()
     }
@@ -131,9 +131,7 @@ impl<'p> Analysis<'p> {
     /// The helper may return anything that it reaches or makes. If it stores, it may put any of that anywhere.
     fn worst_case(&mut self, expr: &'p Expr, id: HelperId, arguments: &[Value]) -> Value {
         let program = self.program;
-        let mut given = Union::default();
-        arguments.iter().for_each(|argument| given.add(argument));
-        let reached = self.heap.reachable(&given.finish());
+        let reached = self.heap.reachable(&Value::joined(arguments));
         let reached = self.passing(reached, expr.span, Event::LostIn(&program.helpers[id.0].name));
 
         let made = self.make(Site::of(expr), Kind::Unknown);

@@ -58,10 +58,9 @@ impl<'p> Analysis<'p> {
                 break;
             }
         }
-        let from_breaks = after.changes.len();
         self.heap.cells.arrive(&mut after, entry, &self.heap.budget);
         if !self.loops.open.is_empty() {
-            self.loops.settled.insert(self.scope, after.changes[from_breaks..].to_vec());
+            self.loops.settled.insert(self.scope, self.heap.cells.changes(entry, &self.heap.budget).collect());
         }
         self.heap.cells.go_back(entry);
         self.heap.cells.meet(after, &self.heap.budget);
@@ -78,7 +77,7 @@ impl<'p> Analysis<'p> {
         self.heap.cells.go_back(pass);
         let Some(ended) = self.loops.open.pop() else { return Changes::new() };
         *after = ended.after;
-        ended.next_pass.changes
+        ended.next_pass.into_changes()
     }
 
     pub(super) fn leave_pass(&mut self, breaks: bool) {

@@ -78,8 +78,7 @@ impl<'p> Analysis<'p> {
         for statement in &self.program.run.body {
             let goes_on = self.statement(statement);
             if self.heap.budget.is_spent() {
-                self.writes.iter_mut().flatten().for_each(|write| write.give_up_from(statement.span));
-                return;
+                return self.give_up_at(statement.span);
             }
             if !goes_on {
                 return;

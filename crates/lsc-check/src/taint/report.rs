@@ -1,6 +1,5 @@
 //! Words the error for a write: which argument is tainted, the path that the value took, and how to clear it.
 
-use lsc_stdlib::wording::counted;
 use lsc_stdlib::{Field, FieldType};
 use lsc_syntax::{Code, Diagnostic};
 
@@ -48,14 +47,15 @@ fn tainted(program: &Program, write: &Write<'_>, operand: Operand, mut path: Vec
     });
     path.pop_if(|last| !is_source(last) && sent.range().contains(&last.span.range().start) && !is_surprising(last));
 
-    let left_out = path.len().saturating_sub(2 * END_HOPS);
-    for (position, hop) in path.iter().enumerate() {
-        if position < END_HOPS || position >= END_HOPS + left_out {
-            error = error.with_label(hop.span, format!("{}. {}", position + 1, describe(hop.event)));
-        }
+    if path.len() > 2 * END_HOPS {
+        path.drain(END_HOPS..path.len() - END_HOPS);
+        error = error.with_note(format!(
+            "The path is long, so what lies between steps {END_HOPS} and {} is left out.",
+            END_HOPS + 1
+        ));
     }
-    if left_out > 0 {
-        error = error.with_note(format!("The middle of the path is left out: {}.", counted(left_out, "step")));
+    for (number, hop) in (1..).zip(&path) {
+        error = error.with_label(hop.span, format!("{number}. {}", describe(hop.event)));
     }
     error.with_label(sent, format!("{}. it is sent here", path.len() + 1))
 }

@@ -60,8 +60,7 @@ impl<'p> Analysis<'p> {
     pub(super) fn record(&mut self, expr: &'p Expr, shape: ShapeId, arguments: &'p [Argument]) -> Value {
         let fields = &self.program.shapes[shape].fields;
         let mut given = vec![Value::default(); fields.len()];
-        for argument in arguments {
-            let value = self.evaluate(&argument.value);
+        for (argument, value) in arguments.iter().zip(self.evaluate_all(arguments.iter().map(|given| &given.value))) {
             given[argument.slot] = self.passing(value, argument.value.span, Event::Stored);
         }
         let record = self.make(Site::of(expr), Kind::Dict);

@@ -4,10 +4,11 @@ use lsc_syntax::Span;
 
 use super::Analysis;
 use super::cells::Meeting;
+use super::effects;
 use super::objects::{Kind, Site};
 use super::trail::{Event, HopId};
 use super::value::Value;
-use crate::program::{ExprKind, Handler, LocalId, StepId};
+use crate::program::{Handler, LocalId, StepId};
 use crate::step::{Operand, RequestKind, Step, StepKind, ToolArguments, ToolName};
 
 pub(super) struct Write<'p> {
@@ -30,18 +31,20 @@ impl<'p> Write<'p> {
         let StepKind::Tool { tool, arguments } = &step.kind else { return None };
         is_write(tool).then_some(Self { step, tool, arguments, verdict: Verdict::Clean })
     }
-
-    /// Writes before the statement are settled, and so are those that send only what the script spells out.
-    pub(super) fn give_up_from(&mut self, statement: Span) {
-        let mut operands = self.step.operands.iter();
-        let fixed = operands.all(|operand| matches!(operand.kind, ExprKind::Literal(_) | ExprKind::Constant(_)));
-        if matches!(self.verdict, Verdict::Clean) && self.step.span.start >= statement.start && !fixed {
-            self.verdict = Verdict::Unproven(statement);
-        }
-    }
 }
 
 impl<'p> Analysis<'p> {
+    /// Writes before the statement are settled. Of the others, only those that are far from every source are let by.
+    pub(super) fn give_up_at(&mut self, statement: Span) {
+        let linked = effects::steps_linked_to_a_source(self.program);
+        for write in self.writes.iter_mut().zip(linked).filter_map(|(write, linked)| write.as_mut().filter(|_| linked))
+        {
+            if matches!(write.verdict, Verdict::Clean) && write.step.span.start >= statement.start {
+                write.verdict = Verdict::Unproven(statement);
+            }
+        }
+    }
+
     /// An `except` starts from the state after the step's operands and before its assignment.
     pub(super) fn step(&mut self, id: StepId, target: Option<LocalId>, handlers: &'p [Handler]) {
         let step = &self.program.steps[id.0];

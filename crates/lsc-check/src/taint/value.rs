@@ -28,6 +28,12 @@ impl Value {
         Union(Self { taint: None, objects: objects.into_iter().collect() }).finish()
     }
 
+    pub(super) fn joined<'v>(values: impl IntoIterator<Item = &'v Self>) -> Self {
+        let mut union = Union::default();
+        values.into_iter().for_each(|value| union.add(value));
+        union.finish()
+    }
+
     pub(super) fn objects(&self) -> &[ObjectId] {
         &self.objects
     }

@@ -14,6 +14,8 @@ pub(super) const DECLARATIONS: &str = include_str!("declarations.txt");
 const VALUE_KINDS: [&str; 8] = ["text", "number", "texts", "row", "rows", "table", "groups", "pair"];
 const BLOCK_DEPTH: usize = 3;
 const EXPRESSION_DEPTH: usize = 3;
+/// Some helpers are called through so many others that the checker takes their worst case.
+const RELAYS: usize = 101;
 
 #[derive(Clone)]
 struct Rule {
@@ -140,11 +142,14 @@ impl Generator {
         self.rules.get_mut("statement").unwrap().pop();
 
         let holes = takes.iter().map(|kind| if *kind == "memo" { "<@memo>".into() } else { format!("<{kind}>") });
-        let call = Rule::new(5, &format!("helper{number}({})", holes.collect::<Vec<_>>().join(", ")));
+        let relays = if self.random.usize(..10) == 0 { RELAYS } else { 0 };
+        let call = Rule::new(5, &format!("helper{number}_{relays}({})", holes.collect::<Vec<_>>().join(", ")));
         for kind in [gives, "statement"] {
             self.rules.get_mut(kind).unwrap().push(call.clone());
         }
-        format!("\n\ndef helper{number}({}):{}\n", parameters.join(", "), indented(&lines))
+        let signature = |relay: usize| format!("helper{number}_{relay}({})", parameters.join(", "));
+        let relay = |relay| format!("def {}:\n    return {}\n", signature(relay + 1), signature(relay));
+        format!("\n\ndef {}:{}\n{}", signature(0), indented(&lines), (0..relays).map(relay).collect::<String>())
     }
 
     fn declare(&mut self, kind: &str, scope: &mut Scope) -> String {
