@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-const GRAMMAR: &str = include_str!("grammar.txt");
+pub(super) const GRAMMAR: &str = include_str!("grammar.txt");
 
 /// The Shapes and constants that the rules name.
 pub(super) const DECLARATIONS: &str = include_str!("declarations.txt");

@@ -10,11 +10,12 @@ mod world;
 use std::ops::Range;
 
 use lsc_check::Code;
+use lsc_stdlib::{Builtin, Flow};
 
 use self::world::{Manner, Record, catalog, run};
 use crate::{Diagnostic, Gates, Outcome, Script, Source};
 
-const USUAL_SEEDS: u64 = 60;
+const USUAL_SEEDS: u64 = 100;
 
 #[allow(clippy::disallowed_methods, reason = "a test's setting")]
 fn seeds() -> Range<u64> {
@@ -66,6 +67,13 @@ fn accepted(seed: u64) -> (Script, usize) {
 
 fn is_done(record: &Record) -> usize {
     matches!(record.outcome, Outcome::Done(_)).into()
+}
+
+#[test]
+fn the_grammar_calls_every_built_in_that_moves_containers_or_clears() {
+    for builtin in Builtin::all().filter(|builtin| builtin.flow != Flow::Scalar) {
+        assert!(generator::GRAMMAR.contains(&format!("{}(", builtin.name())), "{}", builtin.name());
+    }
 }
 
 #[test]
