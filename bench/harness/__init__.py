@@ -1,0 +1,1 @@
+"""The code behind the benchmark commands. README.md describes the method."""
