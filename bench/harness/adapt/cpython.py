@@ -76,7 +76,7 @@ class Python(ast.NodeTransformer):
     def types(self, node: ast.expr) -> set[type]:
         return self.seen.get(site_of(node), set())
 
-    def visit(self, node: ast.AST) -> Any:
+    def visit(self, node: ast.AST) -> Any:  # noqa: ANN401 (as NodeTransformer declares it)
         new = super().visit(node)
         if isinstance(new, ast.expr) and new is not node:
             set_site(new, site_of(node))

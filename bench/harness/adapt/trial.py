@@ -15,7 +15,7 @@ class Trial(Python):
 
     WATCHED = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.IfExp)
 
-    def visit(self, node: ast.AST) -> Any:
+    def visit(self, node: ast.AST) -> Any:  # noqa: ANN401 (as NodeTransformer declares it)
         watched = isinstance(node, self.WATCHED) or is_literal(node, float)
         new = super().visit(node)
         if watched and not isinstance(getattr(node, "ctx", None), ast.Store):
