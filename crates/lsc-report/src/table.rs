@@ -1,6 +1,6 @@
 //! Rows as a table of text, with a sheet's formats and totals.
 
-use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, presets};
+use comfy_table::{Cell, CellAlignment, ContentArrangement, LineStyle, Table, presets};
 use lsc_stdlib::{Column, ColumnFormat, Currencies, Currency, Data, Number, NumberFormat, TotalKind};
 
 use crate::printable_lines;
@@ -18,7 +18,7 @@ pub(crate) fn plain_columns(rows: &[Data]) -> Vec<Column> {
 pub(crate) fn render(columns: &[Column], rows: &[Data], width: Option<u16>) -> String {
     const NARROWEST_COLUMN: usize = 12;
     let mut table = Table::new();
-    table.load_style(presets::UTF8_FULL_CONDENSED.with_solid_inner_borders());
+    table.load_style(presets::UTF8_FULL_CONDENSED.with_solid_inner_borders().row_separator(LineStyle::none()));
     if let Some(width) = width.filter(|width| usize::from(*width) >= columns.len() * NARROWEST_COLUMN) {
         table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
     }
