@@ -7,6 +7,7 @@ import random
 import re
 import sys
 import warnings
+from collections.abc import Callable
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
@@ -16,17 +17,19 @@ rng = random.Random(int(sys.argv[1]))
 ALPHABETS = ["ab", "ab ,", "aB1 \t\n_-.", "aé😀ß ,İΣς", "0123²٣ '\"\\<&\x1c\xa0\x00\u200b"]
 LIMIT = 79 * 10**27
 
+Case = tuple[str, str | None]
 
-def text(longest=8):
+
+def text(longest: int = 8) -> str:
     alphabet = rng.choice(ALPHABETS)
     return "".join(rng.choices(alphabet, k=rng.randint(0, rng.choice([2, longest, 20, longest * 20]))))
 
 
-def bound():
+def bound() -> int | None:
     return rng.choice([None, rng.randint(-4, 4), rng.randint(-20, 20), rng.randint(-170, 170)])
 
 
-def text_case():
+def text_case() -> str:
     s = text()
     start = rng.randrange(len(s) + 1)
     part = rng.choice([s[start : start + rng.randint(0, 3)], text(1)[:2]])
@@ -46,21 +49,21 @@ def text_case():
     )
 
 
-def slice_case():
+def slice_case() -> str:
     items = list(range(rng.randint(0, 9)))
     return f"{rng.choice([text(), items, tuple(items)])!r}[{bound()}:{bound()}:{rng.choice([None, None, bound()])}]"
 
 
-def sort_case():
+def sort_case() -> str:
     stem = text()
-    makers = [
+    makers: list[Callable[[], object]] = [
         lambda: rng.randint(-3, 3),
         lambda: rng.choice([0, 1, True, 10**20, -(10**20), 10**20 + 1]),
         lambda: text(3),
         lambda: stem + text(1)[:2],
     ]
     columns = rng.choices(makers, k=3)
-    key = rng.choice(
+    key: Callable[[], object] = rng.choice(
         [
             columns[0],
             lambda: tuple(column() for column in columns),
@@ -79,7 +82,7 @@ def sort_case():
     )
 
 
-def pattern(depth=0):
+def pattern(depth: int = 0) -> str:
     """Nothing that can match the empty text is repeated: there, engines differ in what a group holds."""
     atoms = [
         "a",
@@ -109,22 +112,22 @@ def pattern(depth=0):
     return rng.choice(["", "", "", "^", r"\b"]) + "".join(parts) + rng.choice(["", "", "", "$", r"\b"])
 
 
-def pattern_case():
+def pattern_case() -> str:
     subject = "".join(rng.choices("aabb 1.é{-&]\n", k=rng.randint(0, 10)))
     source = next(source for source in iter(pattern, None) if len(source) <= 200)
     return rng.choice([f"re_search({source!r}, {subject!r})", f"re_sub({source!r}, '<>', {subject!r})"])
 
 
-def compiled(source):
+def compiled(source: str) -> re.Pattern[str]:
     return re.compile(source.replace("$", r"\Z"), re.ASCII)
 
 
-def re_search(source, subject):
+def re_search(source: str, subject: str) -> str | None:
     found = compiled(source).search(subject)
     return found and found[min(1, found.re.groups)]
 
 
-def similarity_case():
+def similarity_case() -> Case:
     a = "".join(
         rng.choices(
             rng.choice(["ab", "abcdé ", "abcdefghijklmnopqrstuvwxyz" * 3 + "XYZ012"]), k=rng.choice([0, 5, 30, 260])
@@ -135,7 +138,7 @@ def similarity_case():
     return f"similarity({a!r}, {b!r})", shown(Fraction(2 * matched, len(a + b)) if a + b else Fraction(1))
 
 
-def shown(exact, digits=28):
+def shown(exact: Fraction, digits: int = 28) -> str | None:
     """A fraction rounded once, halves away from zero, as LogicScript writes it. None if it is too large."""
     if abs(exact) >= 10**30:
         return None
@@ -149,12 +152,12 @@ def shown(exact, digits=28):
     return (written.rstrip("0").rstrip(".") if "." in written else written) if size else "0"
 
 
-def number():
+def number() -> Fraction:
     size = rng.choice([rng.randint(0, 99), rng.randrange(10 ** rng.randint(1, 28)), 2**63 + rng.randint(-2, 2)])
     return Fraction(size * rng.choice([1, -1]), 10 ** rng.choice([0, 0, 1, 2, 2, 6, 15, 28]))
 
 
-def number_case():
+def number_case() -> Case:
     a, b, op = number(), number(), rng.choice(["+", "-", "*", "/", "/", "//", "%", "**"])
     if op == "**":
         a, b = Fraction(rng.randint(-30000, 30000), 10 ** rng.randint(2, 4)), Fraction(rng.randint(-60, 360))
@@ -165,15 +168,14 @@ def number_case():
     return f"({shown(a)}) {op} ({shown(b)})", expected
 
 
-def root_case():
+def root_case() -> Case:
     base = Fraction(rng.randint(1, 10**9), 10 ** rng.randint(0, 16))
     exponent = Fraction(rng.randint(-1500, 1500) * 2 + 1, 2000)
-    return f"{shown(base)} ** ({shown(exponent)})", shown(
-        Fraction(Decimal(shown(base)) ** Decimal(shown(exponent))), 15
-    )
+    power = Decimal(f"{shown(base)}") ** Decimal(f"{shown(exponent)}")
+    return f"{shown(base)} ** ({shown(exponent)})", shown(Fraction(power), 15)
 
 
-def format_case():
+def format_case() -> Case:
     value = Decimal(rng.randrange(-(10 ** rng.randint(1, 12)), 10**9)).scaleb(-rng.randint(0, 6))
     places, style = rng.randint(0, 5), rng.choice("f%")
     spec = f"{rng.choice(['', '', '9', '012', '08', '013'])}{rng.choice(['', ','])}.{places}{style}"
@@ -181,7 +183,7 @@ def format_case():
     return f'f"{{{value:f}:{spec}}}"', format(rounded if rounded else abs(rounded), spec)
 
 
-def date_case():
+def date_case() -> Case:
     start, days = date(1900, 1, 1) + timedelta(rng.randrange(80000)), rng.randint(-5000, 5000)
     end = start + timedelta(days)
     written = f"format_date(date_add('{start}', days={days}), '%Y %y %m %d %b %B')"
@@ -189,7 +191,7 @@ def date_case():
     return f"[{written}, days_between('{start}', '{end}'), date('{end:%b} {end.day}, {end.year}')]", str(expected)
 
 
-def as_python(expression):
+def as_python(expression: str) -> Case:
     names = {"html_escape": html.escape, "re_search": re_search, "re_sub": lambda p, r, s: compiled(p).sub(r, s)}
     try:
         return expression, str(eval(expression, names))
@@ -197,7 +199,7 @@ def as_python(expression):
         return expression, None
 
 
-cases = []
+cases: list[Case] = []
 for _ in range(int(sys.argv[2])):
     cases += [as_python(make()) for make in (text_case, text_case, slice_case, sort_case, pattern_case)]
     cases += [make() for make in (similarity_case, number_case, number_case, root_case, format_case, date_case)]
