@@ -1,0 +1,103 @@
+//! The apps in `examples/`. They are found by listing that folder, so a new one fails until it has its snapshots.
+
+#![cfg(test)]
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use common::{Outcome, Project};
+use serde_json::{Value, json};
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+fn folder() -> PathBuf {
+    Path::new(ROOT).join("examples")
+}
+
+fn apps() -> Vec<String> {
+    let folders = fs::read_dir(folder()).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir());
+    let names = folders.map(|entry| entry.file_name().into_string().unwrap());
+    let apps: Vec<String> = names.filter(|name| !name.starts_with('.')).collect();
+    assert!(!apps.is_empty());
+    apps
+}
+
+/// The run store is a scratch one, so that the checkout stays clean.
+fn lsc(working_folder: &Path, line: &str) -> Outcome {
+    let scratch = Project::with::<&str>(&[]);
+    let mut command = scratch.command(&line.split_whitespace().collect::<Vec<_>>());
+    command.current_dir(working_folder).env("LSC_STATE", scratch.path("runs")).output().unwrap().into()
+}
+
+fn run(app: &str, flags: &str) -> Outcome {
+    let inputs = format!("{app}/inputs.json");
+    let inputs = if folder().join(&inputs).exists() { format!("--inputs {inputs}") } else { String::new() };
+    let outcome = lsc(&folder(), &format!("run {app} --fixtures {app}/fixtures.json {inputs} {flags}"));
+    assert_eq!(outcome.exit, 0, "{}", outcome.screen());
+    outcome
+}
+
+/// The tool and the arguments of each write, none of which a gate may have refused.
+fn writes(app: &str, flags: &str, sent: bool) -> Vec<Value> {
+    let report = run(app, &format!("{flags} --json")).json();
+    let call = |write: &Value| {
+        assert!(write["sent"] == sent && write["refused"].is_null(), "{app}: {write}");
+        json!([write["connector"], write["tool"], write["arguments"]])
+    };
+    report["writes"].as_array().unwrap().iter().map(call).collect()
+}
+
+#[test]
+fn each_app_checks_without_a_warning() {
+    for app in apps() {
+        let outcome = lsc(&folder(), &format!("check {app} --fixtures {app}/fixtures.json --deny-warnings"));
+        assert_eq!(outcome.exit, 0, "{}", outcome.screen());
+    }
+}
+
+#[test]
+fn each_dry_run_shows_its_writes_and_its_result() {
+    for app in apps() {
+        insta::assert_snapshot!(app.as_str(), run(&app, "--dry-run").screen());
+    }
+}
+
+#[test]
+fn each_real_run_sends_what_its_dry_run_listed() {
+    for app in apps() {
+        assert_eq!(writes(&app, "--yes", true), writes(&app, "--dry-run", false), "{app}");
+    }
+}
+
+#[test]
+fn a_refused_revaluation_entry_does_not_stop_the_run() {
+    insta::assert_snapshot!(run("fx-revaluation", "--yes").screen());
+}
+
+#[test]
+fn together_they_take_every_kind_of_step() {
+    let mut kinds = BTreeSet::new();
+    for app in apps() {
+        let report = run(&app, "--dry-run --json").json();
+        kinds.extend(report["steps"].as_array().unwrap().iter().map(|step| step["kind"].as_str().unwrap().to_owned()));
+    }
+    let all = ["agent", "approve", "ask", "choose", "choose_many", "confirm", "input", "query", "read", "write"];
+    assert_eq!(Vec::from_iter(kinds), all);
+}
+
+#[test]
+fn the_readme_command_prints_what_the_readme_shows() {
+    let readme = fs::read_to_string(Path::new(ROOT).join("README.md")).unwrap().replace("\\\n", "");
+    let line = readme.lines().find_map(|line| line.strip_prefix("cargo run --locked --bin lsc -- ")).unwrap();
+    let outcome = lsc(Path::new(ROOT), line);
+    assert_eq!(outcome.exit, 0, "{}", outcome.screen());
+
+    let screen = outcome.screen();
+    let (shown, _) = readme.split_once("```text\n").and_then(|(_, rest)| rest.split_once("```")).unwrap();
+    for line in shown.lines().filter(|line| *line != "…") {
+        assert!(screen.lines().any(|printed| printed == line), "the README shows {line}\n{screen}");
+    }
+}
