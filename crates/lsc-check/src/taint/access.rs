@@ -133,12 +133,13 @@ impl<'p> Heap<'p> {
 
     /// Copies a dict's values into another, each under its own key.
     pub(super) fn copy_entries(&mut self, from: &Value, into: ObjectId) {
-        let taint = self.item_taint(from);
+        // A key with a clean, plain value may have no slot, so this taint is for every key.
+        self.include(into, Slot::Computed, &Value::plain(self.item_taint(from)));
         for source in self.affordable(from) {
             self.reveal(from, *source, Slot::Computed);
             for (slot, cell) in self.cells_of(*source).collect::<Vec<_>>() {
                 if matches!(slot, Slot::Field(_) | Slot::Place(_) | Slot::Computed) {
-                    self.add(into, slot, &self.get(cell).tainted_by(taint));
+                    self.add(into, slot, &self.get(cell));
                 }
             }
         }

@@ -31,6 +31,7 @@ const TAINTED: &[(&str, &str)] = &[
     ("", "group_by(given, memo.column).values()[0][0].n"),
     ("", "count_by(NAMES, key=lambda name: memo.text).values()[0]"),
     ("", "merge(LABELS, memo.kinds_by_name).a"),
+    ("", "merge([Row(a=\"x\", b=\"y\", n=1)][memo.index]).a"),
     ("", "Batch(rows=[], table={memo.column: \"x\"}).table.a"),
     ("", "extract_rows({\"rows\": [given][memo.index]})[0].n"),
     ("given[0][memo.column] = 1", "given[0].b"),
