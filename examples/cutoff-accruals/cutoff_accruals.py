@@ -15,8 +15,8 @@ class ServicePeriod(Shape):
 
 class Params(Parameters):
     threshold: float = field(default=500, ge=0, label="Smallest bill that is tested")
-    min_confidence: float = field(default=0.8, ge=0, le=1, label="Lowest confidence that is accrued")
-    approver: Role = field(default="controller", label="Who approves the accruals")
+    min_confidence: float = field(default=0.9, ge=0.5, le=1, label="How sure the AI must be of the dates")
+    approver: Role = field(default="controller", label="Role that signs off the entries")
 
 
 def days_in(first_day, last_day):
