@@ -1,12 +1,12 @@
 //! `lsc check` and `lsc explain`, as a person or a CI job runs them.
+#![allow(clippy::unwrap_used, reason = "a helper of the tests fails its test")]
 
 mod common;
 
 use std::fs;
-use std::process::Command;
 
 use common::{Outcome, Project};
-use serde_json::{Value, json};
+use serde_json::json;
 
 const CLEAN: &str = "def run():\n    return 1\n";
 const WARNED: &str = "def run(payee):\n    return \"Paid to {payee}\"\n";
