@@ -224,23 +224,15 @@ impl ConnectorConfig {
     }
 }
 
-/// The text for an excerpt, with stars over every value of a connector or a model: any of them may be a secret.
+/// The text for an excerpt, with stars over every value: any of them may be a secret, or one in the wrong place.
 fn without_secrets(text: &str) -> String {
-    let mut in_app = false;
+    let is_key = |key: &str| {
+        key.trim().len() < 24 && key.trim().bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-.".contains(&byte))
+    };
     let mask = |line: &str| {
-        let header = line
-            .trim_start()
-            .strip_prefix('[')
-            .filter(|_| line.trim_end().ends_with(']') && !line.contains(['=', ',']));
-        if let Some(header) = header {
-            in_app = header.starts_with("apps") || header.starts_with("check");
-        }
-        if in_app || header.is_some() || line.starts_with("timezone") {
+        if ["[connectors", "[models", "[apps", "[check"].iter().any(|header| line.starts_with(header)) {
             return line.to_owned();
         }
-        let is_key = |key: &str| {
-            key.trim().len() < 24 && key.trim().bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-.".contains(&byte))
-        };
         let shown = line.find('=').filter(|end| is_key(&line[..*end])).unwrap_or(0);
         let hidden =
             line[shown..].bytes().map(|byte| if b" =\"'[]{},\r\n".contains(&byte) { char::from(byte) } else { '*' });
@@ -249,9 +241,11 @@ fn without_secrets(text: &str) -> String {
     text.split_inclusive('\n').map(mask).collect()
 }
 
-/// A message about a value of the wrong type quotes that value.
+/// A message about a value that does not fit quotes that value.
 fn without_values(message: &str) -> String {
-    match message.strip_prefix("invalid type: ").and_then(|rest| rest.rsplit_once(", expected ")) {
+    let quotes_value =
+        ["invalid type", "invalid value", "unknown variant"].iter().any(|start| message.starts_with(start));
+    match message.rsplit_once(", expected ").filter(|_| quotes_value) {
         Some((_, expected)) => {
             format!("this must be {}", expected.replace("a sequence", "a list").replace("a map", "a table"))
         }

@@ -32,8 +32,11 @@ pub fn compile(source: &str, catalog: &Catalog) -> Result<Script, String> {
         .map_err(|diagnostics| diagnostics.into_iter().find(|diagnostic| diagnostic.is_error()).unwrap().message)
 }
 
+/// With the built-in connectors, and their gates open.
 pub fn start(source: &str, settings: Settings) -> Run {
-    Run::start(&compile(source, &Catalog::bare()).unwrap(), settings, &Inputs::default(), stopped_clock()).unwrap()
+    let mut catalog = Catalog::bare();
+    catalog.connectors.iter_mut().for_each(|connector| connector.allow_updates = true);
+    Run::start(&compile(source, &catalog).unwrap(), settings, &Inputs::default(), stopped_clock()).unwrap()
 }
 
 pub fn drive(run: &mut Run, host: &mut dyn Host) -> (Halt, Vec<Entry>) {
