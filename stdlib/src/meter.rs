@@ -111,7 +111,7 @@ impl Meter {
             ));
         }
         if let Some(deadline) = &self.deadline
-            && deadline.clock.elapsed() > deadline.at
+            && deadline.clock.elapsed() >= deadline.at
         {
             return Err(deadline.fault.clone());
         }

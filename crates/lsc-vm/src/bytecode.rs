@@ -40,286 +40,83 @@ pub(crate) const INLINE_ARGUMENTS: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(u8)]
+#[rustfmt::skip]
 pub(crate) enum Instruction {
-    Move {
-        to: Reg,
-        from: Reg,
-    },
+    Move { to: Reg, from: Reg },
     /// Fails on a variable that has no value yet.
-    RequireValue {
-        of: Reg,
-    },
+    RequireValue { of: Reg },
 
-    Add {
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
-    AddInPlace {
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
-    Subtract {
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
-    Multiply {
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
-    Divide {
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
-    FloorDivide {
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
-    Remainder {
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
-    Power {
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
+    Add { to: Reg, left: Reg, right: Reg },
+    AddInPlace { to: Reg, left: Reg, right: Reg },
+    Subtract { to: Reg, left: Reg, right: Reg },
+    Multiply { to: Reg, left: Reg, right: Reg },
+    Divide { to: Reg, left: Reg, right: Reg },
+    FloorDivide { to: Reg, left: Reg, right: Reg },
+    Remainder { to: Reg, left: Reg, right: Reg },
+    Power { to: Reg, left: Reg, right: Reg },
     /// `round(left / right, places)`.
-    RoundQuotient {
-        places: u8,
-        to: Reg,
-        left: Reg,
-        right: Reg,
-        round: u16,
-    },
-    Sign {
-        negate: bool,
-        to: Reg,
-        from: Reg,
-    },
+    RoundQuotient { places: u8, to: Reg, left: Reg, right: Reg, round: u16 },
+    Sign { negate: bool, to: Reg, from: Reg },
     /// Whether the truth of a value is `is`.
-    Truth {
-        is: bool,
-        to: Reg,
-        from: Reg,
-    },
-    Compare {
-        op: CompareOp,
-        to: Reg,
-        left: Reg,
-        right: Reg,
-    },
+    Truth { is: bool, to: Reg, from: Reg },
+    Compare { op: CompareOp, to: Reg, left: Reg, right: Reg },
 
-    Jump {
-        jump: Jump,
-    },
-    JumpIf {
-        is: bool,
-        value: Reg,
-        jump: Jump,
-    },
+    Jump { jump: Jump },
+    JumpIf { is: bool, value: Reg, jump: Jump },
     /// As `JumpIf`, and the value is moved when the jump is taken.
-    MoveIf {
-        is: bool,
-        to: Reg,
-        from: Reg,
-        jump: Jump,
-    },
-    JumpIfNone {
-        is: bool,
-        value: Reg,
-        jump: Jump,
-    },
-    JumpIfEqual {
-        is: bool,
-        left: Reg,
-        right: Reg,
-        jump: Jump,
-    },
-    JumpIfOrder {
-        orders: Orders,
-        left: Reg,
-        right: Reg,
-        jump: Jump,
-    },
-    JumpIfIn {
-        is: bool,
-        item: Reg,
-        container: Reg,
-        jump: Jump,
-    },
+    MoveIf { is: bool, to: Reg, from: Reg, jump: Jump },
+    JumpIfNone { is: bool, value: Reg, jump: Jump },
+    JumpIfEqual { is: bool, left: Reg, right: Reg, jump: Jump },
+    JumpIfOrder { orders: Orders, left: Reg, right: Reg, jump: Jump },
+    JumpIfIn { is: bool, item: Reg, container: Reg, jump: Jump },
 
-    StartWalk {
-        source: Reg,
-        cursor: Reg,
-        from: Reg,
-    },
+    StartWalk { source: Reg, cursor: Reg, from: Reg },
     /// Stands after a loop's body, and jumps back to it while there is an item.
-    Walk {
-        to: Reg,
-        source: Reg,
-        cursor: Reg,
-        jump: Jump,
-    },
+    Walk { to: Reg, source: Reg, cursor: Reg, jump: Jump },
     /// Starts on `range(start, stop)` without making the list.
-    StartCount {
-        next: Reg,
-        left: Reg,
-        start: Reg,
-        stop: Reg,
-        range: u16,
-    },
-    Count {
-        to: Reg,
-        next: Reg,
-        left: Reg,
-        jump: Jump,
-    },
-    /// The list or tuple that `key=` goes through: a copy, if the key could change it.
-    StartKeys {
-        copy: bool,
-        source: Reg,
-        cursor: Reg,
-        from: Reg,
-    },
-    NextKey {
-        to: Reg,
-        source: Reg,
-        cursor: Reg,
-        jump: Jump,
-    },
+    StartCount { next: Reg, left: Reg, start: Reg, stop: Reg, range: u16 },
+    Count { to: Reg, next: Reg, left: Reg, jump: Jump },
+    /// Starts on the items as a list or a tuple: a copy, if the loop must not see them change.
+    StartItems { copy: bool, source: Reg, cursor: Reg, from: Reg },
+    NextKey { to: Reg, source: Reg, cursor: Reg, jump: Jump },
+    /// With `Alongside`, it does `for key, value in dict.items()` without the tuples.
+    Values { to: Reg, dict: Reg, items: u16 },
+    /// The item of another list at the place that a walk has reached.
+    Alongside { to: Reg, list: Reg, cursor: Reg },
 
     /// `name` is the register of a literal, so it also serves as that field's number in the cache.
-    Field {
-        to: Reg,
-        object: Reg,
-        name: Reg,
-    },
-    NamedItem {
-        to: Reg,
-        object: Reg,
-        name: Reg,
-    },
-    StoreNamedItem {
-        object: Reg,
-        name: Reg,
-        from: Reg,
-    },
-    Item {
-        to: Reg,
-        object: Reg,
-        key: Reg,
-    },
-    StoreItem {
-        object: Reg,
-        key: Reg,
-        from: Reg,
-    },
-    Slice {
-        to: Reg,
-        object: Reg,
-        bounds: [Reg; 3],
-    },
-    StoreSlice {
-        object: Reg,
-        bounds: [Reg; 3],
-        from: Reg,
-    },
-    Unpack {
-        from: Reg,
-        targets: Run,
-    },
+    Field { to: Reg, object: Reg, name: Reg },
+    NamedItem { to: Reg, object: Reg, name: Reg },
+    StoreNamedItem { object: Reg, name: Reg, from: Reg },
+    Item { to: Reg, object: Reg, key: Reg },
+    StoreItem { object: Reg, key: Reg, from: Reg },
+    Slice { to: Reg, object: Reg, bounds: [Reg; 3] },
+    StoreSlice { object: Reg, bounds: [Reg; 3], from: Reg },
+    Unpack { from: Reg, targets: Run },
 
-    List {
-        to: Reg,
-        items: Run,
-    },
-    Tuple {
-        to: Reg,
-        items: Run,
-    },
-    IntoTuple {
-        to: Reg,
-        list: Reg,
-    },
-    Record {
-        to: Reg,
-        layout: Layout,
-        values: Run,
-    },
-    Template {
-        to: Reg,
-        pieces: Run,
-    },
+    List { to: Reg, items: Run },
+    Tuple { to: Reg, items: Run },
+    IntoTuple { to: Reg, list: Reg },
+    Record { to: Reg, layout: Layout, values: Run },
+    Template { to: Reg, pieces: Run },
     /// Fits a dict to a Shape.
-    Conform {
-        to: Reg,
-        from: Reg,
-        shape: u32,
-    },
+    Conform { to: Reg, from: Reg, shape: u32 },
 
     /// `builtin` is a position in [`Code::builtins`].
-    Call {
-        count: u8,
-        to: Reg,
-        builtin: u16,
-        arguments: [Reg; INLINE_ARGUMENTS],
-    },
-    CallWithMany {
-        to: Reg,
-        builtin: u16,
-        arguments: Run,
-    },
+    Call { count: u8, to: Reg, builtin: u16, arguments: [Reg; INLINE_ARGUMENTS] },
+    CallWithMany { to: Reg, builtin: u16, arguments: Run },
     /// These three do the usual case of a built-in in place, and call it for any other.
-    Length {
-        to: Reg,
-        of: Reg,
-        builtin: u16,
-    },
-    Append {
-        list: Reg,
-        item: Reg,
-        builtin: u16,
-    },
-    Get {
-        to: Reg,
-        dict: Reg,
-        key: Reg,
-        default: Reg,
-        builtin: u16,
-    },
+    Length { to: Reg, of: Reg, builtin: u16 },
+    Append { list: Reg, item: Reg, builtin: u16 },
+    Get { to: Reg, dict: Reg, key: Reg, default: Reg, builtin: u16 },
 
     /// Calls a helper, whose parameters start at `parameters`.
-    Enter {
-        to: Reg,
-        parameters: Reg,
-        count: u16,
-        arguments: u32,
-        entry: u32,
-    },
-    Return {
-        from: Reg,
-        ticks: i32,
-    },
-    Log {
-        message: Reg,
-        values: Reg,
-    },
-    FailAssertion {
-        message: Reg,
-    },
-    Step {
-        id: u32,
-    },
-    Finish {
-        from: Reg,
-    },
+    Enter { to: Reg, parameters: Reg, count: u16, arguments: u32, entry: u32 },
+    Return { from: Reg, ticks: i32 },
+    Log { message: Reg, values: Reg },
+    FailAssertion { message: Reg },
+    Step { id: u32 },
+    Finish { from: Reg },
 }
 
 const _: () = assert!(size_of::<Instruction>() == 16);
@@ -386,6 +183,13 @@ pub(crate) struct Code {
     /// What every run starts from: the literals and constants, and the heap that holds them.
     pub(crate) registers: Vec<Value>,
     pub(crate) heap: Mutex<Heap>,
+}
+
+impl From<Reg> for u16 {
+    #[inline(always)]
+    fn from(register: Reg) -> Self {
+        register.0
+    }
 }
 
 impl Run {

@@ -119,7 +119,7 @@ impl Run {
             (Some(registers), Some((params, values))) if registers.len() == values.len() && params.is_dict() => {
                 // An operand may be a literal or a constant, which the code has already.
                 let restored = registers.into_iter().zip(values);
-                restored.filter(|(register, _)| code.registers[..][*register].is_unset()).for_each(
+                restored.filter(|(register, _)| code.registers[usize::from(register.0)].is_unset()).for_each(
                     |(register, value)| {
                         run.machine[register] = *value;
                     },

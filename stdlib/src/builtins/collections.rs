@@ -124,7 +124,9 @@ pub(super) static BUILTINS: &[Builtin] = &[
 
 fn range(call: &mut Call<'_>) -> Result<Value> {
     let bound = |slot| {
-        Some(call.number(slot)?).filter(|number| number.is_whole()).ok_or_else(|| call.unfit(slot, "a whole number"))
+        let unfit =
+            || Fault::mistake(format!("range() needs whole numbers, not {}.", call.heap.describe(call.any(slot))));
+        call.any(slot).as_number().filter(|number| number.is_whole()).ok_or_else(unfit)
     };
     let (start, stop) = if call.given(1).is_some() { (bound(0)?, bound(1)?) } else { (Number::ZERO, bound(0)?) };
     let step = if call.given(2).is_some() { bound(2)? } else { Number::ONE };

@@ -41,7 +41,7 @@ pub(super) static BUILTINS: &[Builtin] = &[
         signature: signature("values", &[DICT], Type::List, "A new list of the values."),
         flow: Flow::Values,
         example: r#"{"net": 80, "tax": 20}.values() == [80, 20]"#,
-        run: |call| call.heap.list_from(call.heap.read_items(call.dict(0)?).collect()),
+        run: |call| call.heap.values(call.dict(0)?),
     },
     Builtin {
         signature: signature("items", &[DICT], Type::List, "A new list of (key, value) tuples."),
@@ -56,6 +56,11 @@ pub(super) static BUILTINS: &[Builtin] = &[
 ];
 
 impl Heap {
+    /// `dict.values()`.
+    pub fn values(&mut self, dict: Value) -> Result<Value> {
+        self.list_from(self.read_items(dict).collect())
+    }
+
     /// `dict.get(key, default)`.
     #[inline(always)]
     pub fn get_or(&self, dict: Value, key: Value, default: Value) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use smallvec::SmallVec;
 
 use super::call::Call;
@@ -128,11 +129,8 @@ pub(super) static BUILTINS: &[Builtin] = &[
         run: |call| {
             let text = call.scanned_text(0)?;
             let bytes = call.heap.bytes(&text);
-            let digits = if text.is_ascii() {
-                bytes.iter().all(u8::is_ascii_digit)
-            } else {
-                call.heap.str(&text).chars().all(is_digit)
-            };
+            let digits =
+                if text.is_ascii() { bytes.iter().all(u8::is_ascii_digit) } else { bytes.chars().all(is_digit) };
             Ok(Value::bool(digits && !bytes.is_empty()))
         },
     },
@@ -178,10 +176,10 @@ impl Heap {
                 if at_end { bytes[start..].iter().rev().take_while(|byte| drops_byte(**byte)).count() } else { 0 };
             return start..bytes.len() - dropped;
         }
-        let whole = self.str(&text);
-        let rest = if at_start { whole.trim_start_matches(&drops) } else { whole };
+        let whole = self.bytes(&text);
+        let rest = if at_start { whole.trim_start_with(&drops) } else { whole };
         let start = whole.len() - rest.len();
-        start..start + if at_end { rest.trim_end_matches(&drops).len() } else { rest.len() }
+        start..start + if at_end { rest.trim_end_with(&drops).len() } else { rest.len() }
     }
 }
 
@@ -281,17 +279,16 @@ fn split(call: &mut Call<'_>) -> Result<Value> {
     } else if text.is_ascii() {
         words(bytes.iter().map(|byte| is_ascii_space(*byte)).enumerate(), bytes.len(), cuts)
     } else {
-        words(
-            heap.str(&text).char_indices().map(|(offset, character)| (offset, is_space(character))),
-            bytes.len(),
-            cuts,
-        )
+        words(bytes.char_indices().map(|(offset, _, character)| (offset, is_space(character))), bytes.len(), cuts)
     };
     heap.make_room_for_list(ranges.len())?;
     heap.meter.charge_items(ranges.len())?;
-    let parts = ranges.into_iter().map(|range| call.heap.substring(text, range));
-    let parts = parts.collect::<Result<SmallVec<[Value; 8]>>>()?;
-    Ok(call.heap.list(&parts))
+    let list = call.heap.list_with_room(ranges.len());
+    for range in &ranges {
+        let part = call.heap.substring(text, range.clone())?;
+        call.heap.push(list, part)?;
+    }
+    Ok(list)
 }
 
 /// `characters` gives each one's offset, and whether it is white space.
@@ -310,26 +307,9 @@ fn words(mut characters: impl Iterator<Item = (usize, bool)>, length: usize, cut
 
 fn join(call: &mut Call<'_>) -> Result<Value> {
     let (separator, items) = (call.text(0)?, call.items(1)?);
-    let heap = &*call.heap;
-    let gaps = heap.items(items).len().saturating_sub(1);
-    let (mut bytes, mut chars) = (separator.text_bytes() * gaps, separator.text_chars() * gaps);
-    for item in heap.items(items) {
-        if !item.is_text() {
-            return Err(Fault::mistake(format!("join() needs texts, but one item is {}.", heap.describe(*item)))
-                .with_help("Turn each into text first: [str(item) for item in items]."));
-        }
-        (bytes, chars) = (bytes + item.text_bytes(), chars + item.text_chars());
-    }
-    heap.make_room_for_text(bytes, chars)?;
-    call.heap.build_text(|heap, out| {
-        out.reserve(bytes + size_of::<Value>());
-        for (position, item) in heap.items(items).iter().enumerate() {
-            if position > 0 {
-                heap.write_text(separator, out);
-            }
-            heap.write_text(*item, out);
-        }
-        Ok(())
+    call.heap.with_items(items, |heap, texts| heap.join(separator, texts))?.map_err(|item| {
+        Fault::mistake(format!("join() needs texts, but one item is {}.", call.heap.describe(item)))
+            .with_help("Turn each into text first: [str(item) for item in items].")
     })
 }
 

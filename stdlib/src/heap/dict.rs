@@ -107,13 +107,20 @@ impl Heap {
     /// The position of a key that is written in the script. `field` is that key's number there.
     /// A dict without the key gives a position past its end.
     #[inline(always)]
-    pub fn field_position(&self, dict: Value, field: u16, name: &Value, cache: &mut FieldCache) -> usize {
+    pub fn field_position(
+        &self,
+        dict: Value,
+        field: u16,
+        name: impl FnOnce() -> Value,
+        cache: &mut FieldCache,
+    ) -> usize {
         let layout = self.object(dict).keys;
         let entry = cache.entry(layout, field);
         if entry.layout == layout && entry.field == field {
             return entry.position.into();
         }
-        self.find_field(dict, field, *name, entry)
+        std::hint::cold_path();
+        self.find_field(dict, field, name(), entry)
     }
 
     #[inline(never)]

@@ -158,43 +158,46 @@ impl Heap {
 
     #[inline]
     fn hash_key(&self, key: Value, weight: &mut usize) -> Result<u32> {
-        if key.is_short_text() {
-            return Ok(self.hash_short_text(key));
-        }
-        let mut hasher = self.keys.hasher.build_hasher();
-        self.hash_key_part(key, 0, &mut hasher, weight)?;
-        Ok(hasher.finish() as u32)
+        self.hash_key_part(key, 0, weight).map(|hash| hash as u32)
     }
 
     /// `weight` grows by the bytes hashed. Tuples can share parts, so it is bounded as the work goes on.
-    fn hash_key_part(&self, key: Value, depth: usize, hasher: &mut impl Hasher, weight: &mut usize) -> Result<()> {
-        const HEAVIEST_KEY: usize = 32 << 20;
-        if key.tag() == tag::TUPLE {
-            if depth >= crate::limits::VALUE_DEPTH || *weight > HEAVIEST_KEY {
-                return Err(Fault::mistake("This tuple is too large or too deeply nested to be a key."));
-            }
-            hasher.write_usize(self.items(key).len());
-            for item in self.items(key) {
-                *weight += size_of::<Value>();
-                if item.is_short_text() {
-                    item.words().hash(hasher);
-                } else {
-                    self.hash_key_part(*item, depth + 1, hasher, weight)?;
-                }
-            }
-        } else if key.is_text() {
-            *weight += key.text_bytes();
-            if *weight > HEAVIEST_KEY {
-                return Err(Fault::mistake("This tuple is too large or too deeply nested to be a key."));
-            }
-            hasher.write(self.bytes(&key));
-        } else if let Some(number) = key.as_number() {
-            number.hash(hasher);
-        } else if !key.is_none() {
-            return Err(Fault::mistake(format!("A key cannot be {}.", self.describe(key)))
-                .with_help("A key is text, a number, True, False, None, or a tuple of those."));
+    #[inline(always)]
+    fn hash_key_part(&self, key: Value, depth: usize, weight: &mut usize) -> Result<u64> {
+        if key.is_short_text() || key.as_int().is_some() {
+            Ok(self.keys.hasher.hash_one(key.words()))
+        } else {
+            self.hash_other_key(key, depth, weight)
         }
-        Ok(())
+    }
+
+    fn hash_other_key(&self, key: Value, depth: usize, weight: &mut usize) -> Result<u64> {
+        const HEAVIEST_KEY: usize = 32 << 20;
+        if depth >= crate::limits::VALUE_DEPTH || *weight > HEAVIEST_KEY {
+            return Err(Fault::mistake("This tuple is too large or too deeply nested to be a key."));
+        }
+        let mut hasher = self.keys.hasher.build_hasher();
+        if key.is_text() {
+            *weight += key.text_bytes();
+            hasher.write(self.bytes(&key));
+        } else if key.tag() == tag::TUPLE {
+            *weight += size_of_val(self.items(key));
+            for item in self.items(key) {
+                hasher.write_u64(self.hash_key_part(*item, depth + 1, weight)?);
+            }
+        } else if let Some(number) = key.as_number() {
+            // Equal numbers have one shortest form.
+            return Ok(self.keys.hasher.hash_one(Value::number(number.normalized()).words()));
+        } else if !key.is_none() {
+            return Err(self.not_a_key(key));
+        }
+        Ok(hasher.finish())
+    }
+
+    #[cold]
+    fn not_a_key(&self, value: Value) -> Fault {
+        Fault::mistake(format!("A key cannot be {}.", self.describe(value)))
+            .with_help("A key is text, a number, True, False, None, or a tuple of those.")
     }
 
     /// Both are valid keys, so the walk is bounded.

@@ -33,8 +33,14 @@ impl Heap {
         self.items(container).iter().map(move |item| item.tainted_if(tainted))
     }
 
+    #[inline]
     pub fn empty_list(&mut self) -> Value {
-        self.list(std::iter::empty::<Value>())
+        self.list_with_room(0)
+    }
+
+    #[inline]
+    pub(crate) fn list_with_room(&mut self, room: usize) -> Value {
+        self.allocate(tag::LIST, room).0
     }
 
     /// For a handful of items. [`Heap::list_from`] takes any number.
@@ -88,9 +94,10 @@ impl Heap {
     #[inline(always)]
     pub fn push(&mut self, list: Value, item: Value) -> Result<()> {
         let items = &mut self.edit(list)?.items;
-        if items.len() < items.capacity().min(limits::LIST_ITEMS) {
+        if items.len() < items.capacity() && items.len() < limits::LIST_ITEMS {
             items.push(item);
         } else {
+            std::hint::cold_path();
             self.grow_list(list, 1)?.push(item);
         }
         self.taint_whole_if(list, self.taint_of(item));
@@ -105,7 +112,7 @@ impl Heap {
             return Err(too_many_items());
         }
         if length + more > room {
-            let wanted = (length + more).max(room * 2).clamp(4, limits::LIST_ITEMS);
+            let wanted = (length + more).max(room * 2).clamp(8, limits::LIST_ITEMS);
             self.reserve((wanted - room) * VALUE_BYTES)?;
             self.count_growth(flags, (wanted - room) * VALUE_BYTES);
             self.objects[list.handle()].items.reserve_exact(wanted - length);

@@ -18,7 +18,7 @@ pub use dict::{FieldCache, Growth};
 pub use image::DamagedImage;
 pub use keys::Layout;
 pub use list::Items;
-pub use text::TextBuilder;
+pub(crate) use text::TextBuilder;
 
 use self::collect::Collector;
 use self::keys::KeyTables;
@@ -86,7 +86,7 @@ impl Heap {
     }
 
     /// An empty object. It may have room left from an earlier life.
-    #[inline]
+    #[inline(always)]
     fn allocate(&mut self, tag: u8, room: usize) -> (Value, &mut Object) {
         let position = self.collector.free_objects.pop().unwrap_or_else(|| {
             self.objects.push(Object::default());

@@ -11,7 +11,7 @@ const WAYPOINT_CHARS: usize = 64;
 const MOST_BYTES: usize = limits::TEXT_CHARS * 4;
 
 /// The bytes of a text in the making. Only whole UTF-8 characters are added.
-pub type TextBuilder = Vec<u8>;
+pub(crate) type TextBuilder = Vec<u8>;
 
 impl Heap {
     #[inline(always)]
@@ -82,7 +82,7 @@ impl Heap {
     /// Makes a text from what `write` adds, and charges for it. A writer that can add a lot calls
     /// [`Heap::check_growth`] as it goes.
     #[inline]
-    pub fn build_text(&mut self, write: impl FnOnce(&Self, &mut TextBuilder) -> Result<()>) -> Result<Value> {
+    pub(crate) fn build_text(&mut self, write: impl FnOnce(&Self, &mut TextBuilder) -> Result<()>) -> Result<Value> {
         let mut out = std::mem::take(&mut self.spare_text);
         write(self, &mut out)?;
         self.meter.charge_text(out.len())?;
@@ -124,7 +124,7 @@ impl Heap {
     pub(crate) fn concatenate(&mut self, left: Value, right: Value) -> Result<Value> {
         let (start, more) = (left.text_bytes(), right.text_bytes());
         if start + more <= SHORT_TEXT_BYTES {
-            return Ok(Value::from_packed_text(left.packed_text() | right.packed_text() << (start * 8), start + more));
+            return Ok(left.followed_by(right));
         }
         let chars = left.text_chars() + right.text_chars();
         let extends = !left.is_short_text() && {
@@ -139,7 +139,7 @@ impl Heap {
         self.count_growth(self.buffers[position].flags, copied);
         let mut bytes = std::mem::take(&mut self.buffers[position].bytes);
         if !extends {
-            bytes.reserve(copied + SHORT_TEXT_BYTES);
+            make_capacity(&mut bytes, copied);
             self.write_text(left, &mut bytes);
         }
         if !right.is_short_text() && right.handle() == position {
@@ -151,19 +151,74 @@ impl Heap {
         Ok(Value::long_text(position, start + more, chars))
     }
 
+    /// The texts with `separator` between them, without their taint. The inner error is an item that is no text.
+    #[inline]
+    pub fn join(&mut self, separator: Value, texts: &[Value]) -> Result<Result<Value, Value>> {
+        let gaps = texts.len().saturating_sub(1);
+        let (mut bytes, mut chars) = (separator.text_bytes() * gaps, separator.text_chars() * gaps);
+        for text in texts {
+            if !text.is_text() {
+                return Ok(Err(*text));
+            }
+            (bytes, chars) = (bytes + text.text_bytes(), chars + text.text_chars());
+        }
+        self.meter.charge_text(bytes)?;
+        let (Some((first, rest)), true) = (texts.split_first(), bytes > 0) else { return Ok(Ok(Value::EMPTY_TEXT)) };
+        let separated = separator.text_bytes() > 0;
+        if bytes <= SHORT_TEXT_BYTES {
+            let add = |joined: Value, text: &Value| {
+                if separated { joined.followed_by(separator) } else { joined }.followed_by(*text)
+            };
+            return Ok(Ok(rest.iter().fold(first.cleared(), add)));
+        }
+        self.make_room_for_text(bytes, chars)?;
+        let position = self.allocate_buffer(bytes);
+        let mut out = std::mem::take(&mut self.buffers[position].bytes);
+        make_capacity(&mut out, bytes);
+        self.write_text(*first, &mut out);
+        for text in rest {
+            if separated {
+                self.write_text(separator, &mut out);
+            }
+            self.write_text(*text, &mut out);
+        }
+        self.buffers[position].bytes = out;
+        Ok(Ok(Value::long_text(position, bytes, chars)))
+    }
+
+    /// Runs `work` on a container's items with the heap free to grow. It must not look at the container.
+    #[inline]
+    pub(crate) fn with_items<T>(&mut self, container: Value, work: impl FnOnce(&mut Self, &[Value]) -> T) -> T {
+        let items = std::mem::take(&mut self.objects[container.handle()].items);
+        let result = work(self, &items);
+        self.objects[container.handle()].items = items;
+        result
+    }
+
     /// The part of a text between two byte offsets, without its taint.
     #[inline]
     pub(crate) fn substring(&mut self, text: Value, range: Range<usize>) -> Result<Value> {
         if range.len() == text.text_bytes() {
             return Ok(text.cleared());
         }
-        match Value::short_text(&self.bytes(&text)[range.clone()]) {
-            Some(short) => Ok(short),
-            None => self.build_text(|heap, out| {
-                out.extend_from_slice(&heap.bytes(&text)[range]);
-                Ok(())
-            }),
+        if text.is_short_text() {
+            let kept = text.packed_text() >> (range.start * 8) & ((1 << (range.len() * 8)) - 1);
+            return Ok(Value::from_packed_text(kept, range.len()));
         }
+        Value::short_text(&self.bytes(&text)[range.clone()]).map_or_else(|| self.long_substring(text, range), Ok)
+    }
+
+    fn long_substring(&mut self, text: Value, range: Range<usize>) -> Result<Value> {
+        let bytes = range.len();
+        let chars = if text.is_ascii() { bytes } else { count_chars(&self.bytes(&text)[range.clone()]) };
+        self.make_room_for_text(bytes, chars)?;
+        self.meter.charge_text(bytes)?;
+        let position = self.allocate_buffer(bytes);
+        if let Ok([part, whole]) = self.buffers.get_disjoint_mut([position, text.handle()]) {
+            make_capacity(&mut part.bytes, bytes);
+            part.bytes.extend_from_slice(&whole.bytes[range]);
+        }
+        Ok(Value::long_text(position, bytes, chars))
     }
 
     /// The byte offset of a character. `position` is at most the text's length.
@@ -190,13 +245,23 @@ impl Heap {
         advance(known[waypoint] as usize, position % WAYPOINT_CHARS)
     }
 
+    #[inline(always)]
+    pub(crate) fn byte_at(&self, text: Value, offset: usize) -> Option<u8> {
+        if offset >= text.text_bytes() {
+            None
+        } else if text.is_short_text() {
+            Some((text.packed_text() >> (offset * 8)) as u8)
+        } else {
+            self.buffers[text.handle()].bytes.get(offset).copied()
+        }
+    }
+
     /// The character that starts at a byte offset, without the text's taint.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn char_at(&self, text: Value, offset: usize) -> Option<Value> {
-        let bytes = self.bytes(&text);
-        match *bytes.get(offset)? {
+        match self.byte_at(text, offset)? {
             ascii @ ..0x80 => Some(Value::from_packed_text(ascii.into(), 1)),
-            first => Value::short_text(bytes.get(offset..offset + first.leading_ones() as usize)?),
+            first => Value::short_text(self.bytes(&text).get(offset..offset + first.leading_ones() as usize)?),
         }
     }
 
@@ -204,6 +269,15 @@ impl Heap {
     pub(crate) fn texts_are_equal(&self, left: Value, right: Value) -> bool {
         left.is_identical(right)
             || !left.is_short_text() && left.words().0 == right.words().0 && self.bytes(&left) == self.bytes(&right)
+    }
+}
+
+/// For a buffer that is empty, so that there is nothing for a reallocation to copy.
+#[inline]
+fn make_capacity(buffer: &mut Vec<u8>, bytes: usize) {
+    let wanted = bytes + size_of::<Value>();
+    if buffer.capacity() < wanted {
+        *buffer = Vec::with_capacity(wanted.max(64));
     }
 }
 

@@ -62,7 +62,7 @@ impl Heap {
         if object.is_sequence() {
             Some(self.item(object, position)?.tainted_by(key))
         } else if object.is_text() && object.is_ascii() {
-            let byte = *self.bytes(&object).get(position)?;
+            let byte = self.byte_at(object, position)?;
             Some(Value::from_packed_text(byte.into(), 1).tainted_by(object).tainted_by(key))
         } else {
             None

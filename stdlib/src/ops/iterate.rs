@@ -27,6 +27,7 @@ impl Heap {
     }
 
     /// The next item and the cursor after it.
+    #[inline(always)]
     pub fn walk(&self, source: Value, cursor: Value) -> Result<Option<(Value, Value)>> {
         let (walked, mut rest) = (Self::walked(cursor), (cursor.words().1 >> 32) as usize);
         let item = if source.is_sequence() {

@@ -1,13 +1,22 @@
 //! Values as text: `str`, the fields of an f-string, and the short forms that messages use.
 
 use crate::characters::is_printable;
+use crate::heap::TextBuilder;
 use crate::wording::{counted, quoted};
-use crate::{Fault, Heap, Kind, NumberFormat, Result, TextBuilder, Value};
+use crate::{Fault, Heap, Kind, NumberFormat, Result, Value};
 
 impl Heap {
     /// `str(value)`, without its taint.
+    #[inline]
     pub fn to_text(&mut self, value: Value) -> Result<Value> {
-        if value.is_text() { Ok(value.cleared()) } else { self.build_text(|heap, out| heap.write_str(value, out)) }
+        if value.is_text() { Ok(value.cleared()) } else { self.other_to_text(value) }
+    }
+
+    fn other_to_text(&mut self, value: Value) -> Result<Value> {
+        match value.as_int() {
+            Some(int) => self.text(itoa::Buffer::new().format(int)),
+            None => self.build_text(|heap, out| heap.write_repr(value, 0, out)),
+        }
     }
 
     /// `str(value)` for the world outside the heap.
@@ -19,7 +28,7 @@ impl Heap {
     }
 
     #[inline(always)]
-    pub fn write_str(&self, value: Value, out: &mut TextBuilder) -> Result<()> {
+    pub(crate) fn write_str(&self, value: Value, out: &mut TextBuilder) -> Result<()> {
         if value.is_short_text() {
             self.write_text(value, out);
             Ok(())
@@ -37,8 +46,8 @@ impl Heap {
         }
     }
 
-    /// `f"{value:format}"`.
-    pub fn write_formatted(&self, value: Value, format: NumberFormat, out: &mut TextBuilder) -> Result<()> {
+    /// `f"{value:format}"`, without its taint.
+    pub fn formatted(&mut self, value: Value, format: NumberFormat) -> Result<Value> {
         let Some(number) = value.as_number() else {
             let fault = Fault::mistake(format!("A format needs a number, not {}.", self.describe(value)));
             return Err(fault.with_help(match value.kind() {
@@ -51,16 +60,14 @@ impl Heap {
             return Err(Fault::mistake(format!("The format d needs a whole number, not {number}."))
                 .with_help("Round it first, or use the format .0f."));
         }
-        format.write(number, b"", out);
-        self.check_growth(out)
+        self.build_text(|heap, out| {
+            format.write(number, b"", out);
+            heap.check_growth(out)
+        })
     }
 
     /// What Python prints for a value inside a list.
     fn write_repr(&self, value: Value, depth: usize, out: &mut TextBuilder) -> Result<()> {
-        if let Some(int) = value.as_int() {
-            out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes());
-            return Ok(());
-        }
         match (value.kind(), value.as_amount()) {
             (Kind::None, _) => out.extend_from_slice(b"None"),
             (Kind::Bool, _) => out.extend_from_slice(if self.is_true(value) { b"True" } else { b"False" }),

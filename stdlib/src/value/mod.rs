@@ -11,8 +11,11 @@
 //! The tag's top bit is the taint. Invariant: a text that can be short is, so equal short texts have equal bits.
 
 mod quick;
+mod registers;
 
 use bytemuck::{Pod, Zeroable};
+
+pub use registers::RegisterFile;
 
 use crate::{Currency, Number};
 
@@ -129,6 +132,14 @@ impl Value {
     pub(crate) fn from_packed_text(packed: u128, length: usize) -> Self {
         let bits = packed << 8 | u128::from(tag::SHORT_TEXT + length as u8);
         Self { head: bits as u64, body: (bits >> 64) as u64 }
+    }
+
+    /// Two texts that together are still short, as one, without their taint.
+    #[inline]
+    pub(crate) fn followed_by(self, other: Self) -> Self {
+        let length = self.head as usize & SHORT_TEXT_BYTES;
+        let packed = self.packed_text() | other.packed_text() << (length * 8);
+        Self::from_packed_text(packed, length + (other.head as usize & SHORT_TEXT_BYTES))
     }
 
     /// A short text's bytes, the first one lowest.
@@ -277,7 +288,9 @@ impl Value {
         } else if self.is_ascii() {
             self.text_bytes()
         } else {
-            count_chars(self.short_bytes())
+            // A byte that continues a character starts with the bits 10.
+            let continuing = |word: u64| (word & !(word << 1) & 0x8080_8080_8080_8080).count_ones() as usize;
+            self.text_bytes() - continuing(self.head >> 8) - continuing(self.body)
         }
     }
 

@@ -47,8 +47,10 @@ impl Value {
         let (left, right) = (self.body as i64, other.body as i64);
         let difference = (self.head ^ other.head | self.head & TAG) & !TAINT_BIT;
         if difference == 0 {
-            Some((left, right, self.head | other.head))
-        } else if difference & !SCALE != 0 {
+            return Some((left, right, self.head | other.head));
+        }
+        std::hint::cold_path();
+        if difference & !SCALE != 0 {
             None
         } else if self.scale() > other.scale() {
             Some((left, shifted(right, self.scale() - other.scale())?, self.head | other.head & TAINT_BIT))

@@ -3,8 +3,8 @@
 //! A loop's test stands after its body, so each item costs one jump.
 
 use lsc_check::Span;
-use lsc_check::program::{Clause, Comprehension, Expr, ExprKind, KeyFunction, Target, Yield};
-use lsc_stdlib::{Layout, TICKS_PER_OPERATION};
+use lsc_check::program::{Argument, Clause, Comprehension, Expr, ExprKind, KeyFunction, Target, Yield};
+use lsc_stdlib::{Data, Flow, Layout, TICKS_PER_OPERATION};
 
 use super::{Compiler, Label};
 use crate::bytecode::{Instruction, Jump, LoopSite, Reg};
@@ -23,6 +23,9 @@ type Body<'b, 'a> = &'b mut dyn FnMut(&mut Compiler<'a>, Label);
 impl<'a> Compiler<'a> {
     /// A loop that can be paused always walks a real list, which a snapshot can hold.
     pub(super) fn for_each(&mut self, target: &Target, items: &Expr, pauses: bool, body: Body<'_, 'a>) {
+        if !pauses && self.for_each_pair(target, items, body) {
+            return;
+        }
         let (span, state) = (items.span, [self.temporary(), self.temporary()]);
         let to = self.landing(target);
         let mut assigning_body = |compiler: &mut Self, next| {
@@ -51,6 +54,61 @@ impl<'a> Compiler<'a> {
                 self.repeat(span, target, Some(state), &mut assigning_body, test);
             }
         }
+    }
+
+    /// `for a, b in` an `enumerate` or a dict's `items`, without the tuples. False for any other loop.
+    fn for_each_pair(&mut self, target: &Target, items: &Expr, body: Body<'_, 'a>) -> bool {
+        let (Target::Unpack { targets, .. }, ExprKind::Builtin { builtin, arguments, .. }) = (target, &items.kind)
+        else {
+            return false;
+        };
+        let ([Target::Local(first), second], [Argument { slot: 0, value: subject }, rest @ ..]) =
+            (&targets[..], &arguments[..])
+        else {
+            return false;
+        };
+        let start = match (builtin.flow, rest.first().map(|start| &start.value.kind)) {
+            (Flow::Entries, _) => None,
+            (Flow::Enumerate, None) => Some(0),
+            (Flow::Enumerate, Some(ExprKind::Literal(Data::Number(start))))
+                if let Some(start @ -1000..=1000) = start.to_clamped_whole() =>
+            {
+                Some(start)
+            }
+            _ => return false,
+        };
+        let (span, from, [source, cursor, values, item]) =
+            (items.span, self.value(subject), [(); 4].map(|()| self.temporary()));
+        let (first_register, mut second_register) = (self.local(*first), self.landing(second));
+        if second_register == first_register {
+            second_register = item;
+        }
+        let (to, other) = match start {
+            // The cursor has counted the item already.
+            Some(start) => (
+                second_register,
+                Instruction::Add { to: first_register, left: cursor, right: self.whole_literal(start - 1) },
+            ),
+            None => {
+                let items = self.builtin(builtin);
+                self.emit(span, Instruction::Values { to: values, dict: from, items });
+                (first_register, Instruction::Alongside { to: second_register, list: values, cursor })
+            }
+        };
+        self.emit(span, Instruction::StartItems { copy: true, source, cursor, from });
+        let mut assigning_body = |compiler: &mut Self, next| {
+            compiler.emit(span, other);
+            compiler.frame.assigned.add(*first);
+            compiler.scoped(|compiler| compiler.assign(second, second_register, span));
+            body(compiler, next);
+        };
+        self.repeat(span, target, Some([source, cursor]), &mut assigning_body, |jump| Instruction::Walk {
+            to,
+            source,
+            cursor,
+            jump,
+        });
+        true
     }
 
     fn repeat(
@@ -120,7 +178,7 @@ impl<'a> Compiler<'a> {
     pub(super) fn keys(&mut self, span: Span, from: Reg, key: &KeyFunction) -> (Reg, Reg) {
         let [source, cursor, keys] = [(); 3].map(|()| self.temporary());
         let (start, changes, nothing) = (self.position(), self.frame.changes, self.operands([]));
-        self.emit(span, Instruction::StartKeys { copy: false, source, cursor, from });
+        self.emit(span, Instruction::StartItems { copy: false, source, cursor, from });
         self.emit(span, Instruction::List { to: keys, items: nothing });
         let (to, target) = (self.local(key.item), Target::Local(key.item));
         let mut body = |compiler: &mut Self, _| {
@@ -134,7 +192,7 @@ impl<'a> Compiler<'a> {
             jump,
         });
         self.code.instructions[start] =
-            Instruction::StartKeys { copy: self.frame.changes > changes, source, cursor, from };
+            Instruction::StartItems { copy: self.frame.changes > changes, source, cursor, from };
         (source, keys)
     }
 }

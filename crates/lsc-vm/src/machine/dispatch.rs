@@ -1,7 +1,10 @@
 //! The dispatch loop. Each arm does an instruction's usual case in place, and hands any other to the library.
 
+use std::cell::Cell;
+use std::hint::cold_path;
+
 use lsc_check::Program;
-use lsc_stdlib::{BinaryOp, CompareOp, Growth, Heap, Result, Value, limits};
+use lsc_stdlib::{BinaryOp, Growth, Heap, RegisterFile, Result, Value, limits};
 
 use super::handlers;
 use super::{Caller, Machine, Stop};
@@ -9,17 +12,25 @@ use crate::bytecode::{Code, Instruction};
 
 impl Machine {
     pub(super) fn dispatch(&mut self, program: &Program, code: &Code) -> Result<Stop> {
+        thread_local! {
+            /// Too large for each run to have its own.
+            static FILE: Cell<Option<Box<RegisterFile>>> = const { Cell::new(None) };
+        }
+        let mut file = FILE.try_with(Cell::take).ok().flatten().unwrap_or_else(RegisterFile::boxed);
+        file.load(&self.registers);
         // A local, so that it stays in a processor register.
         let mut position = self.position;
-        let stopped = self.run_from(&mut position, program, code);
+        let stopped = self.run_from(&mut position, &mut file, program, code);
         self.position = position;
+        file.store(&mut self.registers);
+        let _ = FILE.try_with(|kept| kept.set(Some(file)));
         stopped
     }
 
     #[inline(always)]
-    fn run_from(&mut self, position: &mut usize, program: &Program, code: &Code) -> Result<Stop> {
+    fn run_from(&mut self, position: &mut usize, r: &mut RegisterFile, program: &Program, code: &Code) -> Result<Stop> {
         let Self { heap, context, registers, callers, fields, retried, .. } = self;
-        let (r, instructions) = (&mut registers[..], &code.instructions[..]);
+        let instructions = &code.instructions[..];
 
         macro_rules! go {
             ($jump:expr) => {{
@@ -28,24 +39,41 @@ impl Machine {
                 continue;
             }};
         }
+        macro_rules! go_if {
+            ($condition:expr, $jump:expr) => {
+                if $condition {
+                    go!($jump)
+                }
+            };
+        }
         // Only loops and calls can make a run long, so they are where limits are checked and garbage is collected.
         macro_rules! safe_point {
             () => {
                 if heap.meter.safe_point_is_due() {
+                    cold_path();
+                    r.store(registers);
                     *retried = Some(*position);
-                    heap.safe_point(r)?;
+                    heap.safe_point(registers)?;
                     *retried = None;
                 }
             };
         }
-        macro_rules! arithmetic {
-            ($to:expr, $left:expr, $right:expr, $quick:ident, $general:expr) => {{
-                let (left, right) = (r[$left], r[$right]);
-                r[$to] = match left.$quick(right) {
-                    Some(result) => result,
-                    None => heap.binary($general, left, right)?,
+        // Sets a register to what the quick path gives, or else to what the general one does.
+        macro_rules! set {
+            ($to:expr, $quick:expr, else $general:expr) => {
+                match $quick {
+                    Some(result) => r.set($to, result),
+                    None => {
+                        cold_path();
+                        r.set($to, $general)
+                    }
                 }
-            }};
+            };
+        }
+        macro_rules! arithmetic {
+            ($to:expr, $left:expr, $right:expr, $quick:ident, $op:ident) => {
+                set!($to, r.get($left).$quick(r.get($right)), else heap.binary(BinaryOp::$op, r.get($left), r.get($right))?)
+            };
         }
         macro_rules! call {
             ($builtin:expr, $arguments:expr) => {
@@ -55,235 +83,217 @@ impl Machine {
 
         loop {
             match instructions[*position] {
-                Instruction::Move { to, from } => r[to] = r[from],
+                Instruction::Move { to, from } => r.set(to, r.get(from)),
                 Instruction::RequireValue { of } => {
-                    if r[of].is_unset() {
+                    if r.get(of).is_unset() {
                         return Err(handlers::no_value_yet(program.source.slice(code.places[*position].span)));
                     }
                 }
 
-                Instruction::Add { to, left, right } => arithmetic!(to, left, right, quick_add, BinaryOp::Add),
-                Instruction::Subtract { to, left, right } => {
-                    arithmetic!(to, left, right, quick_subtract, BinaryOp::Subtract)
-                }
-                Instruction::Multiply { to, left, right } => {
-                    arithmetic!(to, left, right, quick_multiply, BinaryOp::Multiply)
-                }
-                Instruction::Divide { to, left, right } => arithmetic!(to, left, right, quick_divide, BinaryOp::Divide),
+                Instruction::Add { to, left, right } => arithmetic!(to, left, right, quick_add, Add),
+                Instruction::Subtract { to, left, right } => arithmetic!(to, left, right, quick_subtract, Subtract),
+                Instruction::Multiply { to, left, right } => arithmetic!(to, left, right, quick_multiply, Multiply),
+                Instruction::Divide { to, left, right } => arithmetic!(to, left, right, quick_divide, Divide),
                 Instruction::FloorDivide { to, left, right } => {
-                    arithmetic!(to, left, right, quick_floor_divide, BinaryOp::FloorDivide)
+                    arithmetic!(to, left, right, quick_floor_divide, FloorDivide)
                 }
-                Instruction::Remainder { to, left, right } => {
-                    arithmetic!(to, left, right, quick_remainder, BinaryOp::Remainder)
+                Instruction::Remainder { to, left, right } => arithmetic!(to, left, right, quick_remainder, Remainder),
+                Instruction::Power { to, left, right } => {
+                    r.set(to, heap.binary(BinaryOp::Power, r.get(left), r.get(right))?)
                 }
                 Instruction::AddInPlace { to, left, right } => {
-                    r[to] = match r[left].quick_add(r[right]) {
-                        Some(sum) => sum,
-                        None => heap.add_in_place(r[left], r[right])?,
-                    }
+                    set!(to, r.get(left).quick_add(r.get(right)), else heap.add_in_place(r.get(left), r.get(right))?);
                 }
-                Instruction::Power { to, left, right } => r[to] = heap.binary(BinaryOp::Power, r[left], r[right])?,
                 Instruction::RoundQuotient { places, to, left, right, round } => {
-                    r[to] = match r[left].quick_round_quotient(r[right], places.into()) {
-                        Some(rounded) => rounded,
-                        None => {
-                            let quotient = heap.binary(BinaryOp::Divide, r[left], r[right])?;
-                            call!(round, &[quotient, Value::int(places.into())])
-                        }
-                    }
+                    set!(to, r.get(left).quick_round_quotient(r.get(right), places.into()), else {
+                        let quotient = heap.binary(BinaryOp::Divide, r.get(left), r.get(right))?;
+                        call!(round, &[quotient, Value::int(places.into())])
+                    });
                 }
-                Instruction::Sign { negate, to, from } => r[to] = heap.sign(r[from], negate)?,
+                Instruction::Sign { negate, to, from } => r.set(to, heap.sign(r.get(from), negate)?),
                 Instruction::Truth { is, to, from } => {
-                    r[to] = Value::bool(heap.is_true(r[from]) == is).tainted_if(heap.taint_of(r[from]));
+                    r.set(to, Value::bool(heap.is_true(r.get(from)) == is).tainted_if(heap.taint_of(r.get(from))));
                 }
-                Instruction::Compare { op, to, left, right } => r[to] = heap.comparison(op, r[left], r[right])?,
+                Instruction::Compare { op, to, left, right } => {
+                    r.set(to, heap.comparison(op, r.get(left), r.get(right))?)
+                }
 
                 Instruction::Jump { jump } => go!(jump),
-                Instruction::JumpIf { is, value, jump } => {
-                    if heap.is_true(r[value]) == is {
-                        go!(jump)
-                    }
-                }
+                Instruction::JumpIf { is, value, jump } => go_if!(heap.is_true(r.get(value)) == is, jump),
                 Instruction::MoveIf { is, to, from, jump } => {
-                    if heap.is_true(r[from]) == is {
-                        r[to] = r[from];
+                    if heap.is_true(r.get(from)) == is {
+                        r.set(to, r.get(from));
                         go!(jump)
                     }
                 }
-                Instruction::JumpIfNone { is, value, jump } => {
-                    if r[value].is_none() == is {
-                        go!(jump)
-                    }
-                }
-                Instruction::JumpIfEqual { is, left, right, jump } => {
-                    if heap.equals(r[left], r[right])? == is {
-                        go!(jump)
-                    }
-                }
-                Instruction::JumpIfOrder { orders, left, right, jump } => {
-                    let order = match r[left].quick_order(r[right]) {
-                        Some(order) => order,
-                        None => heap.order_of_scalars(r[left], r[right])?,
-                    };
-                    if orders.has(order) {
-                        go!(jump)
-                    }
-                }
+                Instruction::JumpIfNone { is, value, jump } => go_if!(r.get(value).is_none() == is, jump),
+                Instruction::JumpIfEqual { is, left, right, jump } => match r.get(left).quick_equals(r.get(right)) {
+                    Some(equal) => go_if!(equal == is, jump),
+                    None => go_if!(heap.equals(r.get(left), r.get(right))? == is, jump),
+                },
+                Instruction::JumpIfOrder { orders, left, right, jump } => match r.get(left).quick_order(r.get(right)) {
+                    Some(order) => go_if!(orders.has(order), jump),
+                    None => go_if!(orders.has(heap.order_of_scalars(r.get(left), r.get(right))?), jump),
+                },
                 Instruction::JumpIfIn { is, item, container, jump } => {
-                    if heap.compare(CompareOp::In, r[item], r[container])? == is {
-                        go!(jump)
-                    }
+                    go_if!(heap.contains(r.get(container), r.get(item))? == is, jump);
                 }
 
                 Instruction::StartWalk { source, cursor, from } => {
-                    (r[source], r[cursor]) = (r[from], heap.start_walk(r[from])?)
+                    r.set(cursor, heap.start_walk(r.get(from))?);
+                    r.set(source, r.get(from));
                 }
                 Instruction::Walk { to, source, cursor, jump } => {
                     safe_point!();
-                    let walked = Heap::walked(r[cursor]);
-                    if r[source].is_sequence() && walked < limits::LOOP_ITEMS {
-                        if let Some(item) = heap.item(r[source], walked) {
-                            (r[to], r[cursor]) = (item, Value::count(walked + 1));
+                    let walked = Heap::walked(r.get(cursor));
+                    if r.get(source).is_sequence() && walked < limits::LOOP_ITEMS {
+                        if let Some(item) = heap.item(r.get(source), walked) {
+                            r.set(to, item);
+                            r.set(cursor, Value::count(walked + 1));
                             go!(jump)
                         }
-                    } else if let Some(next) = heap.walk(r[source], r[cursor])? {
-                        (r[to], r[cursor]) = next;
+                    } else if let Some((item, moved)) = heap.walk(r.get(source), r.get(cursor))? {
+                        r.set(to, item);
+                        r.set(cursor, moved);
                         go!(jump)
                     }
                 }
                 Instruction::StartCount { next, left, start, stop, range } => {
                     let range = code.builtins[usize::from(range)];
-                    (r[next], r[left]) = handlers::start_count(range, heap, context, [r[start], r[stop]])?;
+                    let (first, count) = handlers::start_count(range, heap, context, [r.get(start), r.get(stop)])?;
+                    r.set(next, first);
+                    r.set(left, count);
                 }
                 Instruction::Count { to, next, left, jump } => {
                     safe_point!();
-                    if let Some(remaining) = Heap::walked(r[left]).checked_sub(1) {
-                        let item = r[next];
-                        r[next] = match item.quick_add(Value::int(1)) {
-                            Some(following) => following,
-                            None => heap.binary(BinaryOp::Add, item, Value::int(1))?,
-                        };
-                        (r[to], r[left]) = (item, Value::count(remaining));
+                    if let Some(remaining) = Heap::walked(r.get(left)).checked_sub(1) {
+                        let (item, one) = (r.get(next), Value::int(1));
+                        set!(next, item.quick_add(one), else heap.binary(BinaryOp::Add, item, one)?);
+                        r.set(to, item);
+                        r.set(left, Value::count(remaining));
                         go!(jump)
                     }
                 }
-                Instruction::StartKeys { copy, source, cursor, from } => {
-                    r[source] = if copy { heap.to_list(r[from])? } else { heap.as_sequence(r[from])? };
-                    r[cursor] = Value::int(0);
+                Instruction::StartItems { copy, source, cursor, from } => {
+                    r.set(source, if copy { heap.to_list(r.get(from))? } else { heap.as_sequence(r.get(from))? });
+                    r.set(cursor, Value::int(0));
                 }
                 Instruction::NextKey { to, source, cursor, jump } => {
                     safe_point!();
-                    let walked = Heap::walked(r[cursor]);
-                    if let Some(item) = heap.item(r[source], walked) {
-                        (r[to], r[cursor]) = (item, Value::count(walked + 1));
+                    let walked = Heap::walked(r.get(cursor));
+                    if let Some(item) = heap.item(r.get(source), walked) {
+                        r.set(to, item);
+                        r.set(cursor, Value::count(walked + 1));
                         go!(jump)
                     }
                 }
+                Instruction::Values { to, dict, items } => {
+                    r.set(
+                        to,
+                        if r.get(dict).is_dict() { heap.values(r.get(dict))? } else { call!(items, &[r.get(dict)]) },
+                    );
+                }
+                Instruction::Alongside { to, list, cursor } => {
+                    r.set(to, heap.item(r.get(list), Heap::walked(r.get(cursor)) - 1).unwrap_or(Value::NONE));
+                }
 
                 Instruction::Field { to, object, name } => {
-                    let object = r[object];
-                    r[to] = if object.is_dict() {
-                        let place = heap.field_position(object, name.0, &r[name], fields);
-                        heap.item(object, place).unwrap_or_else(|| heap.missing_item(object))
-                    } else if object.is_none() {
-                        object
+                    let object = r.get(object);
+                    if object.is_dict() {
+                        let place = heap.field_position(object, name.0, || r.get(name), fields);
+                        set!(to, heap.item(object, place), else heap.missing_item(object));
                     } else {
-                        heap.field(object, r[name])?
-                    };
+                        set!(to, object.is_none().then_some(object), else heap.field(object, r.get(name))?);
+                    }
                 }
                 Instruction::NamedItem { to, object, name } => {
-                    let object = r[object];
-                    let place = object.is_dict().then(|| heap.field_position(object, name.0, &r[name], fields));
-                    r[to] = match place.and_then(|place| heap.item(object, place)) {
-                        Some(item) => item,
-                        None => heap.get_item(object, r[name])?,
-                    };
+                    let object = r.get(object);
+                    let place = object.is_dict().then(|| heap.field_position(object, name.0, || r.get(name), fields));
+                    set!(to, place.and_then(|place| heap.item(object, place)), else heap.get_item(object, r.get(name))?);
                 }
                 Instruction::StoreNamedItem { object, name, from } => {
-                    if r[object].is_dict() {
-                        let place = heap.field_position(r[object], name.0, &r[name], fields);
-                        heap.store(r[object], place, r[name], r[from], Growth::AsRecord)?;
+                    let object = r.get(object);
+                    if object.is_dict() {
+                        let place = heap.field_position(object, name.0, || r.get(name), fields);
+                        heap.store(object, place, r.get(name), r.get(from), Growth::AsRecord)?;
                     } else {
-                        heap.set_item(r[object], r[name], r[from])?;
+                        heap.set_item(object, r.get(name), r.get(from))?;
                     }
                 }
-                Instruction::Item { to, object, key } => {
-                    r[to] = match heap.quick_item(r[object], r[key]) {
-                        Some(item) => item,
-                        None => heap.get_item(r[object], r[key])?,
-                    }
+                Instruction::Item { to, object, key } => match heap.quick_item(r.get(object), r.get(key)) {
+                    Some(item) => r.set(to, item),
+                    None => r.set(to, heap.get_item(r.get(object), r.get(key))?),
+                },
+                Instruction::StoreItem { object, key, from } => {
+                    heap.set_item(r.get(object), r.get(key), r.get(from))?
                 }
-                Instruction::StoreItem { object, key, from } => heap.set_item(r[object], r[key], r[from])?,
                 Instruction::Slice { to, object, bounds: [start, stop, step] } => {
-                    r[to] = heap.get_slice(r[object], [r[start], r[stop], r[step]])?;
+                    r.set(to, heap.get_slice(r.get(object), [r.get(start), r.get(stop), r.get(step)])?);
                 }
                 Instruction::StoreSlice { object, bounds: [start, stop, step], from } => {
-                    heap.set_slice(r[object], [r[start], r[stop], r[step]], r[from])?;
+                    heap.set_slice(r.get(object), [r.get(start), r.get(stop), r.get(step)], r.get(from))?;
                 }
                 Instruction::Unpack { from, targets } => {
                     let targets = &code.operands[targets.range()];
-                    let source = heap.unpack(r[from], targets.len())?;
-                    targets.iter().zip(heap.read_items(source)).for_each(|(target, item)| r[*target] = item);
+                    let source = heap.unpack(r.get(from), targets.len())?;
+                    targets.iter().zip(heap.read_items(source)).for_each(|(target, item)| r.set(*target, item));
                 }
 
-                Instruction::List { to, items } => r[to] = heap.list(handlers::gather(r, code, items)),
-                Instruction::Tuple { to, items } => r[to] = heap.tuple(handlers::gather(r, code, items)),
-                Instruction::IntoTuple { to, list } => r[to] = heap.into_tuple(r[list]),
+                Instruction::List { to, items } => r.set(to, heap.list(handlers::gather(r, code, items))),
+                Instruction::Tuple { to, items } => r.set(to, heap.tuple(handlers::gather(r, code, items))),
+                Instruction::IntoTuple { to, list } => r.set(to, heap.into_tuple(r.get(list))),
                 Instruction::Record { to, layout, values } => {
-                    r[to] = heap.record(layout, handlers::gather(r, code, values))
+                    r.set(to, heap.record(layout, handlers::gather(r, code, values)))
                 }
                 Instruction::Template { to, pieces } => {
-                    r[to] = handlers::template(heap, r, &code.pieces[pieces.range()])?
+                    r.set(to, handlers::template(heap, r, &code.pieces[pieces.range()])?)
                 }
-                Instruction::Conform { to, from, shape } => r[to] = handlers::conform(heap, program, shape, r[from])?,
+                Instruction::Conform { to, from, shape } => {
+                    r.set(to, handlers::conform(heap, program, shape, r.get(from))?)
+                }
 
-                Instruction::Call { count, to, builtin, arguments } => {
-                    let arguments = arguments.map(|argument| r[argument]);
-                    r[to] = code.builtins[usize::from(builtin)].call(heap, context, &arguments[..count.into()])?;
+                Instruction::Call { count, to, builtin, arguments: [first, second, third, fourth] } => {
+                    let arguments = [r.get(first), r.get(second), r.get(third), r.get(fourth)];
+                    r.set(to, code.builtins[usize::from(builtin)].call(heap, context, &arguments[..count.into()])?);
                 }
                 Instruction::CallWithMany { to, builtin, arguments } => {
-                    r[to] = call!(builtin, &handlers::gather(r, code, arguments).collect::<Vec<_>>());
+                    let arguments: Vec<Value> = handlers::gather(r, code, arguments).collect();
+                    r.set(to, call!(builtin, &arguments));
                 }
                 Instruction::Length { to, of, builtin } => {
-                    r[to] = match heap.length(r[of]) {
-                        Some(length) => length,
-                        None => call!(builtin, &[r[of]]),
-                    }
+                    set!(to, heap.length(r.get(of)), else call!(builtin, &[r.get(of)]))
                 }
                 Instruction::Append { list, item, builtin } => {
-                    if r[list].is_list() {
-                        heap.push(r[list], r[item])?;
+                    if r.get(list).is_list() {
+                        heap.push(r.get(list), r.get(item))?;
                     } else {
-                        call!(builtin, &[r[list], r[item]]);
+                        call!(builtin, &[r.get(list), r.get(item)]);
                     }
                 }
                 Instruction::Get { to, dict, key, default, builtin } => {
-                    r[to] = match r[dict].is_dict() {
-                        true => heap.get_or(r[dict], r[key], r[default])?,
-                        false => call!(builtin, &[r[dict], r[key], r[default]]),
-                    }
+                    let (dict, key, default) = (r.get(dict), r.get(key), r.get(default));
+                    set!(to, dict.is_dict().then(|| heap.get_or(dict, key, default)).transpose()?, else call!(builtin, &[dict, key, default]));
                 }
 
                 Instruction::Enter { to, parameters, count, arguments, entry } => {
                     safe_point!();
-                    let arguments = &code.operands[arguments as usize..][..count.into()];
-                    for (parameter, argument) in (usize::from(parameters.0)..).zip(arguments) {
-                        r[parameter] = r[*argument];
+                    for (offset, argument) in (0..count).zip(&code.operands[arguments as usize..]) {
+                        r.set(parameters.0 + offset, r.get(*argument));
                     }
                     callers.push(Caller { position: *position as u32, result: to });
                     *position = entry as usize;
                     continue;
                 }
                 Instruction::Return { from, ticks } => {
-                    let Some(caller) = callers.pop() else { return Ok(Stop::Returned(r[from])) };
+                    let Some(caller) = callers.pop() else { return Ok(Stop::Returned(r.get(from))) };
                     heap.meter.add(ticks.into());
-                    r[caller.result] = r[from];
+                    r.set(caller.result, r.get(from));
                     *position = caller.position as usize;
                 }
-                Instruction::Log { message, values } => context.log.write(heap, r[message], r[values])?,
-                Instruction::FailAssertion { message } => return Ok(Stop::AssertionFailed(r[message])),
+                Instruction::Log { message, values } => context.log.write(heap, r.get(message), r.get(values))?,
+                Instruction::FailAssertion { message } => return Ok(Stop::AssertionFailed(r.get(message))),
                 Instruction::Step { id } => return Ok(Stop::Step(id as usize)),
-                Instruction::Finish { from } => return Ok(Stop::Returned(r[from])),
+                Instruction::Finish { from } => return Ok(Stop::Returned(r.get(from))),
             }
             *position += 1;
         }

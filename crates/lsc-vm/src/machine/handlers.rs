@@ -1,13 +1,14 @@
 //! The instructions that are too long, or too rare, to stand in the dispatch loop.
 
 use lsc_check::Program;
-use lsc_stdlib::{Builtin, Context, Fault, FieldType, Heap, Origin, Result, ShapeId, Value, limits};
+use lsc_stdlib::{Builtin, Context, Fault, FieldType, Heap, Origin, RegisterFile, Result, ShapeId, Value, limits};
+use smallvec::SmallVec;
 
 use crate::bytecode::{Code, Piece, Run};
 
 #[inline(always)]
-pub(super) fn gather(registers: &[Value], code: &Code, operands: Run) -> impl ExactSizeIterator<Item = Value> {
-    code.operands[operands.range()].iter().map(|operand| registers[*operand])
+pub(super) fn gather(registers: &RegisterFile, code: &Code, operands: Run) -> impl ExactSizeIterator<Item = Value> {
+    code.operands[operands.range()].iter().map(|operand| registers.get(*operand))
 }
 
 #[inline(never)]
@@ -45,16 +46,23 @@ pub(super) fn start_count(
 }
 
 #[inline(never)]
-pub(super) fn template(heap: &mut Heap, registers: &[Value], pieces: &[Piece]) -> Result<Value> {
+pub(super) fn template(heap: &mut Heap, registers: &RegisterFile, pieces: &[Piece]) -> Result<Value> {
     heap.take_met_taint();
-    let text = heap.build_text(|heap, out| {
-        pieces.iter().try_for_each(|piece| match piece.format {
-            None => heap.write_str(registers[piece.value], out),
-            Some(format) => heap.write_formatted(registers[piece.value], format, out),
-        })
-    })?;
-    let tainted = || heap.take_met_taint() || pieces.iter().any(|piece| registers[piece.value].is_tainted());
-    Ok(text.tainted_if(heap.is_tracking_taint() && tainted()))
+    let (mut texts, mut tainted) = (SmallVec::<[Value; 16]>::new(), false);
+    for piece in pieces {
+        let value = registers.get(piece.value);
+        tainted |= value.is_tainted();
+        texts.push(match piece.format {
+            None if value.is_text() => value,
+            None => heap.to_text(value)?,
+            Some(format) => heap.formatted(value, format)?,
+        });
+    }
+    let text = match texts[..] {
+        [only] => only,
+        _ => heap.join(Value::EMPTY_TEXT, &texts)?.unwrap_or(Value::EMPTY_TEXT),
+    };
+    Ok(text.tainted_if(tainted || heap.take_met_taint()))
 }
 
 #[inline(never)]

@@ -83,32 +83,16 @@ impl Machine {
     }
 }
 
-impl Index<Reg> for [Value] {
-    type Output = Value;
-
-    #[inline(always)]
-    fn index(&self, register: Reg) -> &Value {
-        &self[usize::from(register.0)]
-    }
-}
-
-impl IndexMut<Reg> for [Value] {
-    #[inline(always)]
-    fn index_mut(&mut self, register: Reg) -> &mut Value {
-        &mut self[usize::from(register.0)]
-    }
-}
-
 impl Index<Reg> for Machine {
     type Output = Value;
 
     fn index(&self, register: Reg) -> &Value {
-        &self.registers[..][register]
+        &self.registers[usize::from(register.0)]
     }
 }
 
 impl IndexMut<Reg> for Machine {
     fn index_mut(&mut self, register: Reg) -> &mut Value {
-        &mut self.registers[..][register]
+        &mut self.registers[usize::from(register.0)]
     }
 }

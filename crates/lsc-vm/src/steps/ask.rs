@@ -69,7 +69,7 @@ impl StepRunner<'_> {
             };
             let mut value = self.operand(operand);
             if let Some(format) = format {
-                value = self.heap().build_text(|heap, out| heap.write_formatted(value, format, out))?;
+                value = self.heap().formatted(value, format)?;
             }
             let written = self.program.source.slice(self.step.operands[operand.0].span);
             let mut name = String::from(written);
