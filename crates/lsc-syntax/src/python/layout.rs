@@ -28,7 +28,7 @@ pub(super) fn evened(source: &str) -> Cow<'_, str> {
         }
         at = match byte {
             b'#' => line_end(source, at),
-            b'"' | b'\'' => text_end(bytes, at),
+            b'"' | b'\'' => text_end(bytes, at).0,
             b'\\' => at + 2,
             _ => at + 1,
         };
@@ -55,17 +55,18 @@ fn continues_nothing(after_indent: &[u8], is_unindented: bool) -> bool {
     after_indent.strip_prefix(b"\\\n").is_some_and(|next| is_unindented || holds_no_code(&next[indent(next)..]))
 }
 
-/// Just past the text whose opening quote is at `start`, or the end of its line if it is never closed.
-fn text_end(bytes: &[u8], start: usize) -> usize {
+/// Just past the text whose opening quote is at `start`, and how many quotes close it. Text that is never closed
+/// ends with its line.
+pub(super) fn text_end(bytes: &[u8], start: usize) -> (usize, Option<usize>) {
     let length = if bytes[start..].starts_with(&[bytes[start]; 3]) { 3 } else { 1 };
     let (quote, mut at) = (&bytes[start..start + length], start + length);
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'\\' => at += 2,
             b'\n' if length == 1 => break,
-            _ if bytes[at..].starts_with(quote) => return at + length,
+            _ if byte == quote[0] && bytes[at..].starts_with(quote) => return (at + length, Some(length)),
             _ => at += 1,
         }
     }
-    at
+    (at, None)
 }

@@ -11,6 +11,7 @@ mod guard;
 mod layout;
 mod libraries;
 mod lower;
+mod quick;
 mod recovery;
 mod statements;
 mod syntax_error;
@@ -48,6 +49,14 @@ pub fn parse(source: &Source) -> Parsed<'_> {
     }
 
     let mut repairs = Repairs::new(text);
+    let mut guard = Guard::over(text, quick::Tokens::new(repairs.text()), 0);
+    if let Some(body) = quick::module(&mut guard) {
+        let mut diagnostics = guard.refusals;
+        let script = Lowerer::new(text, &[], &mut diagnostics).script(body);
+        return Parsed { script: Some(script), diagnostics };
+    }
+    drop(guard);
+
     let mut diagnostics = Vec::new();
     let mut body = Vec::new();
     let (mut start, mut reread) = (0, 0);
