@@ -9,8 +9,9 @@ use lsc_syntax::{Applicability, Code, Diagnostic, Fix, Source};
 
 use crate::save;
 
-/// One fix can uncover the next, but a real script needs only a few rounds. What is left after these is reported.
-const ROUNDS: usize = 100;
+/// One fix can uncover the next, so a script is checked round after round, up to this many bytes in all. The longest
+/// script gets ten rounds, and a real one needs a few. What is left after them is reported.
+const CHECKED_BYTES: usize = 2_000_000;
 
 /// A file's text, just as it is stored, before and after its fixes.
 #[derive(Debug)]
@@ -33,7 +34,7 @@ pub(super) fn fix(path: &Path, check: impl Fn(&Source) -> Vec<Diagnostic>) -> io
     }
     let before = std::fs::read_to_string(path)?;
     let mut fixed = Fixed { after: before.clone(), before, count: 0 };
-    for _ in 0..ROUNDS {
+    for _ in 0..=CHECKED_BYTES / fixed.before.len().max(1) {
         let diagnostics = check(&Source::new("", &fixed.after));
         let mut fixes: Vec<&Fix> = safe(&diagnostics).collect();
         fixes.sort_by_key(|fix| fix.span);

@@ -56,7 +56,8 @@ impl Tally {
         if self.errors == 0 && self.fails(deny_warnings) {
             lines.push("With --deny-warnings, a warning fails the check.".to_owned());
         }
-        if fixing == Fixing::Off && self.fixable > 0 {
+        let may_fix_more = fixing == Fixing::Off || fixing == Fixing::Apply && self.fixes > 0;
+        if may_fix_more && self.fixable > 0 {
             lines.push(format!("`lsc check --fix` can fix {} of the errors.", grouped(self.fixable)));
         }
         if self.strangers > 0 && self.scripts > 1 {

@@ -60,6 +60,7 @@ impl<'s> Lowerer<'s, '_> {
             py::Stmt::Assign(_) | py::Stmt::AugAssign(_) | py::Stmt::AnnAssign(_) => {
                 "Write each constant once, as `NAME = value`, and compute anything else inside `run`."
             }
+            py::Stmt::Delete(_) => "Remove this line: a name may stay when it is no longer needed.",
             _ => "Move it inside `def run():` or a helper.",
         };
         let message = "Only constants, Shapes, Parameters and functions can be at the top level.";

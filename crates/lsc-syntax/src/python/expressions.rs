@@ -111,6 +111,9 @@ impl<'s> Lowerer<'s, '_> {
             "__dict__" => "Remove it: a record is already a dict.".to_owned(),
             "__class__" => "Write `isinstance(x, dict)`, or `list`, `str`, `int`, `float` or `bool`.".to_owned(),
             "__name__" | "__qualname__" | "__module__" | "__doc__" | "__file__" => "Write the text out.".to_owned(),
+            _ if name.starts_with("__") && name.ends_with("__") => {
+                "Remove it, and use the value itself with an operator, a `for` or a built-in function.".to_owned()
+            }
             _ => format!("Read it as a key: `row[\"{name}\"]`, or `row.get(\"{name}\")` if it may be missing."),
         };
         let error = Diagnostic::error(Code::PrivateField, place, "A field's name cannot begin with `_`.")

@@ -115,6 +115,8 @@ impl<'p> Text<'p> {
 
     fn starts_query(self) -> bool {
         let Self::Exactly(text) = self else { return matches!(self, Self::Query { .. }) };
+        // One long constant may be used many times, and each use must stay cheap.
+        let text = &text[..text.floor_char_boundary(1_000)];
         let after = |word| text.trim_start().strip_prefix(word).filter(|rest| rest.starts_with(char::is_whitespace));
         // "Select a vendor" is a sentence.
         after("SELECT").is_some() || after("select").is_some_and(|rest| rest.contains("from"))
