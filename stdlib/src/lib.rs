@@ -17,6 +17,7 @@ mod number;
 mod ops;
 mod output;
 mod pattern;
+mod search;
 pub mod settings;
 mod shape;
 mod sheet;

@@ -20,5 +20,8 @@ pub(crate) fn whole(path: &Path, contents: &[u8]) -> io::Result<()> {
 /// Its error leaves out the scratch file's name, which means nothing to the user.
 pub(crate) fn scratch_beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    tempfile::Builder::new().make_in(folder, |scratch| File::create_new(scratch)).map_err(|cause| cause.kind().into())
+    tempfile::Builder::new().make_in(folder, |scratch| File::create_new(scratch)).map_err(|cause| match cause.kind() {
+        io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        kind => kind.into(),
+    })
 }

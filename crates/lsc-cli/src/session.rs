@@ -23,7 +23,8 @@ pub(crate) struct Output {
 
 pub(crate) fn runs(config: &Config) -> Runs<SqliteStore> {
     let named = std::env::var_os("LSC_STATE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    Runs::new(SqliteStore::in_folder(named.unwrap_or_else(|| config.folder().unwrap_or(Path::new("")).join(".lsc"))))
+    let elsewhere = config.folder().filter(|folder| std::env::current_dir().ok().as_deref() != Some(folder));
+    Runs::new(SqliteStore::in_folder(named.unwrap_or_else(|| elsewhere.unwrap_or(Path::new("")).join(".lsc"))))
 }
 
 impl Output {

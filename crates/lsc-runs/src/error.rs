@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use lsc_host::FileError;
-use lsc_vm::wording::listed;
+use lsc_vm::wording::{counted, listed};
 use lsc_vm::{InputError, LimitError, SnapshotError, UnfitAnswer};
 
 use crate::report::Status;
@@ -31,6 +31,9 @@ pub enum RunsError {
     NeedsFixtures,
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error("the run {run} was stopped, because its next step could not be recorded: {error}")]
+    #[diagnostic(help("It had sent {}. Those changes stay made.", counted(*sent, "write")))]
+    Unrecorded { run: RunId, sent: usize, error: StoreError },
     #[error("there is no run {run} in {store}")]
     #[diagnostic(help(
         "Answer a run from the folder in which it was started, or with the same --config or LSC_STATE."

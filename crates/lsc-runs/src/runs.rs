@@ -141,8 +141,15 @@ impl<S: Store> Runs<S> {
                 history.add(entry);
                 watch(entry);
             }
-            Ok::<_, StoreError>(())
-        })?;
+            Ok(())
+        });
+        let sent = history.writes.iter().filter(|write| write.sent).count();
+        let unrecorded = |error| match error {
+            error @ StoreError::Overtaken(_) => RunsError::Store(error),
+            error if sent == 0 => RunsError::Store(error),
+            error => RunsError::Unrecorded { run: record.id.clone(), sent, error },
+        };
+        let halt = halt.map_err(unrecorded)?;
 
         let mut report = report_so_far(&record, &run, history);
         if let Halt::Ended(outcome) = halt {
@@ -158,7 +165,7 @@ impl<S: Store> Runs<S> {
 
         let cursors = host.map_or(cursors, |host| host.cursors);
         let pause = self.pause(&record.id, &run, &world, allowed_by_flag, cursors)?;
-        self.store.save(&record, stored, Change::Paused(&pause))?;
+        self.store.save(&record, stored, Change::Paused(&pause)).map_err(unrecorded)?;
         match halt {
             Halt::Unfit(error) => Err(RunsError::Unfit { run: record.id, fixture: Some(cursors.person), error }),
             _ => Ok(Session { report, run, unsaved: None }),

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use super::call::Call;
 use super::{Builtin, Flow, Group, Param, Signature, Type};
 use crate::characters::{is_ascii_space, is_digit, is_space};
-use crate::ops::{clamp_index, find_bytes};
+use crate::ops::clamp_index;
+use crate::search::{Occurrences, find_bytes};
 use crate::value::count_chars;
 use crate::{Fault, Heap, Result, Value};
 
@@ -193,7 +194,7 @@ fn strip(call: &mut Call<'_>, at_start: bool, at_end: bool) -> Result<Value> {
         heap.meter.charge_text(text.text_bytes() * (chars.text_bytes() / 64))?;
         let dropped = heap.bytes(&chars);
         let drops = |character: char| find_bytes(dropped, character.encode_utf8(&mut [0; 4]).as_bytes()).is_some();
-        heap.kept_between(text, (at_start, at_end), |byte| find_bytes(dropped, &[byte]).is_some(), drops)
+        heap.kept_between(text, (at_start, at_end), |byte| dropped.contains(&byte), drops)
     } else {
         heap.kept_between(text, (at_start, at_end), is_ascii_space, is_space)
     };
@@ -245,17 +246,6 @@ fn most_times(call: &Call<'_>, slot: usize) -> Result<usize> {
     Ok(usize::try_from(call.whole_or(slot, -1)?).unwrap_or(usize::MAX))
 }
 
-/// The offsets of a part that is not empty, from the left and without overlap.
-#[inline]
-fn occurrences<'a>(text: &'a [u8], part: &'a [u8]) -> impl Iterator<Item = usize> + Clone {
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let found = from + find_bytes(&text[from..], part)?;
-        from = found + part.len();
-        Some(found)
-    })
-}
-
 type Ranges = SmallVec<[Range<usize>; 8]>;
 
 fn split(call: &mut Call<'_>) -> Result<Value> {
@@ -270,7 +260,7 @@ fn split(call: &mut Call<'_>) -> Result<Value> {
                 .with_help("For its characters, write list(text)."));
         }
         let (mut ranges, mut start) = (Ranges::new(), 0);
-        for found in occurrences(bytes, heap.bytes(&separator)).take(cuts) {
+        for found in Occurrences::new(bytes, heap.bytes(&separator)).take(cuts) {
             ranges.push(start..found);
             start = found + separator.text_bytes();
         }
@@ -322,7 +312,7 @@ fn replace(call: &mut Call<'_>) -> Result<Value> {
     call.heap.build_text(|heap, out| {
         let bytes = heap.bytes(&text);
         if old.text_bytes() > 0 {
-            return replace_at(heap, [text, old, new], occurrences(bytes, heap.bytes(&old)).take(most), out);
+            return replace_at(heap, [text, old, new], Occurrences::new(bytes, heap.bytes(&old)).take(most), out);
         }
         let gaps =
             (0..=bytes.len()).filter(|offset| bytes.get(*offset).is_none_or(|byte| crate::value::starts_char(*byte)));

@@ -74,7 +74,7 @@ pub struct Heap {
     tracking: bool,
     /// Set by the operations that look inside values, when they meet taint.
     met_taint: Cell<bool>,
-    /// For buffers that are not ASCII: the byte offset of every 64th character.
+    /// For buffers that are not ASCII: the byte offset of every 16th character.
     waypoints: RefCell<HashMap<usize, Vec<u32>>>,
     spare_text: Vec<u8>,
 }

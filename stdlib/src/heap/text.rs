@@ -6,7 +6,7 @@ use super::{Buffer, Heap, flag};
 use crate::value::{SHORT_TEXT_BYTES, count_chars, starts_char};
 use crate::{Fault, Result, Value, limits};
 
-const WAYPOINT_CHARS: usize = 64;
+const WAYPOINT_CHARS: usize = 16;
 /// A text this long cannot be within the limit, whatever its characters.
 const MOST_BYTES: usize = limits::TEXT_CHARS * 4;
 
@@ -229,10 +229,7 @@ impl Heap {
 
     fn search_offset(&self, text: Value, position: usize) -> usize {
         let bytes = self.bytes(&text);
-        let advance = |from: usize, chars: usize| {
-            let starts = bytes[from..].iter().enumerate().filter(|(_, byte)| starts_char(**byte));
-            starts.map(|(offset, _)| from + offset).nth(chars).unwrap_or(bytes.len())
-        };
+        let advance = |from: usize, chars: usize| from + skip_chars(&bytes[from..], chars);
         let waypoint = position / WAYPOINT_CHARS;
         if waypoint == 0 {
             return advance(0, position);
@@ -270,6 +267,26 @@ impl Heap {
         left.is_identical(right)
             || !left.is_short_text() && left.words().0 == right.words().0 && self.bytes(&left) == self.bytes(&right)
     }
+}
+
+/// The offset of the character that has `chars` before it, found eight bytes at a time.
+#[inline]
+fn skip_chars(utf8: &[u8], mut chars: usize) -> usize {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    let (words, rest) = utf8.as_chunks::<8>();
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+        // Each byte becomes the number of characters that start at or before it.
+        let started = ((!word >> 7 | word >> 6) & ONES).wrapping_mul(ONES);
+        match chars.checked_sub((started >> 56) as usize) {
+            Some(left) => chars = left,
+            None => {
+                return index * 8
+                    + ((started + (0x7F - chars as u64) * ONES) & (ONES << 7)).trailing_zeros() as usize / 8;
+            }
+        }
+    }
+    let starts = rest.iter().enumerate().filter(|(_, byte)| starts_char(**byte));
+    words.len() * 8 + starts.map(|(offset, _)| offset).nth(chars).unwrap_or(rest.len())
 }
 
 /// For a buffer that is empty, so that there is nothing for a reallocation to copy.

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::CompareOp;
 use super::arithmetic::with_mixing_help;
+use crate::search::find_bytes;
 use crate::value::tag;
 use crate::{Fault, Heap, Kind, Result, Value};
 
@@ -176,15 +177,5 @@ impl Heap {
         }
         self.meter.charge_items(found.unwrap_or(items.len()))?;
         Ok(found)
-    }
-}
-
-/// The first offset of `needle`. Setting up a vector search costs more than walking a short text.
-#[inline]
-pub(crate) fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    match needle {
-        [byte] if haystack.len() <= 32 => haystack.iter().position(|other| other == byte),
-        [byte] => memchr::memchr(*byte, haystack),
-        _ => memchr::memmem::find(haystack, needle),
     }
 }

@@ -13,7 +13,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use compare::find_bytes;
 pub(crate) use slice::clamp_index;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,5 +1,6 @@
 //! Slices of texts, lists and tuples, read and assigned as Python does.
 
+use crate::value::starts_char;
 use crate::wording::counted;
 use crate::{Fault, Heap, Result, Value};
 
@@ -58,8 +59,16 @@ impl Heap {
                 return Ok(());
             }
             heap.meter.charge_text(text.text_bytes())?;
-            let characters: Vec<char> = heap.str(&text).chars().collect();
-            out.extend(positions.iter().map(|position| characters[position]).collect::<String>().bytes());
+            let bytes = heap.bytes(&text);
+            let mut starts = Vec::with_capacity(text.text_chars() + 1);
+            starts.extend((0..bytes.len() as u32).filter(|offset| starts_char(bytes[*offset as usize])));
+            starts.push(bytes.len() as u32);
+            for position in positions.iter() {
+                match &bytes[starts[position] as usize..starts[position + 1] as usize] {
+                    [ascii] => out.push(*ascii),
+                    character => out.extend(character.iter().copied()),
+                }
+            }
             Ok(())
         })
     }

@@ -2,6 +2,7 @@
 
 use lsc_check::catalog::{ClosedGate, Connector, Tool};
 use lsc_check::step::{Failure, ToolArguments, ToolName};
+use lsc_stdlib::wording::counted;
 use lsc_stdlib::{Fault, Growth, JsonError, Value};
 
 use super::{Pending, Progress, StepRunner, Stepped, arguments, unwrap};
@@ -52,7 +53,7 @@ impl StepRunner<'_> {
             return Err(Problem::step(Failure::ConnectorError, message).with_help(gate.remedy()));
         }
         if over_limit {
-            return Err(reached("max_updates", format_args!("{most} updates"))
+            return Err(reached("max_updates", format_args!("{}", counted(most as usize, "update")))
                 .with_help("The changes made so far stay made.")
                 .into());
         }
