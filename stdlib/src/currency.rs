@@ -53,6 +53,16 @@ impl Currency {
         String::from_utf8_lossy(&out).into_owned()
     }
 
+    /// As [`Currency::show`], but an amount that would be rounded keeps every digit.
+    pub fn show_exactly(self, amount: Number) -> String {
+        let places = self.minor_places().unwrap_or(2);
+        if amount.places() <= places.into() {
+            self.show(amount)
+        } else {
+            format!("{self} {}", NumberFormat::GROUPED.show(amount))
+        }
+    }
+
     pub(crate) fn write(self, amount: Number, out: &mut Vec<u8>) {
         let [first, second, third] = self.code();
         let spelt_out = [first, second, third, b' '];

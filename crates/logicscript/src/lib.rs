@@ -50,5 +50,5 @@ pub use lsc_vm::{Catalog, Diagnostic, Gates, Script, Source, Span, catalog};
 pub use lsc_vm::{
     Clock, Given, Halt, Host, InputError, Inputs, Limits, Outcome, Run, Settings, SnapshotError, Turn, Usage,
 };
-pub use lsc_vm::{CompareOp, Data, Deliverable, JsonError, JsonText, Number, OutputFormat};
+pub use lsc_vm::{CompareOp, Currency, Data, Deliverable, JsonError, JsonText, Number, OutputFormat};
 pub use lsc_vm::{Entry, ErrorKind, Failure, History, LogLine, RunError, StepKind, StepStatus};

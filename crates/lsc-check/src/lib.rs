@@ -5,6 +5,7 @@
 
 mod accepted;
 pub mod catalog;
+mod children;
 mod guess;
 pub mod limits;
 mod lints;

@@ -46,7 +46,7 @@ impl<'a> ToolChecker<'a> {
         if let Some(given) = given_arguments(step, arguments) {
             self.arguments(name, tool, &given);
         }
-        if tool.read {
+        if connector.only_reads(&tool.name) {
             return;
         }
         let (allow_updates, all) = match self.gates {
@@ -86,7 +86,7 @@ impl<'a> ToolChecker<'a> {
     }
 
     fn agent_tool(&mut self, name: &'a ToolName) {
-        if self.tool(name).is_some_and(|(_, tool)| !tool.read) {
+        if self.tool(name).is_some_and(|(connector, tool)| !connector.only_reads(&tool.name)) {
             let message = format!("An agent can only read, and {name} may change data.");
             let help = "Have the agent return what should change, and make the change in code. \
                         If the tool only reads, list it under the connector's `reads` in lsc.toml.";
@@ -157,9 +157,7 @@ impl<'a> ToolChecker<'a> {
             let message = format!("The tools of {} are not known, so its calls are not checked.", name.text);
             let warning = Diagnostic::warning(Code::UnknownCatalog, name.span, message)
                 .with_note("Until they are, each of its tools counts as a write when AI output is traced.")
-                .with_help(
-                    "Describe its tools in a fixtures file and pass --fixtures FILE, or record them in lsc.lock.",
-                );
+                .with_help("Describe its tools in a fixtures file and pass --fixtures FILE.");
             self.diagnostics.push(warning);
         }
     }

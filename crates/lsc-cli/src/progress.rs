@@ -32,8 +32,16 @@ impl Progress {
             Entry::Reply(Reply::Person(Answer::Confirm(yes))) => self.answer = Some(if *yes { "yes" } else { "no" }),
             Entry::Ended { status, error } => self.end_step(*status, error.as_deref()),
             Entry::Log(line) => terminal::say(&format!("{DIM}  {:<21}{DIM:#}{}\n", "log", log_line(line))),
+            Entry::Tool(call) if self.is_in_agent() => {
+                aside("agent reads", &format!("{}.{} {}", call.connector, call.tool, call.arguments))
+            }
+            Entry::Person(request) if self.is_in_agent() => aside("agent asks", &request.prompt),
             Entry::Tool(_) | Entry::Person(_) | Entry::Reply(_) | Entry::Unsent { .. } => {}
         }
+    }
+
+    fn is_in_agent(&self) -> bool {
+        self.step.as_ref().is_some_and(|step| step.kind == StepKind::Agent)
     }
 
     fn end_step(&mut self, status: StepStatus, error: Option<&str>) {
@@ -65,6 +73,10 @@ impl Progress {
             shortened(&subject)
         ));
     }
+}
+
+fn aside(what: &str, text: &str) {
+    terminal::say(&format!("{DIM}  {what:<21}{}{DIM:#}\n", shortened(text)));
 }
 
 fn shortened(text: &str) -> String {

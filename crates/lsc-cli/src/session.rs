@@ -87,6 +87,7 @@ impl Output {
                 &report,
                 run.script().source(),
                 saved.as_ref().and_then(|saved| saved.as_ref().ok().copied()),
+                self.is_interactive(),
             )?;
         }
         if let Some(error) = unsaved {

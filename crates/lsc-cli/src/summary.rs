@@ -14,7 +14,12 @@ use crate::progress::log_line;
 use crate::prompt;
 use crate::terminal::{self, DIM};
 
-pub(crate) fn show(report: &Report, source: &Source, saved: Option<&Path>) -> Result<(), UsageError> {
+pub(crate) fn show(
+    report: &Report,
+    source: &Source,
+    saved: Option<&Path>,
+    was_prompted: bool,
+) -> Result<(), UsageError> {
     let (width, history) = (terminal::width(&io::stdout()), &report.history);
     let mut sections = Vec::new();
     // A real run's writes matter here only when it stopped halfway.
@@ -39,8 +44,10 @@ pub(crate) fn show(report: &Report, source: &Source, saved: Option<&Path>) -> Re
     }
     let id = report.run.as_ref().map(ToString::to_string).unwrap_or_default();
     if let Some(request) = &report.request {
-        let sample = request.kind.sample_answer();
-        terminal::say(&prompt::describe(request));
+        let sample = request.sample_answer();
+        if !was_prompted {
+            terminal::say(&prompt::describe(request));
+        }
         terminal::say(&format!(
             "\nAnswer it at a terminal with `lsc answer {id}`, or with\n  lsc answer {id} --answer '{sample}'\n\n"
         ));

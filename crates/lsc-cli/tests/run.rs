@@ -1,5 +1,7 @@
 //! `lsc run` and `lsc answer`: what a person sees, what is refused, and what survives a pause.
 
+#![allow(clippy::unwrap_used, reason = "test helpers")]
+
 mod common;
 
 use std::process::Stdio;
@@ -57,6 +59,31 @@ fn a_failed_run_lists_what_it_had_sent() {
     let project = posting();
     let id = waiting(&project, "run post.py --allow-updates --yes --limit max_updates=1");
     insta::assert_snapshot!(project.lsc(&format!("answer {id} --answer {YES}")).screen());
+}
+
+#[test]
+fn an_approver_sees_each_currency_and_every_digit() {
+    let script = "def run():\n    approve([{\"a/b\": money(1200, currency=\"EUR\"), \"n\": 3}, {\"a/b\": money(1) / 8, \"n\": 4}])\n";
+    let shown = Project::with(&[("a.py", script)]).lsc("run a.py").err;
+    assert!(shown.contains("│ €1,200.00 │ 3 │") && shown.contains("│ USD 0.125 │ 4 │"), "{shown}");
+}
+
+#[test]
+fn the_config_can_vouch_for_a_read_but_not_for_a_built_in_write() {
+    let config = "[connectors.Crm]\nreads = [\"get_*\", \"*_by_*d\"]\n[connectors.QBO]\ntype = \"quickbooks\"\nreads = [\"*\"]\n";
+    let tools = [
+        ("Crm.get_lead", 0),
+        ("Crm.lead_by_id", 0),
+        ("Crm.forget_lead", 1),
+        ("Crm.lead_by_name", 1),
+        ("QBO.create_invoice", 1),
+    ];
+    for (tool, exit) in tools {
+        let script =
+            format!("class A(Shape):\n    t: str\ndef run():\n    a = ask(A, \"Which?\")\n    {tool}(invoice=a)\n");
+        let checked = Project::with(&[("a.py", &*script), ("lsc.toml", config)]).lsc("check a.py --allow-updates");
+        assert_eq!((checked.exit, checked.out.contains("tainted-write")), (exit, exit == 1), "{tool}: {checked:?}");
+    }
 }
 
 #[test]

@@ -211,16 +211,11 @@ impl ConnectorConfig {
         let connector = Connector::new(name, self.kind.as_deref());
         let usual = if connector.system().is_some() { Access::ReadOnly } else { Access::ReadWrite };
         Connector {
+            reads: self.reads.clone(),
             allow_updates: self.allow_updates,
             read_only: self.access.unwrap_or(usual) == Access::ReadOnly,
             ..connector
         }
-    }
-
-    pub(crate) fn lists_as_read(&self, tool: &str) -> bool {
-        self.reads
-            .iter()
-            .any(|pattern| globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(tool)))
     }
 }
 

@@ -27,15 +27,6 @@ impl World {
         if let Some(fixtures) = &self.fixtures {
             fixtures.lay_over(&mut connectors);
         }
-        for connector in &mut connectors {
-            if let Some((config, tools)) = self.config.connectors.get(&connector.name).zip(connector.tools.as_mut()) {
-                // The built-in catalogs know better which of their tools write.
-                let may_mark = lsc_vm::catalog::Connector::new("", connector.kind.as_deref());
-                let unknown =
-                    std::sync::Arc::make_mut(tools).iter_mut().filter(|tool| may_mark.tool(&tool.name).is_none());
-                unknown.for_each(|tool| tool.read |= config.lists_as_read(&tool.name));
-            }
-        }
         if connectors.is_empty() { Catalog::bare() } else { Catalog { connectors, open: false } }
     }
 }

@@ -8,7 +8,7 @@ use crate::view::{indented, value_view};
 /// Empty for a real run that has no write.
 pub fn writes_view(writes: &[Write], dry_run: bool, width: Option<u16>) -> String {
     let mut view = match (dry_run, writes.len()) {
-        (true, 0) => return "Dry run: there is nothing that a real run would have changed.\n".into(),
+        (true, 0) => return "Dry run: it reached no write.\n".into(),
         (false, 0) => return String::new(),
         (true, count) => format!("Dry run: {} not sent.\n", counted(count, "write")),
         (false, _) => {

@@ -33,7 +33,7 @@ pub use lsc_check::step::Failure;
 pub use lsc_check::{Diagnostic, DiagnosticRecord, Source, Span, printable};
 pub use lsc_stdlib::settings::ModelTier;
 pub use lsc_stdlib::{
-    Clock, CompareOp, Data, Deliverable, JsonError, JsonText, LogLine, Number, OutputFormat, wording,
+    Clock, CompareOp, Currency, Data, Deliverable, JsonError, JsonText, LogLine, Number, OutputFormat, wording,
 };
 pub use person::{Answer, PersonRequest, RequestKind, UnfitAnswer};
 pub use run::{Outcome, Run, Settings, Turn};

@@ -1,8 +1,9 @@
 //! A question for a person, and the answer to it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use lsc_stdlib::{Data, JsonText, Number};
+use lsc_stdlib::{Currency, Data, JsonText, Number};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +23,9 @@ pub struct PersonRequest {
     /// What is to be approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value: Option<JsonText>,
+    /// Which numbers of `value` are money, by their JSON Pointers.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub currencies: BTreeMap<String, Currency>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,16 +40,23 @@ pub enum RequestKind {
     Question,
 }
 
-impl RequestKind {
+impl PersonRequest {
     /// An answer of the right form.
-    pub fn sample_answer(self) -> &'static str {
-        match self {
-            Self::Confirm => r#"{"confirm": true}"#,
-            Self::Choose => r#"{"choose": 0}"#,
-            Self::ChooseMany => r#"{"choose": [0, 1]}"#,
-            Self::Input => r#"{"form": {"field": "value"}}"#,
-            Self::Approve => r#"{"approve": true}"#,
-            Self::Question => r#"{"text": "your answer"}"#,
+    pub fn sample_answer(&self) -> String {
+        match self.kind {
+            RequestKind::Confirm => r#"{"confirm": true}"#.into(),
+            RequestKind::Choose => r#"{"choose": 0}"#.into(),
+            RequestKind::ChooseMany => r#"{"choose": [0]}"#.into(),
+            RequestKind::Approve => r#"{"approve": true}"#.into(),
+            RequestKind::Question => r#"{"text": "…"}"#.into(),
+            RequestKind::Input => {
+                let form = self.form.as_ref().and_then(|form| form.to_data().ok()).unwrap_or_default();
+                let required = form.get("required").and_then(Data::as_items).unwrap_or_default();
+                format!(
+                    r#"{{"form": {{{}}}}}"#,
+                    required.iter().map(|name| format!("{name}: …")).collect::<Vec<_>>().join(", ")
+                )
+            }
         }
     }
 }

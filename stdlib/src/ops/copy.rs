@@ -1,6 +1,6 @@
 //! The deep, cleared copy that `approve` and `trust` give, and an approver's edits to it.
 
-use crate::{Heap, Result, Value};
+use crate::{Currency, Heap, Result, Value};
 
 impl Heap {
     /// A copy that shares no list or dict with the original and carries no taint.
@@ -28,6 +28,29 @@ impl Heap {
             (container, position, value) = (value, found, item);
         }
         value.is_text().then(|| self.replace_item(container, position, text).map(|()| root)).transpose()
+    }
+
+    /// The JSON Pointer of each amount of money, with its currency, which JSON does not keep.
+    pub fn money_in(&self, value: Value) -> Result<Vec<(String, Currency)>> {
+        let mut found = Vec::new();
+        self.find_money(value, &mut Vec::new(), &mut found)?;
+        Ok(found)
+    }
+
+    fn find_money(&self, value: Value, path: &mut Vec<Value>, found: &mut Vec<(String, Currency)>) -> Result<()> {
+        if let Some((_, Some(currency))) = value.as_amount() {
+            let token = |key: &Value| Ok(format!("/{}", self.to_string(*key)?.replace('~', "~0").replace('/', "~1")));
+            let pointer: String = path.iter().map(token).collect::<Result<_>>()?;
+            self.reserve(found.len() * (pointer.len() + size_of::<(String, Currency)>()))?;
+            found.push((pointer, currency));
+        } else if value.is_object() {
+            for (position, item) in self.descend(value, path.len())?.iter().enumerate() {
+                path.push(if value.is_dict() { self.keys_of(value)[position] } else { Value::count(position) });
+                self.find_money(*item, path, found)?;
+                path.pop();
+            }
+        }
+        Ok(())
     }
 
     fn copy_at(&mut self, value: Value, depth: usize) -> Result<Value> {

@@ -36,6 +36,8 @@ pub struct Connector {
     pub kind: Option<String>,
     /// `None` while nobody has told us its tools.
     pub tools: Option<Arc<[Tool]>>,
+    /// Names of tools that the config vouches for as reads. `*` stands for any characters.
+    pub reads: Vec<String>,
     pub allow_updates: bool,
     pub read_only: bool,
 }
@@ -102,9 +104,9 @@ impl Catalog {
         }
     }
 
-    /// Whether a call counts as a write. It does when the connector or the tool is not known.
+    /// Whether a call counts as a write. It does unless something says that it only reads.
     pub fn is_write(&self, connector: &str, tool: &str) -> bool {
-        !self.connector(connector).ok().and_then(|connector| connector.tool(tool)).is_some_and(|tool| tool.read)
+        !self.connector(connector).is_ok_and(|connector| connector.only_reads(tool))
     }
 }
 
@@ -112,7 +114,14 @@ impl Connector {
     /// With closed gates, and the built-in tools of its type if there are any.
     pub fn new(name: &str, kind: Option<&str>) -> Self {
         let tools = kind.and_then(System::from_type).map(builtin::tools);
-        Self { name: name.into(), kind: kind.map(String::from), tools, allow_updates: false, read_only: false }
+        Self {
+            name: name.into(),
+            kind: kind.map(String::from),
+            tools,
+            reads: Vec::new(),
+            allow_updates: false,
+            read_only: false,
+        }
     }
 
     /// How a script writes its name.
@@ -136,6 +145,16 @@ impl Connector {
             .iter()
             .find(|tool| tool.name == identifier)
             .or_else(|| tools.iter().find(|tool| spells(identifier, &tool.name)))
+    }
+
+    /// The config cannot turn a built-in write into a read.
+    pub fn only_reads(&self, identifier: &str) -> bool {
+        let tool = self.tool(identifier);
+        let name = tool.map_or(identifier, |tool| &tool.name);
+        let is_built_in =
+            || self.system().is_some_and(|system| builtin::tools(system).iter().any(|tool| tool.name == name));
+        tool.is_some_and(|tool| tool.read)
+            || self.reads.iter().any(|pattern| matches_stars(pattern, name)) && !is_built_in()
     }
 
     pub fn closed_gates(&self, app_allows_updates: bool) -> impl Iterator<Item = ClosedGate> + use<> {
@@ -210,6 +229,13 @@ fn closed_properties(schema: &Data) -> Option<&Data> {
 fn identifier(name: &str) -> String {
     let words = name.split(|character: char| !character.is_alphanumeric() && character != '_');
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+}
+
+fn matches_stars(pattern: &str, name: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
 }
 
 fn spells(written: &str, name: &str) -> bool {

@@ -6,7 +6,8 @@ use lsc_syntax::Diagnostic;
 use super::rules::missing_f::Placeholders;
 use super::rules::unused::{self, Uses};
 use super::rules::{unanchored_pattern, unreachable_code};
-use crate::program::{Expr, ExprKind, Function, Program, Slice, Stmt, StmtKind, Target, TemplatePart, Yield};
+use crate::children::Child;
+use crate::program::{Expr, ExprKind, Function, Program, Stmt, StmtKind, Target, TemplatePart};
 use crate::step::{PromptPart, RequestKind, Step, StepKind};
 
 struct Visitor<'p, 'a> {
@@ -97,81 +98,49 @@ impl<'p> Visitor<'p, '_> {
     }
 
     fn target(&mut self, target: &'p Target) {
-        match target {
-            Target::Local(_) => {}
-            Target::Item { object, key, .. } => self.each([&**object, key]),
-            Target::Slice { slice, .. } => self.slice(slice),
-            Target::Unpack { targets, .. } => targets.iter().for_each(|target| self.target(target)),
-        }
-    }
-
-    fn slice(&mut self, slice: &'p Slice) {
-        self.expr(&slice.object);
-        self.each([&slice.start, &slice.stop, &slice.step].into_iter().flatten());
+        self.visit(Child::Target(target));
     }
 
     fn each(&mut self, expressions: impl IntoIterator<Item = &'p Expr>) {
-        for expr in expressions {
-            self.expr(expr);
-        }
+        expressions.into_iter().for_each(|expr| self.expr(expr));
     }
 
     fn expr(&mut self, expr: &'p Expr) {
+        self.visit(Child::Expr(expr));
+    }
+
+    fn visit(&mut self, node: Child<'p>) {
+        if let Child::Expr(expr) = node {
+            self.note(expr);
+        }
+        node.for_each_inside(&mut |child| self.visit(child));
+    }
+
+    fn note(&mut self, expr: &'p Expr) {
         match &expr.kind {
             ExprKind::Literal(Data::Text(text)) => self.placeholders.text(text, expr.span),
-            ExprKind::Literal(_) | ExprKind::Pattern(_) | ExprKind::Types(_) => {}
             ExprKind::Local(local) => self.uses.read(*local),
             ExprKind::Constant(constant) => self.uses.constant(*constant),
             ExprKind::Template(parts) => {
                 for part in parts {
-                    match part {
-                        TemplatePart::Text(text) => self.placeholders.text(text, expr.span),
-                        TemplatePart::Value { value, .. } => self.expr(value),
+                    if let TemplatePart::Text(text) = part {
+                        self.placeholders.text(text, expr.span);
                     }
                 }
             }
-            ExprKind::List(items) | ExprKind::Tuple(items) | ExprKind::And(items) | ExprKind::Or(items) => {
-                self.each(items);
-            }
-            ExprKind::Dict(entries) => self.each(entries.iter().flat_map(|(key, value)| [key, value])),
-            ExprKind::Comprehension(comprehension) => {
-                for clause in &comprehension.clauses {
-                    self.target(&clause.target);
-                    self.each(clause.filters.iter().chain([&clause.items]));
-                }
-                match &comprehension.yields {
-                    Yield::List(item) | Yield::Generator(item) => self.expr(item),
-                    Yield::Dict(key, value) => self.each([key, value]),
-                }
-            }
-            ExprKind::Field { object: operand, .. } | ExprKind::Unary { operand, .. } => self.expr(operand),
-            ExprKind::Item { object, key } => self.each([&**object, key]),
-            ExprKind::Slice(slice) => self.slice(slice),
-            ExprKind::Binary { first, rest } => {
-                self.expr(first);
-                self.each(rest.iter().map(|(_, operand)| operand));
-            }
             ExprKind::Compare { first, rest } => {
-                for operand in rest.iter().map(|(_, operand)| operand).chain([&**first]) {
-                    self.placeholders.looked_for(operand);
-                    self.expr(operand);
-                }
+                rest.iter()
+                    .map(|(_, operand)| operand)
+                    .chain([&**first])
+                    .for_each(|operand| self.placeholders.looked_for(operand));
             }
-            ExprKind::Conditional { condition, then, otherwise } => self.each([&**condition, then, otherwise]),
-            ExprKind::Helper { id, arguments } => {
-                self.uses.call(*id);
-                self.each(arguments.iter().map(|argument| &argument.value));
-            }
-            ExprKind::Builtin { builtin, arguments, key } => {
+            ExprKind::Helper { id, .. } => self.uses.call(*id),
+            ExprKind::Builtin { builtin, arguments, .. } => {
                 self.warnings.extend(unanchored_pattern::check(self.program, builtin, arguments));
                 self.placeholders.call(builtin, arguments);
-                self.each(arguments.iter().map(|argument| &argument.value).chain(key.iter().map(|key| &key.body)));
             }
-            ExprKind::Record { shape, arguments } => {
-                self.uses.shape(*shape);
-                self.each(arguments.iter().map(|argument| &argument.value));
-            }
-            ExprKind::Log { message, values } => self.each(values.iter().map(|(_, value)| value).chain([&**message])),
+            ExprKind::Record { shape, .. } => self.uses.shape(*shape),
+            _ => {}
         }
     }
 }

@@ -3,8 +3,8 @@
 
 use lsc_stdlib::BinaryOp;
 
+use crate::children::Child;
 use crate::program::{Expr, ExprKind, Function, HelperId, LocalId, Program, StepId, Stmt, StmtKind, Target};
-use crate::program::{Slice, TemplatePart, Yield};
 use crate::step::StepKind;
 
 /// Whether there is an `except … as name`.
@@ -124,22 +124,8 @@ impl Effects {
     }
 
     fn assignment(&mut self, target: &Target, value: &Expr) {
-        self.target(target);
+        self.visit(Child::Target(target));
         self.expr(value);
-    }
-
-    fn target(&mut self, target: &Target) {
-        self.stores |= matches!(target, Target::Item { .. } | Target::Slice { .. });
-        match target {
-            Target::Local(local) => self.mention(*local),
-            Target::Item { object, key, .. } => self.all([&**object, key]),
-            Target::Slice { slice, .. } => self.slice(slice),
-            Target::Unpack { targets, .. } => targets.iter().for_each(|target| self.target(target)),
-        }
-    }
-
-    fn slice(&mut self, slice: &Slice) {
-        self.all([&slice.start, &slice.stop, &slice.step].into_iter().flatten().chain([&slice.object]));
     }
 
     fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
@@ -147,46 +133,21 @@ impl Effects {
     }
 
     fn expr(&mut self, expr: &Expr) {
-        match &expr.kind {
-            ExprKind::Literal(_) | ExprKind::Constant(_) | ExprKind::Pattern(_) | ExprKind::Types(_) => {}
-            ExprKind::Local(local) => self.mention(*local),
-            ExprKind::Template(parts) => {
-                for part in parts {
-                    if let TemplatePart::Value { value, .. } = part {
-                        self.expr(value);
-                    }
-                }
+        self.visit(Child::Expr(expr));
+    }
+
+    fn visit(&mut self, node: Child<'_>) {
+        match node {
+            Child::Target(Target::Local(local)) | Child::Expr(Expr { kind: ExprKind::Local(local), .. }) => {
+                self.mention(*local)
             }
-            ExprKind::List(items) | ExprKind::Tuple(items) | ExprKind::And(items) | ExprKind::Or(items) => {
-                self.all(items);
+            Child::Target(Target::Item { .. } | Target::Slice { .. }) => self.stores = true,
+            Child::Expr(Expr { kind: ExprKind::Helper { id, .. }, .. }) => self.calls.push(*id),
+            Child::Expr(Expr { kind: ExprKind::Builtin { builtin, .. }, .. }) => {
+                self.stores |= builtin.changes_receiver()
             }
-            ExprKind::Dict(entries) => self.all(entries.iter().flat_map(|(key, value)| [key, value])),
-            ExprKind::Comprehension(comprehension) => {
-                for clause in &comprehension.clauses {
-                    self.assignment(&clause.target, &clause.items);
-                    self.all(&clause.filters);
-                }
-                match &comprehension.yields {
-                    Yield::List(item) | Yield::Generator(item) => self.expr(item),
-                    Yield::Dict(key, value) => self.all([key, value]),
-                }
-            }
-            ExprKind::Field { object: operand, .. } | ExprKind::Unary { operand, .. } => self.expr(operand),
-            ExprKind::Item { object, key } => self.all([&**object, key]),
-            ExprKind::Slice(slice) => self.slice(slice),
-            ExprKind::Binary { first, rest } => self.all(rest.iter().map(|(_, next)| next).chain([&**first])),
-            ExprKind::Compare { first, rest } => self.all(rest.iter().map(|(_, next)| next).chain([&**first])),
-            ExprKind::Conditional { condition, then, otherwise } => self.all([&**condition, then, otherwise]),
-            ExprKind::Helper { id, arguments } => {
-                self.calls.push(*id);
-                self.all(arguments.iter().map(|argument| &argument.value));
-            }
-            ExprKind::Builtin { builtin, arguments, key } => {
-                self.stores |= builtin.changes_receiver();
-                self.all(arguments.iter().map(|argument| &argument.value).chain(key.as_ref().map(|key| &key.body)));
-            }
-            ExprKind::Record { arguments, .. } => self.all(arguments.iter().map(|argument| &argument.value)),
-            ExprKind::Log { message, values } => self.all(values.iter().map(|(_, value)| value).chain([&**message])),
+            _ => {}
         }
+        node.for_each_inside(&mut |child| self.visit(child));
     }
 }

@@ -1,24 +1,36 @@
 //! An approval: the person sees the whole value, may edit its texts, and approves or rejects it.
 
 use inquire::{Select, Text};
+use lsc_report::value_view;
 use lsc_stdlib::Data;
 use lsc_stdlib::wording::quoted;
 use lsc_syntax::printable;
-use lsc_vm::Answer;
+use lsc_vm::{Answer, PersonRequest};
 
-use super::{LATER, PAGE_ROWS, view};
+use super::{LATER, PAGE_ROWS, data};
 use crate::terminal;
 
 /// A prompt has one line, so a line break is edited as this sign.
 const BREAK: &str = "¶";
 
-pub(super) fn decide(mut value: Data) -> Option<Answer> {
+/// Money is shown with its currency and all its digits.
+pub(super) fn view(request: &PersonRequest, mut value: Data) -> String {
+    for (pointer, leaf) in leaves(&mut value) {
+        if let Some((currency, amount)) = request.currencies.get(&pointer).zip(leaf.as_number()) {
+            *leaf = Data::Text(currency.show_exactly(amount));
+        }
+    }
+    value_view(&value, terminal::width(&std::io::stderr()))
+}
+
+pub(super) fn decide(request: &PersonRequest) -> Option<Answer> {
     const LATER_CHOICE: &str = "Decide later";
-    let mut edits = Vec::new();
+    let (mut value, mut edits) = (data(&request.value), Vec::new());
     loop {
-        terminal::say(&view(&value));
-        let mut texts = Vec::new();
-        find_texts(&mut value, String::new(), &mut texts);
+        terminal::say(&view(request, value.clone()));
+        let as_text =
+            |(pointer, leaf)| if let &mut Data::Text(ref mut text) = leaf { Some((pointer, text)) } else { None };
+        let texts: Vec<_> = leaves(&mut value).into_iter().filter_map(as_text).collect();
         // Enter on its own must not approve.
         let choices = [LATER_CHOICE, "Approve", "Reject", "Edit a text"];
         let choices = choices[..if texts.is_empty() { 3 } else { 4 }].to_vec();
@@ -51,22 +63,22 @@ fn edit(mut texts: Vec<(String, &mut String)>) -> Option<(String, String)> {
     Some((pointer, text.clone()))
 }
 
-/// Each text, with its JSON Pointer.
-fn find_texts<'a>(value: &'a mut Data, pointer: String, found: &mut Vec<(String, &'a mut String)>) {
-    match value {
-        Data::Text(text) => found.push((pointer, text)),
-        Data::List(items) | Data::Tuple(items) => {
-            items
-                .iter_mut()
-                .enumerate()
-                .for_each(|(position, item)| find_texts(item, format!("{pointer}/{position}"), found));
-        }
-        Data::Dict(entries) => {
-            for (key, item) in entries {
-                let token = key.as_text().unwrap_or_default().replace('~', "~0").replace('/', "~1");
-                find_texts(item, format!("{pointer}/{token}"), found);
+/// Each value that holds no other, with its JSON Pointer.
+fn leaves(value: &mut Data) -> Vec<(String, &mut Data)> {
+    let (mut pending, mut found) = (vec![(String::new(), value)], Vec::new());
+    while let Some((pointer, value)) = pending.pop() {
+        match value {
+            Data::List(items) | Data::Tuple(items) => {
+                pending.extend(
+                    items.iter_mut().enumerate().rev().map(|(position, item)| (format!("{pointer}/{position}"), item)),
+                );
             }
+            Data::Dict(entries) => {
+                let token = |key: &Data| key.as_text().unwrap_or_default().replace('~', "~0").replace('/', "~1");
+                pending.extend(entries.iter_mut().rev().map(|(key, item)| (format!("{pointer}/{}", token(key)), item)));
+            }
+            leaf => found.push((pointer, leaf)),
         }
-        Data::None | Data::Bool(_) | Data::Number(_) => {}
     }
+    found
 }

@@ -26,7 +26,10 @@ pub(super) fn fill(form: &Data) -> Option<Data> {
 }
 
 pub(super) fn describe(form: &Data) -> String {
-    fields(form).map(|field| format!("  {}: {}\n", field.name, field.hint())).collect()
+    let label = |field: &Field<'_>| {
+        field.keyword("description").map(|label| format!(" ({})", printable(label))).unwrap_or_default()
+    };
+    fields(form).map(|field| format!("  {}{}: {}\n", field.name, label(&field), field.hint())).collect()
 }
 
 impl Field<'_> {
@@ -43,8 +46,8 @@ impl Field<'_> {
 
     fn kind(&self) -> (FieldType, &'static str) {
         match (self.keyword("type"), self.keyword("format")) {
-            (Some("integer"), _) => (FieldType::Int, "a whole number"),
-            (Some("number"), _) => (FieldType::Float, "a number"),
+            (Some("integer"), _) => (FieldType::Int, "a whole number, without commas"),
+            (Some("number"), _) => (FieldType::Float, "a number, without commas"),
             (_, Some("date")) => (FieldType::Date, "a date, YYYY-MM-DD"),
             _ => (FieldType::Text, "text"),
         }

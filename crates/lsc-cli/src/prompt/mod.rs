@@ -3,10 +3,8 @@
 mod approval;
 mod form;
 
-use std::io;
-
 use inquire::{Confirm, MultiSelect, Select, Text};
-use lsc_report::{printable_lines, value_view};
+use lsc_report::printable_lines;
 use lsc_stdlib::Data;
 use lsc_syntax::printable;
 use lsc_vm::{Answer, JsonText, PersonRequest, RequestKind};
@@ -47,7 +45,7 @@ pub(crate) fn ask(request: &PersonRequest) -> Option<Answer> {
             Answer::ChooseMany(ticked.ok()?.into_iter().map(|option| option.index).collect())
         }
         RequestKind::Input => Answer::Form(form::fill(&data(&request.form))?),
-        RequestKind::Approve => approval::decide(data(&request.value))?,
+        RequestKind::Approve => approval::decide(request)?,
         RequestKind::Question => Answer::Text(Text::new("Your answer:").with_help_message(LATER).prompt().ok()?),
     };
     terminal::say("\n");
@@ -66,7 +64,7 @@ pub(crate) fn describe(request: &PersonRequest) -> String {
             .map(|(position, option)| format!("{position:>4}  {}\n", printable(option)))
             .collect(),
         RequestKind::Input => form::describe(&data(&request.form)),
-        RequestKind::Approve => view(&data(&request.value)),
+        RequestKind::Approve => approval::view(request, data(&request.value)),
     };
     heading(request) + &details
 }
@@ -79,8 +77,4 @@ fn heading(request: &PersonRequest) -> String {
 
 fn data(json: &Option<JsonText>) -> Data {
     json.as_ref().and_then(|json| json.to_data().ok()).unwrap_or_default()
-}
-
-fn view(value: &Data) -> String {
-    value_view(value, terminal::width(&io::stderr()))
 }

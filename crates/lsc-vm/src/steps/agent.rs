@@ -18,7 +18,7 @@ type Outcome = Result<String, String>;
 impl StepRunner<'_> {
     pub(super) fn offered_tools(&self, agent: &Agent) -> Result<Vec<OfferedTool>, Problem> {
         let offer = |name: &ToolName| match self.find_tool(name)? {
-            (_, Some(tool)) if tool.read => Ok(OfferedTool {
+            (connector, Some(tool)) if connector.only_reads(&name.tool) => Ok(OfferedTool {
                 name: name.to_string(),
                 description: tool.description.clone(),
                 schema: tool.schema.clone(),
@@ -43,6 +43,7 @@ impl StepRunner<'_> {
                         options: None,
                         form: None,
                         value: None,
+                        currencies: Default::default(),
                     };
                     return self
                         .wait(Entry::Person(request.clone()), Pending::AgentQuestion { conversation, id, request });
@@ -66,8 +67,10 @@ impl StepRunner<'_> {
             _ => return Ok(Err("The arguments must be a JSON object.".into())),
         };
         let given = ask.agent.iter().flat_map(|agent| &agent.tools).find(|tool| tool.to_string() == name);
-        let Some((connector, Some(tool @ &lsc_check::catalog::Tool { read: true, .. }))) =
-            given.map(|name| self.find_tool(name)).transpose()?
+        let Some((connector, Some(tool))) = given
+            .map(|name| self.find_tool(name))
+            .transpose()?
+            .filter(|(connector, tool)| tool.is_some_and(|tool| connector.only_reads(&tool.name)))
         else {
             return Ok(Err(format!("{name} is not one of your tools.")));
         };

@@ -27,7 +27,7 @@ pub(super) fn wrong_kind(request: &PersonRequest) -> UnfitAnswer {
     UnfitAnswer(format!(
         "the run is waiting at line {} for an answer such as {}",
         request.line,
-        request.kind.sample_answer()
+        request.sample_answer()
     ))
 }
 
@@ -52,12 +52,15 @@ impl StepRunner<'_> {
             options: None,
             form: None,
             value: None,
+            currencies: Default::default(),
         };
         match &request.kind {
             step::RequestKind::Confirm => {}
             step::RequestKind::Input(shape) => asked.form = Some(self.program.shapes.json_schema(*shape).to_json()),
             step::RequestKind::Approve(value) => {
-                asked.value = Some(self.run.machine.heap.write_json(self.operand(*value))?)
+                let (heap, value) = (&self.run.machine.heap, self.operand(*value));
+                (asked.value, asked.currencies) =
+                    (Some(heap.write_json(value)?), heap.money_in(value)?.into_iter().collect());
             }
             step::RequestKind::Choose { items, many, label } => {
                 let items = self.options(*items)?;

@@ -20,7 +20,7 @@ impl StepRunner<'_> {
         let tainted = heap.take_met_taint();
 
         let (connector, tool) = self.find_tool(name)?;
-        let write = !tool.is_some_and(|tool| tool.read);
+        let write = !connector.only_reads(&name.tool);
         if write && tainted {
             return Err(Problem::new(ErrorKind::TaintViolation, format!("A tainted value reaches the write {name}."))
                 .with_help("Clear it first, with validate_in, validate_pattern or approve."));
@@ -116,7 +116,7 @@ impl StepRunner<'_> {
         Ok(self.run.catalog.connector(identifier).map_err(unknown)?)
     }
 
-    /// The tool is `None` when the catalog does not have it, and is then taken for a write.
+    /// The tool is `None` when the catalog does not have it.
     pub(super) fn find_tool(&self, name: &ToolName) -> Result<(&Connector, Option<&Tool>), Problem> {
         self.find_connector(&name.connector).map(|connector| (connector, connector.tool(&name.tool)))
     }
