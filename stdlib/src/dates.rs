@@ -42,7 +42,9 @@ pub(crate) fn parse_date(text: &[u8]) -> Option<Date> {
 
 /// The date, as it is written, of an ISO date-time.
 pub(crate) fn parse_date_time(text: &[u8]) -> Option<Date> {
-    let date = parse_date(text.get(..10)?)?;
+    /// Room for a time zone's name. The standard allows any number of further notes, which would take time to read.
+    const LONGEST: usize = 128;
+    let date = parse_date(text.get(..10).filter(|_| text.len() <= LONGEST)?)?;
     Pieces::parse(text).ok()?.time().map(|_| date)
 }
 

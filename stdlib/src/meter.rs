@@ -49,6 +49,7 @@ pub struct Meter {
     most: i64,
     next_check: Cell<i64>,
     next_safe_point: i64,
+    safe_point_stride: i64,
     deadline: Option<Deadline>,
 }
 
@@ -63,7 +64,22 @@ impl Meter {
         const HIGHEST: i64 = i64::MAX / 4;
         let most = i64::try_from(most_operations).unwrap_or(HIGHEST).saturating_mul(TICKS_PER_OPERATION).min(HIGHEST);
         let ticks = Cell::new(ticks.clamp(0, HIGHEST));
-        Self { ticks, most, next_check: Cell::new(0), next_safe_point: 0, deadline: None }
+        Self {
+            ticks,
+            most,
+            next_check: Cell::new(0),
+            next_safe_point: 0,
+            safe_point_stride: STRIDE / 4,
+            deadline: None,
+        }
+    }
+
+    /// A statement is one operation however long it is. Where one may compute thousands of values, safe points come
+    /// closer together, so that little time and memory can be used between two of them.
+    pub fn expect_statements_of(&mut self, values: usize) {
+        const VALUES_BETWEEN_SAFE_POINTS: usize = 1 << 21;
+        let statements = (VALUES_BETWEEN_SAFE_POINTS / values.max(1)) as i64;
+        self.safe_point_stride = self.safe_point_stride.min(statements * TICKS_PER_OPERATION);
     }
 
     pub fn set_deadline(&mut self, deadline: Option<Deadline>) {
@@ -129,6 +145,6 @@ impl Meter {
     }
 
     pub(crate) fn schedule_safe_point(&mut self) {
-        self.next_safe_point = self.most.min(self.ticks() + STRIDE / 4);
+        self.next_safe_point = self.most.min(self.ticks() + self.safe_point_stride);
     }
 }

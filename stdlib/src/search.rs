@@ -40,6 +40,10 @@ impl<'a> Occurrences<'a> {
                 return Some(offset - 1);
             }
         }
+        // Making the finder reads the whole part, and only the text is charged for.
+        if self.part.len() > text.len() {
+            return None;
+        }
         self.finder.get_or_insert_with(|| Box::new(Finder::new(self.part))).find(text)
     }
 }

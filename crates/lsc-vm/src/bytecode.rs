@@ -172,6 +172,8 @@ pub(crate) struct Code {
     pub(crate) places: Vec<Place>,
     pub(crate) operands: Vec<Reg>,
     pub(crate) pieces: Vec<Piece>,
+    /// The most instructions, operands and pieces in what counts as one operation.
+    pub(crate) longest_statement: usize,
     pub(crate) builtins: Vec<&'static Builtin>,
     /// In the order of their ids.
     pub(crate) steps: Vec<StepSite>,

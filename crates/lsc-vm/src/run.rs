@@ -112,6 +112,7 @@ impl Run {
     pub(crate) fn begin_counting(&mut self, ticks: i64) {
         self.machine.heap.assume_all_live();
         self.machine.heap.meter = Meter::new(0, self.settings.limits.operations);
+        self.machine.heap.meter.expect_statements_of(self.script.0.code.longest_statement);
         self.machine.heap.meter.add(ticks);
     }
 

@@ -100,8 +100,7 @@ impl Heap {
 
     /// Looks up a text key that is not a value yet.
     pub fn lookup_name(&self, dict: Value, name: &str) -> Option<Value> {
-        let is_name = |key: &Value| key.is_text() && self.bytes(key) == name.as_bytes();
-        self.item(dict, self.keys_of(dict).iter().position(is_name)?)
+        self.item(dict, self.find_name(self.object(dict).keys, name.as_bytes())?)
     }
 
     /// The position of a key that is written in the script. `field` is that key's number there.

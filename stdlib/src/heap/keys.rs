@@ -15,6 +15,8 @@ use crate::{Fault, Result, Value};
 pub(super) const BYTES_PER_KEY: usize = 32;
 /// Up to this many keys are searched one by one.
 const UNINDEXED_KEYS: usize = 8;
+/// Hashing more than this is worth a look at the clock.
+const SLOW_KEY_BYTES: usize = 1_024;
 /// Layouts are never freed, so their width and their total size are capped.
 const WIDEST_LAYOUT: usize = 256;
 const MOST_SHARED_BYTES: usize = 4 << 20;
@@ -137,6 +139,19 @@ impl Heap {
         Ok(keys.index.find(Entry::spread(hash), matches).map(|entry| entry.position as usize))
     }
 
+    /// As [`Heap::find_key`] for a text that is not a value, and without a charge.
+    pub(super) fn find_name(&self, table: u32, name: &[u8]) -> Option<usize> {
+        let keys = &self.keys.tables[table as usize];
+        let is_name = |key: &Value| key.is_text() && self.bytes(key) == name;
+        if keys.index.is_empty() {
+            return keys.values.iter().position(is_name);
+        }
+        let hash =
+            Value::short_text(name).map_or_else(|| self.hash_long_text(name) as u32, |key| self.hash_short_text(key));
+        let found = keys.index.find(Entry::spread(hash), |entry| is_name(&keys.values[entry.position as usize]));
+        found.map(|entry| entry.position as usize)
+    }
+
     /// Adds a key that [`Heap::find_key`] has accepted and not found.
     pub(super) fn add_key(&mut self, table: u32, key: Value) -> Result<()> {
         let keys = &mut self.keys.tables[table as usize];
@@ -144,7 +159,12 @@ impl Heap {
         let (indexed, count) = (keys.index.len(), keys.values.len());
         if count > UNINDEXED_KEYS {
             for position in indexed..count {
-                let hash = self.hash_key(self.keys.values(table)[position], &mut 0)?;
+                let mut weight = 0;
+                let hash = self.hash_key(self.keys.values(table)[position], &mut weight)?;
+                // This is not charged, because a shared layout would not need it.
+                if weight > SLOW_KEY_BYTES {
+                    self.meter.check()?;
+                }
                 Entry { hash, position: position as u32 }.add_to(&mut self.keys.tables[table as usize].index);
             }
         }
@@ -154,6 +174,13 @@ impl Heap {
     #[inline(always)]
     fn hash_short_text(&self, text: Value) -> u32 {
         self.keys.hasher.hash_one(text.words()) as u32
+    }
+
+    #[inline]
+    fn hash_long_text(&self, bytes: &[u8]) -> u64 {
+        let mut hasher = self.keys.hasher.build_hasher();
+        hasher.write(bytes);
+        hasher.finish()
     }
 
     #[inline]
@@ -179,7 +206,7 @@ impl Heap {
         let mut hasher = self.keys.hasher.build_hasher();
         if key.is_text() {
             *weight += key.text_bytes();
-            hasher.write(self.bytes(&key));
+            return Ok(self.hash_long_text(self.bytes(&key)));
         } else if key.tag() == tag::TUPLE {
             *weight += size_of_val(self.items(key));
             for item in self.items(key) {

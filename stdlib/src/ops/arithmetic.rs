@@ -20,7 +20,13 @@ impl Heap {
                 BinaryOp::Divide => first.0.divided_by(second.0),
                 BinaryOp::FloorDivide => first.0.floor_divided_by(second.0),
                 BinaryOp::Remainder => first.0.remainder(second.0),
-                BinaryOp::Power => first.0.power(second.0),
+                BinaryOp::Power => {
+                    // A fraction or a huge exponent takes as long as hundreds of statements.
+                    if right.as_int().is_none_or(|exponent| exponent.unsigned_abs() > 1_024) {
+                        self.meter.check()?;
+                    }
+                    first.0.power(second.0)
+                }
             };
             return match result {
                 Ok(number) => Ok(Value::amount(number, currency).tainted_by(left).tainted_by(right)),

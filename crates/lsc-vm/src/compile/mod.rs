@@ -39,6 +39,8 @@ struct Compiler<'a> {
     helper_locals: Vec<Vec<Reg>>,
     /// Each label's position, and the ticks before it.
     labels: Vec<(u32, i32)>,
+    /// The size of the code when an operation was last counted.
+    statement_start: usize,
     /// The first error. Compiling goes on after it, and the code is thrown away.
     error: Option<CompileError>,
     frame: Frame<'a>,
@@ -69,6 +71,7 @@ pub(crate) fn compile(program: &Program) -> Result<Code, CompileError> {
         constants: Vec::new(),
         helper_locals: Vec::new(),
         labels: Vec::new(),
+        statement_start: 0,
         error: None,
         frame: Frame::new(&program.run, true, Vec::new()),
     };
@@ -111,6 +114,7 @@ impl<'a> Compiler<'a> {
         self.place(body);
         self.block(&function.body);
         self.leave(None, function.span);
+        self.end_statement();
         if !self.frame.is_run && !self.frame.tested.is_empty() {
             entry = self.position();
             self.frame.ticks = 0;
@@ -149,7 +153,11 @@ impl<'a> Compiler<'a> {
 
     fn register(&mut self, initial: Value) -> Reg {
         let Ok(number) = u16::try_from(self.code.registers.len()) else {
-            let fault = Fault::at_most("A script has", u16::MAX.into(), "names and different literals");
+            let fault = Fault::at_most(
+                "A script has",
+                u16::MAX.into(),
+                "names, different literals and values being worked out at once",
+            );
             self.fail(self.frame.function.span, fault.with_help("Move long tables into constants."));
             return UNSET;
         };
@@ -236,7 +244,14 @@ impl<'a> Compiler<'a> {
     }
 
     fn count_operation(&mut self) {
+        self.end_statement();
         self.frame.ticks += TICKS_PER_OPERATION as i32;
+    }
+
+    fn end_statement(&mut self) {
+        let size = self.code.instructions.len() + self.code.operands.len() + self.code.pieces.len();
+        let length = size - std::mem::replace(&mut self.statement_start, size);
+        self.code.longest_statement = self.code.longest_statement.max(length);
     }
 
     fn label(&mut self) -> Label {

@@ -17,9 +17,16 @@ pub(super) fn of_each(heap: &mut Heap, items: &[Value], template: Option<&str>) 
 }
 
 fn usual(heap: &Heap, item: Value) -> Result<String> {
+    const LONGEST_FIELD: usize = 32;
+    if item.is_dict() {
+        heap.meter.charge_items(heap.items(item).len())?;
+    }
     let named = |wanted: &str| {
-        let is_wanted =
-            |key: &Value| heap.as_str(key).is_some_and(|key| key.replace('_', "").eq_ignore_ascii_case(wanted));
+        let is_wanted = |key: &Value| {
+            let name = if key.is_text() { heap.bytes(key) } else { &[] };
+            let letters = name.iter().filter(|byte| **byte != b'_').map(u8::to_ascii_lowercase);
+            name.len() <= LONGEST_FIELD && letters.eq(wanted.bytes())
+        };
         heap.read_entries(item).find(|(key, value)| is_wanted(key) && !value.is_none()).map(|(_, value)| value)
     };
     heap.to_string(item.is_dict().then(|| USUAL_FIELDS.into_iter().find_map(named)).flatten().unwrap_or(item))

@@ -1,7 +1,8 @@
 //! Finds the data in a reply that is text: JSON, else the JSON in its code fences, else the rows of its pipe tables.
 //! Any other text stays text.
 
-use lsc_stdlib::{Data, Heap, JsonError, Value};
+use foldhash::HashSet;
+use lsc_stdlib::{Fault, Heap, JsonError, Value};
 
 use crate::call::ToolReply;
 
@@ -14,11 +15,11 @@ pub(super) fn reply(heap: &mut Heap, reply: &ToolReply) -> Result<Value, JsonErr
         Err(JsonError::Invalid { .. }) => {}
         found => return found,
     }
-    let mut tables = tables(text);
-    Ok(match tables.len() {
-        0 => heap.text(text)?,
-        1 => heap.import(&tables.remove(0).1)?,
-        _ => heap.import(&Data::record(tables))?,
+    let (titles, tables) = tables(heap, text)?;
+    Ok(match tables[..] {
+        [] => heap.text(text)?,
+        [only] => only,
+        _ => heap.record_from(&titles, &tables)?,
     })
 }
 
@@ -41,29 +42,37 @@ pub(super) fn json_in(heap: &mut Heap, text: &str) -> Result<Value, JsonError> {
     }
 }
 
-/// Each table's rows, under the line of text before it. Cells stay text, and an empty one is `None`.
-fn tables(text: &str) -> Vec<(String, Data)> {
+/// The line of text before each table, and its rows. Cells stay text, and an empty one is `None`.
+fn tables(heap: &mut Heap, text: &str) -> Result<(Vec<Value>, Vec<Value>), Fault> {
     let is_rule =
         |line: &&str| line.contains('-') && line.contains('|') && line.chars().all(|sign| "|-: ".contains(sign));
-    let (mut tables, mut title) = (Vec::<(String, Data)>::new(), "Table");
+    let (mut titles, mut tables, mut seen, mut title) = (Vec::new(), Vec::new(), HashSet::default(), "Table");
     let mut lines = text.lines().map(str::trim).peekable();
     while let Some(line) = lines.next() {
         if !line.contains('|') || lines.next_if(is_rule).is_none() {
             title = Some(line.trim_matches(['#', '*', ':', ' '])).filter(|line| !line.is_empty()).unwrap_or(title);
             continue;
         }
-        let names = cells(line);
-        let cell = |text: String| if text.is_empty() { Data::None } else { Data::Text(text) };
-        let row = |line| Data::record(names.iter().cloned().zip(cells(line).into_iter().map(cell)));
-        let rows = std::iter::from_fn(|| lines.next_if(|line| line.contains('|'))).map(row).collect();
-        let name = if tables.iter().any(|(name, _)| name == title) {
-            format!("{title} {}", tables.len() + 1)
-        } else {
-            title.into()
-        };
-        tables.push((name, Data::List(rows)));
+        tables.push(table(heap, line, std::iter::from_fn(|| lines.next_if(|line| line.contains('|'))))?);
+        let name = if seen.insert(title) { title.into() } else { format!("{title} {}", tables.len()) };
+        titles.push(heap.frozen_text(name.as_bytes())?);
     }
-    tables
+    Ok((titles, tables))
+}
+
+fn table<'a>(heap: &mut Heap, header: &str, lines: impl Iterator<Item = &'a str>) -> Result<Value, Fault> {
+    let names = cells(header).iter().map(|name| heap.frozen_text(name.as_bytes())).collect::<Result<Vec<_>, _>>()?;
+    let rows = heap.empty_list();
+    for line in lines {
+        // Each row has the header's names again, which may be far longer than its own line.
+        heap.meter.charge_text(header.len())?;
+        let cell = |text: &String| if text.is_empty() { Ok(Value::NONE) } else { heap.text(text) };
+        let values = cells(line).iter().take(names.len()).map(cell).collect::<Result<Vec<_>, _>>()?;
+        let row = heap.record_from(&names[..values.len()], &values)?;
+        heap.push(rows, row)?;
+        heap.reserve(0)?;
+    }
+    Ok(rows)
 }
 
 fn cells(line: &str) -> Vec<String> {
