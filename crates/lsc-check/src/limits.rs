@@ -16,5 +16,10 @@ pub const SHAPE_SIZE: usize = 10_000;
 /// A pattern that one of them must match counts by its size.
 pub const LITERAL_VALUES: usize = 300_000;
 
+/// Different patterns in one script.
+pub const PATTERNS: usize = 500;
+/// Their sizes together, with the repeats written out. A run keeps a matcher for each, outside its memory cap.
+pub const PATTERNS_SIZE: usize = 150_000;
+
 /// Later diagnostics get no "did you mean", which costs a pass over every known name.
 pub(crate) const GUESSES: usize = 30;

@@ -4,7 +4,7 @@ mod nonempty;
 mod translate;
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use regex_automata::Input;
 use regex_automata::meta::{Cache, Regex};
@@ -16,11 +16,12 @@ use crate::value::starts_char;
 use crate::{Fault, Heap, Meter, Result, Value, limits};
 
 /// Checked when it is made, and compiled when it is first used: `lsc check` never needs the matcher.
+/// Its clones share the matcher.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     source: String,
     translated: translate::Translated,
-    regex: OnceLock<Result<Regex>>,
+    regex: Arc<OnceLock<Result<Regex>>>,
     automaton: OnceLock<Option<NFA>>,
 }
 
@@ -29,7 +30,7 @@ impl Pattern {
         Ok(Self {
             source: source.into(),
             translated: translate::translate(source)?,
-            regex: OnceLock::new(),
+            regex: Arc::default(),
             automaton: OnceLock::new(),
         })
     }
@@ -50,7 +51,9 @@ impl Pattern {
 
     fn regex(&self) -> Result<&Regex> {
         let compile = || {
-            let config = Regex::config().nfa_size_limit(Some(64 << 20));
+            // A script may have hundreds of patterns, and each keeps its cache for the whole run.
+            let cache_bytes = (128 << 10) + self.size() * 512;
+            let config = Regex::config().nfa_size_limit(Some(64 << 20)).hybrid_cache_capacity(cache_bytes);
             let unfit = |_| Fault::limit(format!("The pattern {} is too large to match.", self.source));
             Regex::builder().configure(config).build(&self.translated.regex).map_err(unfit)
         };

@@ -8,7 +8,7 @@ use lsc_syntax::{Code, Diagnostic, Span};
 use super::calls::Placement;
 use super::scope::Meaning;
 use super::{Resolver, binding, steps};
-use crate::program::{Argument, Expr, ExprKind, KeyFunction, PatternId};
+use crate::program::{Argument, Expr, ExprKind, KeyFunction};
 
 /// The parameter of the lambda that `key=name` stands for. No script can spell it.
 const KEY_ITEM: &str = "each item";
@@ -83,8 +83,7 @@ impl<'s> Resolver<'s> {
 
     fn pattern_argument(&mut self, written: &ast::Expr<'s>) -> Expr {
         let Some(pattern) = self.pattern(written) else { return self.invalid(written.span) };
-        self.patterns.push(pattern);
-        Expr { span: written.span, kind: ExprKind::Pattern(PatternId(self.patterns.len() - 1)) }
+        Expr { span: written.span, kind: ExprKind::Pattern(pattern) }
     }
 
     fn types_argument(&mut self, written: &ast::Expr<'s>) -> Expr {

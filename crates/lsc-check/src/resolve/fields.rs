@@ -56,7 +56,7 @@ impl<'s> Resolver<'s> {
                 let message = format!("{rule}= does not apply to the type of {}.", field.name);
                 self.refuse(invalid(argument.name.map_or(span, |name| name.span), &message, help));
             } else if rule == "pattern" {
-                field.constraints.pattern = self.pattern(&argument.value);
+                field.constraints.pattern = self.pattern(&argument.value).map(|id| self.patterns[id.0].clone());
             } else if let Some(Err(expected)) =
                 self.literal(argument.value, true).map(|value| apply(rule, value, field))
             {

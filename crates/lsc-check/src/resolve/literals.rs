@@ -1,11 +1,14 @@
 //! Values that are written out in the script: constants, defaults, settings, numbers and patterns.
 
+use lsc_stdlib::wording::grouped;
 use lsc_stdlib::{Data, Number, Pattern};
 use lsc_syntax::ast::{self, ExprKind, UnaryOp};
 use lsc_syntax::{Code, Diagnostic, Span};
 
 use super::Resolver;
 use super::scope::Meaning;
+use crate::limits;
+use crate::program::PatternId;
 
 impl<'s> Resolver<'s> {
     /// The value, or `None` after an error.
@@ -80,17 +83,33 @@ impl<'s> Resolver<'s> {
         })
     }
 
-    pub(super) fn pattern(&mut self, written: &ast::Expr<'s>) -> Option<Pattern> {
+    pub(super) fn pattern(&mut self, written: &ast::Expr<'s>) -> Option<PatternId> {
         let ExprKind::Text(text) = &written.kind else {
             let message = "A pattern is written out as a plain string, and never built from a value.";
             let help = "Write it here, as in `r\"^[0-9]+$\"`. To look for a value in text, use `in` or `find`.";
             self.refuse_form(written, Code::Pattern, message, help);
             return None;
         };
+        if let Some(known) = self.patterns.iter().position(|known| known.as_str() == text) {
+            return Some(PatternId(known));
+        }
         let refuse = |problem: lsc_stdlib::PatternError| {
             self.refuse(Diagnostic::error(Code::Pattern, written.span, problem.to_string()).with_help(problem.help()));
         };
-        Pattern::new(text).map_err(refuse).ok()
+        let pattern = Pattern::new(text).map_err(refuse).ok()?;
+        let size = pattern.size() + self.patterns.iter().map(Pattern::size).sum::<usize>();
+        if self.patterns.len() == limits::PATTERNS || size > limits::PATTERNS_SIZE {
+            let message = format!(
+                "A script has at most {} different patterns, whose repeats multiply to at most {} parts in all.",
+                limits::PATTERNS,
+                grouped(limits::PATTERNS_SIZE)
+            );
+            let help = "Use fewer patterns, or + and * in the place of large repeat counts.";
+            self.refuse(Diagnostic::error(Code::SizeLimit, written.span, message).with_help(help));
+            return None;
+        }
+        self.patterns.push(pattern);
+        Some(PatternId(self.patterns.len() - 1))
     }
 
     /// Pays for copying or checking so many values. False, after one error, when the script has too many.
