@@ -138,10 +138,12 @@ impl Heap {
             return Ok(vec![sheet::lay_out(self, LIST_SHEET.into(), value, &Settings::default())?]);
         }
         let entries: Vec<_> = self.read_entries(value).collect();
-        entries
-            .into_iter()
-            .map(|(key, rows)| sheet::lay_out(self, self.to_string(key)?, rows, &Settings::default()))
-            .collect()
+        let table = |(key, rows)| {
+            let (sheet, rows) = sheet::lay_out(self, self.to_string(key)?, rows, &Settings::default())?;
+            self.hold(sheet.name.len() + sheet.columns.iter().map(sheet::Column::bytes).sum::<usize>());
+            self.reserve(0).map(|()| (sheet, rows))
+        };
+        entries.into_iter().map(table).collect()
     }
 
     fn workbook_tables(&self, workbook: Value) -> Result<Vec<(Sheet, Value)>, Fault> {

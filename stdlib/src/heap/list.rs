@@ -124,7 +124,12 @@ impl Heap {
     pub(crate) fn splice(&mut self, list: Value, range: Range<usize>, items: &[Value]) -> Result<()> {
         let length = self.edit(list)?.items.len();
         self.meter.charge_items(items.len() + length - range.start)?;
-        self.grow_list(list, items.len().saturating_sub(range.len()))?.splice(range, items.iter().copied());
+        let stored = self.grow_list(list, items.len().saturating_sub(range.len()))?;
+        stored.splice(range, items.iter().copied());
+        // The collector counts a list by its length.
+        if stored.len() < length {
+            stored.shrink_to(stored.len() * 2);
+        }
         self.taint_whole_if(list, self.tracking && items.iter().any(|item| self.taint_of(*item)));
         Ok(())
     }

@@ -92,6 +92,7 @@ impl Heap {
             if container.is_dict() {
                 self.write_repr(self.keys_of(container)[position], depth + 1, out)?;
                 out.extend_from_slice(b": ");
+                self.check_growth(out)?;
             }
             self.write_repr(*item, depth + 1, out)?;
             self.check_growth(out)?;

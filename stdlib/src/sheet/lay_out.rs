@@ -23,10 +23,13 @@ pub(crate) fn lay_out(heap: &mut Heap, name: String, rows: Value, settings: &Set
         found = choose(heap, found, &names, row_count)?;
         shown_rows = project(heap, rows, &found)?;
     }
+    let mut bytes = 0;
     let column = |cells: &Cells| {
         heap.meter.charge_text(row_count)?;
         let currencies = currencies(cells, row_count);
-        Ok(Column { name: cells.name.clone(), format: None, currencies, total: None, width: None })
+        let column = Column { name: cells.name.clone(), format: None, currencies, total: None, width: None };
+        bytes += column.bytes();
+        heap.reserve(bytes).map(|()| column)
     };
     let mut columns = found.iter().map(column).collect::<Result<Vec<_>>>()?;
 
@@ -59,7 +62,7 @@ pub(crate) fn lay_out(heap: &mut Heap, name: String, rows: Value, settings: &Set
 fn find_columns(heap: &Heap, rows: Value) -> Result<Vec<Cells>> {
     let mut columns: Vec<Cells> = Vec::new();
     let mut positions = HashMap::<String, usize>::default();
-    let mut cell_count = 0;
+    let mut bytes = 0;
     for (row_number, row) in heap.items(rows).iter().enumerate() {
         if !row.is_dict() {
             return Err(Fault::mistake(format!(
@@ -67,16 +70,17 @@ fn find_columns(heap: &Heap, rows: Value) -> Result<Vec<Cells>> {
                 heap.describe(*row)
             )));
         }
-        cell_count += heap.items(*row).len();
-        heap.reserve(cell_count * size_of::<(usize, Value)>())?;
+        bytes += heap.items(*row).len() * size_of::<(usize, Value)>();
         for (place, (key, cell)) in heap.keys_of(*row).iter().zip(heap.descend(*row, 0)?).enumerate() {
             let position = match columns.get(place) {
                 Some(column) if key.is_short_text() && column.key.is_identical(*key) => place,
                 _ => *positions.entry(heap.to_string(*key)?).or_insert_with_key(|name| {
+                    bytes += 2 * (size_of::<Cells>() + name.len());
                     columns.push(Cells { name: name.clone(), key: *key, filled: Vec::new() });
                     columns.len() - 1
                 }),
             };
+            heap.reserve(bytes)?;
             if !cell.is_none() && !cell.is_identical(Value::EMPTY_TEXT) {
                 columns[position].filled.push((row_number, *cell));
             }
@@ -119,7 +123,8 @@ fn project(heap: &mut Heap, rows: Value, columns: &[Cells]) -> Result<Value> {
 }
 
 fn no_such_column(name: &str, columns: &[Cells]) -> Fault {
-    let names = listed(columns.iter().map(|cells| &cells.name));
+    const LONGEST_NAME: usize = 100;
+    let names = listed(columns.iter().map(|cells| &cells.name[..cells.name.floor_char_boundary(LONGEST_NAME)]));
     Fault::mistake(format!("This sheet has no column {}. Its columns are: {names}.", quoted(name)))
 }
 

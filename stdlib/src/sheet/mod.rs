@@ -91,6 +91,14 @@ pub enum HighlightStyle {
     Bold,
 }
 
+impl Column {
+    /// About what it takes in memory, together with its JSON.
+    pub(crate) fn bytes(&self) -> usize {
+        let rows = if let Currencies::ByRow(currencies) = &self.currencies { currencies.len() } else { 0 };
+        2 * (size_of::<Self>() + self.name.len()) + 16 * rows
+    }
+}
+
 impl Currencies {
     pub fn of_row(&self, row: usize) -> Option<Currency> {
         match self {

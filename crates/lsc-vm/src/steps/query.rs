@@ -38,6 +38,17 @@ impl StepRunner<'_> {
         if request.wanted == 0 {
             return Ok(Progress::Done(self.run.machine.scratch));
         }
+        // The journal has a copy of the request for each page.
+        let values = request
+            .filters
+            .iter()
+            .flat_map(|filter| filter.value.as_items().unwrap_or(std::slice::from_ref(&filter.value)));
+        let texts = values
+            .map(|value| value.as_text().unwrap_or_default())
+            .chain(request.select.iter().flatten().map(String::as_str));
+        let bytes = texts.map(|text| size_of::<Data>() + text.len()).sum();
+        self.heap().reserve(bytes)?;
+        self.heap().hold(bytes);
         self.wait(Entry::Page(request.clone()), Pending::Page(request))
     }
 

@@ -59,8 +59,10 @@ impl StepRunner<'_> {
             step::RequestKind::Input(shape) => asked.form = Some(self.program.shapes.json_schema(*shape).to_json()),
             step::RequestKind::Approve(value) => {
                 let (heap, value) = (&self.run.machine.heap, self.operand(*value));
-                (asked.value, asked.currencies) =
-                    (Some(heap.write_json(value)?), heap.money_in(value)?.into_iter().collect());
+                let (shown, currencies) = (heap.write_json(value)?, heap.money_in(value)?);
+                let places: usize = currencies.iter().map(|(pointer, _)| size_of::<String>() + pointer.len()).sum();
+                self.heap().hold(shown.as_str().len() + places);
+                (asked.value, asked.currencies) = (Some(shown), currencies.into_iter().collect());
             }
             step::RequestKind::Choose { items, many, label } => {
                 let items = self.options(*items)?;
