@@ -1,7 +1,7 @@
 //! A line for each step as it happens, and for each line of the log.
 
 use lsc_stdlib::wording::counted;
-use lsc_stdlib::{Data, Number};
+use lsc_stdlib::Number;
 use lsc_syntax::printable;
 use lsc_vm::{Answer, Entry, LogLine, Reply, StepKind, StepStart, StepStatus};
 
@@ -85,7 +85,9 @@ fn shortened(text: &str) -> String {
 }
 
 pub(crate) fn log_line(line: &LogLine) -> String {
-    let values = line.values.to_data().unwrap_or(Data::None);
+    let Some(values) = lsc_report::readable(&line.values) else {
+        return printable(&format!("{}  {}", line.message, line.values));
+    };
     let values: String = values.fields().map(|(name, value)| format!("  {name}={value}")).collect();
     printable(&format!("{}{values}", line.message))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lsc_stdlib::{Data, Deliverable};
 
-use crate::view::result_view;
+use crate::view::{readable, result_view};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFormat {
@@ -27,10 +27,10 @@ impl FileFormat {
 
     /// A text result is saved exactly as it was returned, and any other as its readable view.
     pub fn write(self, result: &Deliverable) -> String {
-        match (self, result.value.to_data()) {
-            (Self::Json, Ok(data)) => format!("{data:#}\n"),
-            (Self::Json, Err(_)) => format!("{}\n", result.value),
-            (Self::Text, Ok(Data::Text(text))) => text,
+        match (self, readable(&result.value)) {
+            (Self::Json, Some(data)) => format!("{data:#}\n"),
+            (Self::Json, None) => format!("{}\n", result.value),
+            (Self::Text, Some(Data::Text(text))) => text,
             (Self::Text, _) => result_view(result, None),
         }
     }

@@ -8,7 +8,7 @@ mod view;
 mod writes;
 
 pub use file::{FileFormat, UnknownFormat};
-pub use view::{result_view, value_view};
+pub use view::{readable, result_view, value_view};
 pub use writes::writes_view;
 
 /// As [`lsc_vm::printable`], but lines stay lines.

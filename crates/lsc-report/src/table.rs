@@ -14,6 +14,27 @@ pub(crate) fn plain_columns(rows: &[Data]) -> Vec<Column> {
         .collect()
 }
 
+/// Every line of a table is as wide as its widest, so one large cell can make it vast.
+pub(crate) fn is_small_enough(columns: &[Column], rows: &[Data]) -> bool {
+    const MOST_COLUMNS: usize = 250;
+    const MOST_CELL_LINES: usize = 1_000_000;
+    const MOST_BYTES: usize = 100 << 20;
+    if columns.len() > MOST_COLUMNS || columns.len() * rows.len() > MOST_CELL_LINES {
+        return false;
+    }
+    let mut widths: Vec<usize> = columns.iter().map(|column| column.name.len()).collect();
+    let mut height = columns.iter().map(|column| column.name.lines().count()).max().unwrap_or(0);
+    for row in rows {
+        let mut lines = 1;
+        for (column, width) in columns.iter().zip(&mut widths) {
+            let text = row.get(&column.name).map(plain_text).unwrap_or_default();
+            (*width, lines) = (text.len().max(*width), text.lines().count().max(lines));
+        }
+        height += lines;
+    }
+    height * columns.len() <= MOST_CELL_LINES && height * widths.iter().sum::<usize>() <= MOST_BYTES
+}
+
 /// Cells wrap to keep the table within `width`, if there is one and the columns can stay readable.
 pub(crate) fn render(columns: &[Column], rows: &[Data], width: Option<u16>) -> String {
     const NARROWEST_COLUMN: usize = 12;

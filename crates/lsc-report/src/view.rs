@@ -1,31 +1,49 @@
 //! Any value as readable text: records as lines of labels and values, and lists of records as tables.
 
-use lsc_stdlib::{Data, Deliverable};
+use lsc_stdlib::{Data, Deliverable, JsonText, Sheet};
 
 use crate::printable_lines;
 use crate::table::{self, plain_text};
 
 const INDENT: &str = "  ";
+/// What lies deeper is shown as JSON.
+const DEEPEST: usize = 10;
 const WIDEST_LABEL: usize = 40;
+
+/// The data to lay out. `None` when there is more than anyone would read, which is then shown as the JSON that it is.
+pub fn readable(json: &JsonText) -> Option<Data> {
+    const MOST_BYTES: usize = 8 << 20;
+    let is_text = json.as_str().starts_with('"');
+    (is_text || json.as_str().len() <= MOST_BYTES).then(|| json.to_data().ok())?
+}
 
 /// `width` is the terminal's, if there is one.
 pub fn result_view(result: &Deliverable, width: Option<u16>) -> String {
-    let Ok(value) = result.value.to_data() else { return printable_lines(result.value.as_str()) + "\n" };
-    if result.sheets.is_empty() {
-        return value_view(&value, width);
+    let Some(value) = readable(&result.value) else { return printable_lines(result.value.as_str()) + "\n" };
+    let sheet_view = |sheet: &Sheet, rows: &Data| match rows.as_items().unwrap_or_default() {
+        [] => "(no rows)\n".into(),
+        rows if table::is_small_enough(&sheet.columns, rows) => table::render(&sheet.columns, rows, width),
+        _ => value_view(rows, width),
+    };
+    match &result.sheets[..] {
+        [] => value_view(&value, width),
+        [only] if value.as_items().is_some() => sheet_view(only, &value),
+        sheets => {
+            let titled = |(sheet, (name, rows))| printable_lines(name) + "\n" + &sheet_view(sheet, rows);
+            sheets.iter().zip(value.fields()).map(titled).collect::<Vec<_>>().join("\n")
+        }
     }
-    let views = result.sheets.iter().map(|sheet| {
-        let rows = value.get(&sheet.name).unwrap_or(&value).as_items().unwrap_or_default();
-        let title = if value.as_items().is_some() { String::new() } else { printable_lines(&sheet.name) + "\n" };
-        title + &if rows.is_empty() { "(no rows)\n".into() } else { table::render(&sheet.columns, rows, width) }
-    });
-    views.collect::<Vec<_>>().join("\n")
 }
 
 /// Every line of it ends with a line break.
 pub fn value_view(value: &Data, width: Option<u16>) -> String {
-    let nested = |value| value_view(value, width.map(|width| width.saturating_sub(INDENT.len() as u16)));
+    view_at(value, width, 0)
+}
+
+fn view_at(value: &Data, width: Option<u16>, depth: usize) -> String {
+    let nested = |value| view_at(value, width.map(|width| width.saturating_sub(INDENT.len() as u16)), depth + 1);
     match value {
+        _ if depth == DEEPEST && is_container(value) => printable_lines(&value.to_string()) + "\n",
         Data::List(items) | Data::Tuple(items) if is_table(items) => {
             table::render(&table::plain_columns(items), items, width)
         }
@@ -60,10 +78,12 @@ fn is_table(items: &[Data]) -> bool {
     const LONG_CELL: usize = 80;
     let cells = || items.iter().flat_map(Data::fields).map(|(_, cell)| cell);
     let is_short = |cell: &Data| plain_text(cell).chars().nth(LONG_CELL).is_none();
+    let fits =
+        |columns: &[_]| columns.len() * items.len() <= cells().count() * 4 && table::is_small_enough(columns, items);
     items.iter().all(|item| item.fields().next().is_some())
         && !items.is_empty()
         && cells().all(is_short)
-        && table::plain_columns(items).len() * items.len() <= cells().count() * 4
+        && fits(&table::plain_columns(items))
 }
 
 pub(crate) fn indented(text: &str) -> String {

@@ -3,7 +3,7 @@
 use lsc_stdlib::wording::counted;
 use lsc_vm::{Write, printable};
 
-use crate::view::{indented, value_view};
+use crate::view::{indented, readable, value_view};
 
 /// Empty for a real run that has no write.
 pub fn writes_view(writes: &[Write], dry_run: bool, width: Option<u16>) -> String {
@@ -16,8 +16,8 @@ pub fn writes_view(writes: &[Write], dry_run: bool, width: Option<u16>) -> Strin
         }
     };
     for (number, write) in (1..).zip(writes) {
-        let mut details = write.arguments.to_data().map_or_else(
-            |_| printable(write.arguments.as_str()) + "\n",
+        let mut details = readable(&write.arguments).map_or_else(
+            || printable(write.arguments.as_str()) + "\n",
             |arguments| value_view(&arguments, width.map(|width| width.saturating_sub(4))),
         );
         if let Some(reason) = &write.refused {

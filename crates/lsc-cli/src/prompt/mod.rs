@@ -4,7 +4,7 @@ mod approval;
 mod form;
 
 use inquire::{Confirm, MultiSelect, Select, Text};
-use lsc_report::printable_lines;
+use lsc_report::{printable_lines, readable};
 use lsc_stdlib::Data;
 use lsc_syntax::printable;
 use lsc_vm::{Answer, JsonText, PersonRequest, RequestKind};
@@ -76,5 +76,5 @@ fn heading(request: &PersonRequest) -> String {
 }
 
 fn data(json: &Option<JsonText>) -> Data {
-    json.as_ref().and_then(|json| json.to_data().ok()).unwrap_or_default()
+    json.as_ref().map(|json| readable(json).unwrap_or_else(|| json.as_str().into())).unwrap_or_default()
 }
