@@ -28,6 +28,16 @@ impl Script {
         Self::from_program(checked.program, checked.diagnostics, catalog)
     }
 
+    /// The diagnostics that [`Script::compile`] gives, for a script that is not going to run.
+    pub fn check(source: Source, catalog: &Catalog, gates: Gates) -> Vec<Diagnostic> {
+        /// Compiling fails only for want of registers, and no script needs two for each of its bytes.
+        const ALWAYS_COMPILES_BYTES: usize = u16::MAX as usize / 2;
+        if source.text().len() <= ALWAYS_COMPILES_BYTES {
+            return lsc_check::check(source, catalog, gates).diagnostics;
+        }
+        Self::compile(source, catalog, gates).map_or_else(|diagnostics| diagnostics, |script| script.warnings().into())
+    }
+
     /// For a script that was checked when its run started. A stricter checker must not strand that run.
     pub(crate) fn recompile(source: Source, catalog: &Catalog) -> Result<Self, Vec<Diagnostic>> {
         let resolved = lsc_check::resolve(source);

@@ -91,7 +91,7 @@ impl Gate<'_> {
         };
         let allow_updates = self.allow_updates || self.config.apps_of(path).iter().any(|(_, app)| app.allow_updates);
         let check =
-            |source: &Source| lsc_check::check(source.clone(), &self.catalog, Gates::App { allow_updates }).diagnostics;
+            |source: &Source| lsc_vm::Script::check(source.clone(), &self.catalog, Gates::App { allow_updates });
         let diagnostics = check(&source);
         let script = Script::new(source, diagnostics);
         if self.fixing == Fixing::Off || fixes::safe(&script.diagnostics).next().is_none() {
