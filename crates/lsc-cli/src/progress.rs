@@ -1,7 +1,7 @@
 //! A line for each step as it happens, and for each line of the log.
 
-use lsc_stdlib::wording::counted;
 use lsc_stdlib::Number;
+use lsc_stdlib::wording::counted;
 use lsc_syntax::printable;
 use lsc_vm::{Answer, Entry, LogLine, Reply, StepKind, StepStart, StepStatus};
 
