@@ -3,6 +3,7 @@
 //! Invariants: helpers never call each other in a cycle, only `run` holds steps, every id indexes its table,
 //! and the tree is shallow enough to walk by recursion. Long chains (`a + b + c`, `elif`) are flat lists.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lsc_stdlib::{BinaryOp, Builtin, CompareOp, Data, FieldType, NumberFormat, OutputFormat, Pattern};
@@ -43,6 +44,8 @@ pub struct Program {
     pub shape_names: Vec<Span>,
     /// The `Parameters` class, which is kept among the shapes.
     pub params: Option<ShapeId>,
+    /// Each parameter that a step reads, with the setting that it fills.
+    pub param_settings: BTreeSet<(String, &'static str)>,
     pub patterns: Arc<[Pattern]>,
     pub helpers: Vec<Function>,
     pub run: Function,

@@ -65,13 +65,18 @@ impl Output {
         runs: &mut Runs<SqliteStore>,
         mut session: Session,
         progress: &mut Progress,
+        config: Option<&Path>,
     ) -> Result<Exit, UsageError> {
+        let mut refused = None;
         while self.is_interactive()
             && let (Some(id), Some(request)) = (&session.report.run, &session.report.request)
-            && let Some(answer) = prompt::ask(request)
+            && let Some(answer) = prompt::ask(request, refused.take().as_ref())
         {
-            match runs.answer(id, answer, &mut |entry| progress.show(entry)) {
-                Err(RunsError::Unfit { error, fixture: None, .. }) => terminal::say(&UsageError::new(error.0).render()),
+            match runs.answer(id, answer.clone(), &mut |entry| progress.show(entry)) {
+                Err(RunsError::Unfit { error, fixture: None, .. }) => {
+                    terminal::say(&UsageError::new(error.0).render());
+                    refused = Some(answer);
+                }
                 answered => session = answered?,
             }
         }
@@ -88,6 +93,7 @@ impl Output {
                 run.script().source(),
                 saved.as_ref().and_then(|saved| saved.as_ref().ok().copied()),
                 self.is_interactive(),
+                config,
             )?;
         }
         if let Some(error) = unsaved {

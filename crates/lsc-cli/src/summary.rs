@@ -19,6 +19,7 @@ pub(crate) fn show(
     source: &Source,
     saved: Option<&Path>,
     was_prompted: bool,
+    config: Option<&Path>,
 ) -> Result<(), UsageError> {
     let (width, history) = (terminal::width(&io::stdout()), &report.history);
     let mut sections = Vec::new();
@@ -48,8 +49,10 @@ pub(crate) fn show(
         if !was_prompted {
             terminal::say(&prompt::describe(request));
         }
+        let flag = config.map(|path| format!(" --config '{}'", path.to_string_lossy().replace('\'', r"'\''")));
+        let command = printable(&format!("lsc answer {id}{}", flag.unwrap_or_default()));
         terminal::say(&format!(
-            "\nAnswer it at a terminal with `lsc answer {id}`, or with\n  lsc answer {id} --answer '{sample}'\n\n"
+            "\nAnswer it at a terminal with `{command}`, or with\n  {command} --answer '{sample}'\n\n"
         ));
     }
     if let Some(path) = saved {

@@ -286,3 +286,19 @@ fn the_store_is_private_and_one_that_is_damaged_is_refused() {
         assert!(outcome.exit == 2 && outcome.err.contains("runs.sqlite is damaged"), "{outcome:?}");
     }
 }
+
+#[test]
+fn from_outside_its_project_a_script_keeps_its_settings() {
+    let script = "class Params(Parameters):\n    n: int = 1\n\ndef run(params: Params):\n    \
+                  picked = request_choose([{\"Name\": \"Acme\"}], prompt=f\"{params.n}?\", label=\"{name}\")\n";
+    let config = "[apps.a]\nscript = 'sub/a.py'\nparams = { n = 7 }\n";
+    let project = Project::with(&[("books/sub/a.py", script), ("books/lsc.toml", config)]);
+    std::fs::remove_file(project.path("lsc.toml")).unwrap();
+    let request = &project.lsc("run books/sub/a.py --json").json()["request"];
+    assert_eq!((&request["prompt"], &request["options"]), (&json!("7?"), &json!(["Acme"])));
+    assert!(project.lsc("run books/sub/a.py").screen().contains("books/lsc.toml' --answer"));
+
+    project.write("books/lsc.toml", config.replace("n = 7", "gone = 7"));
+    let refused = project.lsc_in("books", "run a");
+    assert!(refused.exit == 2 && refused.screen().contains("under [apps.a] in lsc.toml"), "{refused:?}");
+}

@@ -119,8 +119,14 @@ struct AppFile {
 impl Config {
     /// The named file, or else the nearest `lsc.toml` at or above `folder`, or else an empty config.
     pub fn find(named: Option<&Path>, folder: &Path) -> Result<Self, FileError> {
-        let nearest = || folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file());
-        named.map(Path::to_owned).or_else(nearest).map_or(Ok(Self::default()), |path| Self::load(&path))
+        named
+            .map(Path::to_owned)
+            .or_else(|| Self::nearest(folder))
+            .map_or(Ok(Self::default()), |path| Self::load(&path))
+    }
+
+    pub fn nearest(path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok()?.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
     }
 
     pub fn load(path: &Path) -> Result<Self, FileError> {

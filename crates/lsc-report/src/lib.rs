@@ -8,6 +8,7 @@ mod view;
 mod writes;
 
 pub use file::{FileFormat, UnknownFormat};
+pub use table::plain_text;
 pub use view::{readable, result_view, value_view};
 pub use writes::writes_view;
 

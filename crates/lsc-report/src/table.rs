@@ -70,7 +70,8 @@ pub(crate) fn render(columns: &[Column], rows: &[Data], width: Option<u16>) -> S
     table.to_string() + "\n"
 }
 
-pub(crate) fn plain_text(value: &Data) -> String {
+/// A value as a person would type it.
+pub fn plain_text(value: &Data) -> String {
     match value {
         Data::None => String::new(),
         Data::Text(text) => text.clone(),

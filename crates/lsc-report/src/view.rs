@@ -44,11 +44,15 @@ fn view_at(value: &Data, width: Option<u16>, depth: usize) -> String {
     let nested = |value| view_at(value, width.map(|width| width.saturating_sub(INDENT.len() as u16)), depth + 1);
     match value {
         _ if depth == DEEPEST && is_container(value) => printable_lines(&value.to_string()) + "\n",
-        Data::List(items) | Data::Tuple(items) if is_table(items) => {
-            table::render(&table::plain_columns(items), items, width)
-        }
         Data::List(items) | Data::Tuple(items) if !items.is_empty() => {
-            items.iter().map(|item| format!("- {}", &indented(&nested(item))[INDENT.len()..])).collect()
+            let table = is_table(items).then(|| table::render(&table::plain_columns(items), items, width));
+            // Its top border is as wide as it is.
+            let fits = |table: &String| {
+                width.is_none_or(|width| table.chars().take(usize::from(width) + 1).any(|sign| sign == '\n'))
+            };
+            let one_by_one =
+                || items.iter().map(|item| format!("- {}", &indented(&nested(item))[INDENT.len()..])).collect();
+            table.filter(fits).unwrap_or_else(one_by_one)
         }
         Data::Dict(entries) if !entries.is_empty() => {
             let labels =

@@ -27,3 +27,10 @@ fn a_huge_result_is_shown_as_json() {
     let result = Deliverable { format: OutputFormat::Json, value: JsonText::parse(&*json).unwrap(), sheets: vec![] };
     assert!(result_view(&result, None) == json + "\n");
 }
+
+#[test]
+fn a_table_too_wide_for_the_terminal_is_shown_record_by_record() {
+    let rows = Data::List(vec![Data::record(["Customer", "Invoice", "Balance"].map(|name| (name, "x".into())))]);
+    assert_eq!(value_view(&rows, Some(31)), "- Customer: x\n  Invoice:  x\n  Balance:  x\n");
+    assert_eq!(value_view(&rows, Some(32)), value_view(&rows, None));
+}

@@ -100,8 +100,14 @@ pub fn prepare(world: World, launch: &Launch) -> Result<Result<Prepared, Refused
     let json = launch.inputs_file.as_deref().map(|path| read_file(path, FileKind::Inputs)).transpose()?;
     let params = [app.map(|(_, app)| app.params.clone()).unwrap_or_default(), typed(&launch.params)].concat();
     let inputs = Inputs { json: json.as_deref(), values: typed(&launch.inputs), params };
-    let run =
-        Run::start(&script, settings, &inputs, clock()).map_err(|error| input_error(error, launch, json.as_deref()))?;
+    let run = Run::start(&script, settings, &inputs, clock()).map_err(|error| {
+        let configured =
+            app.zip(world.config.path.as_deref()).and_then(|(app, path)| set_in(path, app, &error, launch));
+        match configured {
+            Some(help) => RunsError::Input { error, help: Some(help) },
+            None => input_error(error, launch, json.as_deref()),
+        }
+    })?;
     let app = app.map(|(name, _)| name.clone());
     Ok(Ok(Prepared { run, world, app, allowed_by_flag: launch.allow_updates }))
 }
@@ -131,6 +137,19 @@ fn find_script<'a>(config: &'a Config, target: &Path) -> Result<(PathBuf, Option
 fn shown_path(path: &Path) -> String {
     let folder = path.is_absolute().then(std::env::current_dir).and_then(Result::ok);
     folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path).display().to_string()
+}
+
+/// Where a refused parameter came from, if it was the config.
+fn set_in(config: &Path, (app_name, app): App<'_>, error: &InputError, launch: &Launch) -> Option<String> {
+    let is_configured = |name: &String| {
+        app.params.iter().any(|(set, _)| set == name) && !launch.params.iter().any(|(typed, _)| typed == name)
+    };
+    let configured = match error {
+        InputError::UnknownParam { name, .. } | InputError::UnfitSetting { name, .. } => is_configured(name),
+        InputError::UnfitParam(_) => launch.params.is_empty() && !app.params.is_empty(),
+        _ => false,
+    };
+    configured.then(|| format!("Change `params` under [apps.{app_name}] in {}.", shown_path(config)))
 }
 
 fn input_error(error: InputError, launch: &Launch, json: Option<&str>) -> RunsError {

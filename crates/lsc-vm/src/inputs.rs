@@ -2,6 +2,7 @@
 
 use lsc_check::Program;
 use lsc_check::program::Input;
+use lsc_stdlib::settings::{self, SettingError};
 use lsc_stdlib::wording::{closest, listed};
 use lsc_stdlib::{Data, Fault, FieldType, Heap, JsonError, Mismatch, Origin, Value};
 
@@ -37,6 +38,8 @@ pub enum InputError {
     UnfitInput(Mismatch),
     #[error("the parameter {0}")]
     UnfitParam(Mismatch),
+    #[error("the parameter {name} does not fit the step that reads it: {error}")]
+    UnfitSetting { name: String, error: SettingError },
     #[error(transparent)]
     Limit(#[from] Fault),
 }
@@ -141,6 +144,11 @@ fn params(program: &Program, heap: &mut Heap, given: &[(String, Given)]) -> Resu
             .shapes
             .conform(heap, &FieldType::Shape(shape), record, Origin::Script)?
             .map_err(InputError::UnfitParam)?;
+    }
+    // Otherwise a step would find this out, perhaps after earlier writes.
+    for (name, setting) in &program.param_settings {
+        let value = heap.export(heap.lookup_name(record, name).unwrap_or(Value::NONE))?;
+        settings::check(setting, &value).map_err(|error| InputError::UnfitSetting { name: name.clone(), error })?;
     }
     heap.freeze(record);
     Ok(record)

@@ -2,7 +2,7 @@
 
 use lsc_stdlib::{Builtin, Data, LOG, STEPS};
 use lsc_syntax::ast::Name;
-use lsc_syntax::{Code, Diagnostic, Fix, Span};
+use lsc_syntax::{Code, Diagnostic, Fix, Span, instead_of_library};
 
 use crate::guess::with_guess;
 use crate::program::Constant;
@@ -40,6 +40,13 @@ pub(super) fn missing_name(Name { span, text }: Name<'_>, called: bool) -> Optio
     if let Some(spelt) = spelt {
         let error = Diagnostic::error(Code::UnknownName, span, format!("{text} is not defined."));
         return Some(error.with_help(format!("Write `{spelt}`.")).with_fix(Fix::needs_review(span, spelt)));
+    }
+    // Libraries whose names are not also likely names of variables.
+    if ["math", "statistics", "decimal", "datetime", "re", "collections", "itertools", "json", "random", "os", "sys"]
+        .contains(&text)
+    {
+        let error = Diagnostic::error(Code::UnknownName, span, format!("LogicScript has no `{text}` library."));
+        return Some(error.with_help(format!("Instead, {}.", instead_of_library(text))));
     }
     let (code, help) = match text {
         _ if text.starts_with("__") => (Code::ReservedName, "Write the value out, or declare it as a constant."),
@@ -94,6 +101,8 @@ fn instead_of_function(name: &str) -> Option<&'static str> {
         "id" | "hash" => "Compare with `==`, or use the value itself as a dict's key.",
         "object" | "super" | "property" | "classmethod" | "staticmethod" => "Use records and top-level functions.",
         "exit" | "quit" => "Write `return`, or `assert condition, \"message\"` to fail.",
+        "Counter" => "Write `count_by(records, \"Field\")`, or `counts[key] = counts.get(key, 0) + 1`.",
+        "defaultdict" => "Write `group_by(records, \"Field\")`, or `d.setdefault(key, []).append(item)`.",
         "Decimal" => "Write the number itself, which is exact, or `float(text)`.",
         _ if name.ends_with("Error") || name == "Exception" => "Write `assert condition, \"message\"`.",
         _ => return None,

@@ -70,6 +70,7 @@ impl<'s> Resolver<'s> {
             shapes: take(&mut self.shapes),
             shape_names: self.shape_facts.iter().map(|facts| facts.name).collect(),
             params: self.params,
+            param_settings: take(&mut self.param_settings),
             patterns: take(&mut self.patterns).into(),
             helpers,
             run,

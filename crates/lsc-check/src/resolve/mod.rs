@@ -20,6 +20,8 @@ mod statements;
 mod steps;
 mod types;
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 use lsc_stdlib::{Data, Pattern, ShapeId, Shapes};
 use lsc_syntax::{Code, Diagnostic, Source, Span, ast};
@@ -59,8 +61,7 @@ struct Resolver<'s> {
     /// What is left of [`limits::LITERAL_VALUES`].
     literal_budget: usize,
     checked_examples: HashSet<(ConstantId, ShapeId)>,
-    /// Each setting with each parameter that it has been read from.
-    checked_settings: HashSet<(&'static str, Span)>,
+    param_settings: BTreeSet<(String, &'static str)>,
     helpers: Vec<Helper<'s>>,
     /// The calls that each helper makes.
     calls: Vec<Vec<Edge>>,
@@ -90,7 +91,7 @@ pub(crate) fn script(source: &Source, catalog: Option<&Catalog>) -> Resolution {
         params: None,
         literal_budget: limits::LITERAL_VALUES,
         checked_examples: HashSet::default(),
-        checked_settings: HashSet::default(),
+        param_settings: BTreeSet::new(),
         helpers: Vec::new(),
         calls: Vec::new(),
         patterns: Vec::new(),

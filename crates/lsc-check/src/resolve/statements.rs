@@ -50,10 +50,8 @@ impl<'s> Resolver<'s> {
         match value.kind {
             ast::ExprKind::Call(call) => self.call_statement(value.span, *call, Placement::Alone),
             ast::ExprKind::Text(_) | ast::ExprKind::Template(_) => {
-                let warning = Diagnostic::warning(Code::StrayText, value.span, "This text does nothing.");
-                self.report(
-                    warning.with_help("Start a comment with `#`, or write `log(\"…\")` to show it in the run."),
-                );
+                let error = Diagnostic::error(Code::Prose, value.span, "Nobody sees this text, not even the AI.");
+                self.report(error.with_help("Start a comment with `#`, or write `log(\"…\")` to show it in the run."));
                 StmtKind::Expr(self.expr(value))
             }
             _ => StmtKind::Expr(self.expr(value)),

@@ -39,5 +39,5 @@ pub(crate) fn run(Arguments { run, answer, output }: Arguments, config: Option<&
             );
         }
     };
-    output.see_through(&mut runs, session, &mut progress)
+    output.see_through(&mut runs, session, &mut progress, config)
 }

@@ -32,7 +32,8 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments, config: Option<&Path>) -> Result<Exit, UsageError> {
-    let world = super::load_world(config, arguments.fixtures.as_deref())?;
+    let config = super::chosen_config(config, &arguments.paths);
+    let world = super::load_world(config.as_deref(), arguments.fixtures.as_deref())?;
     let fixing = match (arguments.diff, arguments.fix) {
         (true, _) => Fixing::Show,
         (false, true) => Fixing::Apply,

@@ -5,11 +5,21 @@ pub(crate) mod check;
 pub(crate) mod explain;
 pub(crate) mod run;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use lsc_host::World;
+use lsc_host::{Config, World};
 
 use crate::error::UsageError;
+
+/// The config that `--config` names. From outside any project, it is that of the project which holds the `scripts`.
+fn chosen_config(named: Option<&Path>, scripts: &[PathBuf]) -> Option<PathBuf> {
+    if named.is_some() || Config::nearest(Path::new(".")).is_some() {
+        return named.map(Path::to_owned);
+    }
+    let mut configs = scripts.iter().map(|script| Config::nearest(script));
+    let first = configs.next()?;
+    configs.all(|config| config == first).then_some(first)?
+}
 
 fn load_world(config: Option<&Path>, fixtures: Option<&Path>) -> Result<World, UsageError> {
     let folder =

@@ -59,7 +59,8 @@ pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, U
     let Arguments { script, dry_run, fixtures, inputs, inputs_file, params, limits, allow_updates, yes, output } =
         arguments;
     output.check()?;
-    let world = super::load_world(config, fixtures.as_deref())?;
+    let config = super::chosen_config(config, std::slice::from_ref(&script));
+    let world = super::load_world(config.as_deref(), fixtures.as_deref())?;
     let mut runs = session::runs(&world.config);
     let launch = Launch { target: script, dry_run, allow_updates, inputs_file, inputs, params, limits };
     let prepared = match prepare(world, &launch)? {
@@ -75,7 +76,7 @@ pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, U
     }
     let mut progress = output.progress();
     let started = runs.start(prepared, &mut |entry| progress.show(entry))?;
-    output.see_through(&mut runs, started, &mut progress)
+    output.see_through(&mut runs, started, &mut progress, config.as_deref())
 }
 
 fn confirm(prepared: &Prepared, output: &Output) -> Result<(), UsageError> {

@@ -1,6 +1,7 @@
 //! An approval: the person sees the whole value, may edit its texts, and approves or rejects it.
 
-use inquire::{Select, Text};
+use inquire::error::InquireResult;
+use inquire::{InquireError, Select, Text};
 use lsc_report::value_view;
 use lsc_stdlib::Data;
 use lsc_stdlib::wording::quoted;
@@ -9,9 +10,6 @@ use lsc_vm::{Answer, PersonRequest};
 
 use super::{LATER, PAGE_ROWS, data};
 use crate::terminal;
-
-/// A prompt has one line, so a line break is edited as this sign.
-const BREAK: &str = "¶";
 
 /// Money is shown with its currency and all its digits.
 pub(super) fn view(request: &PersonRequest, mut value: Data) -> String {
@@ -45,22 +43,37 @@ pub(super) fn decide(request: &PersonRequest) -> Option<Answer> {
                 let reason = Text::new("Why? (optional)").prompt().ok()?;
                 return Some(Answer::Reject { reason: Some(reason).filter(|reason| !reason.trim().is_empty()) });
             }
-            _ => edits.extend(edit(texts)),
+            _ => match edit(texts) {
+                Ok(edit) => edits.extend(edit),
+                Err(InquireError::OperationCanceled) => {}
+                Err(_) => return None,
+            },
         }
     }
 }
 
-fn edit(mut texts: Vec<(String, &mut String)>) -> Option<(String, String)> {
-    let labels = texts.iter().map(|(pointer, text)| printable(&format!("{pointer}  {}", quoted(text)))).collect();
-    let chosen = Select::new("Which text?", labels).with_page_size(PAGE_ROWS).raw_prompt().ok()?;
+fn edit(mut texts: Vec<(String, &mut String)>) -> InquireResult<Option<(String, String)>> {
+    let labels = texts.iter().map(|(pointer, text)| printable(&format!("{}: {}", place(pointer), quoted(text))));
+    let chosen = Select::new("Which text?", labels.collect()).with_page_size(PAGE_ROWS).raw_prompt()?;
     let (pointer, text) = texts.swap_remove(chosen.index);
-    let (shown, help) = (printable(&text.replace('\n', BREAK)), format!("{BREAK} is a line break"));
-    let edited = Text::new("New text:").with_initial_value(&shown).with_help_message(&help).prompt().ok()?;
+    // A prompt has one line, so a line break is edited as a sign that the text does not have.
+    let sign = ['¶', '↵'].into_iter().chain('⏎'..).find(|sign| !text.contains(*sign)).unwrap_or('¶').to_string();
+    let (shown, help) = (printable(&text.replace('\n', &sign)), format!("{sign} is a line break"));
+    let edited = Text::new("New text:").with_initial_value(&shown).with_help_message(&help).prompt()?;
     if edited == shown {
-        return None;
+        return Ok(None);
     }
-    *text = edited.replace(BREAK, "\n");
-    Some((pointer, text.clone()))
+    *text = edited.replace(&sign, "\n");
+    Ok(Some((pointer, text.clone())))
+}
+
+/// `/0/Memo` as a script would write it: `value[0].Memo`.
+fn place(pointer: &str) -> String {
+    let step = |token: &str| match token.parse::<usize>() {
+        Ok(_) => format!("[{token}]"),
+        Err(_) => format!(".{}", token.replace("~1", "/").replace("~0", "~")),
+    };
+    std::iter::once("value".into()).chain(pointer.split('/').skip(1).map(step)).collect()
 }
 
 /// Each value that holds no other, with its JSON Pointer.

@@ -2,6 +2,7 @@
 
 use inquire::validator::Validation;
 use inquire::{MultiSelect, Select, Text};
+use lsc_report::plain_text;
 use lsc_stdlib::wording::listed;
 use lsc_stdlib::{Data, FieldType};
 use lsc_syntax::printable;
@@ -21,8 +22,9 @@ fn fields(form: &Data) -> impl Iterator<Item = Field<'_>> {
     properties.map(|(name, schema)| Field { name, schema, required: required.contains(&name.into()) })
 }
 
-pub(super) fn fill(form: &Data) -> Option<Data> {
-    fields(form).map(|field| Some((field.name, field.ask()?))).collect::<Option<Vec<_>>>().map(Data::record)
+pub(super) fn fill(form: &Data, earlier: &Data) -> Option<Data> {
+    let answers = fields(form).map(|field| Some((field.name, field.ask(earlier.get(field.name))?)));
+    answers.collect::<Option<Vec<_>>>().map(Data::record)
 }
 
 pub(super) fn describe(form: &Data) -> String {
@@ -39,7 +41,8 @@ impl Field<'_> {
 
     fn choices(&self) -> Option<Vec<Data>> {
         if self.keyword("type") == Some("boolean") {
-            return Some(vec![Data::Bool(true), Data::Bool(false)]);
+            // Enter on its own must not say yes.
+            return Some(vec![Data::Bool(false), Data::Bool(true)]);
         }
         Some(self.schema.get("items").unwrap_or(self.schema).get("enum")?.as_items()?.to_vec())
     }
@@ -70,9 +73,9 @@ impl Field<'_> {
         printable(&(hint + if self.required { "" } else { "; optional" }))
     }
 
-    fn ask(&self) -> Option<Data> {
+    fn ask(&self, earlier: Option<&Data>) -> Option<Data> {
         let label = printable(self.keyword("description").unwrap_or(self.name)) + ":";
-        let Some(mut choices) = self.choices() else { return self.ask_typed(&label) };
+        let Some(mut choices) = self.choices() else { return self.ask_typed(&label, earlier) };
         let many = self.keyword("type") == Some("array");
         choices.extend((!self.required && !many).then_some(Data::None));
         let shown = |choice: &Data| match choice {
@@ -80,7 +83,7 @@ impl Field<'_> {
             Data::Bool(yes) => if *yes { "yes" } else { "no" }.into(),
             other => printable(other.as_text().unwrap_or_default()),
         };
-        let (labels, default) = (choices.iter().map(shown).collect(), self.schema.get("default"));
+        let (labels, default) = (choices.iter().map(shown).collect(), earlier.or(self.schema.get("default")));
         let position = |wanted: &Data| choices.iter().position(|choice| choice == wanted);
         if many {
             let ticked: Vec<usize> =
@@ -93,7 +96,7 @@ impl Field<'_> {
         Some(choices[select.with_page_size(PAGE_ROWS).raw_prompt().ok()?.index].clone())
     }
 
-    fn ask_typed(&self, label: &str) -> Option<Data> {
+    fn ask_typed(&self, label: &str, earlier: Option<&Data>) -> Option<Data> {
         let ((kind, expected), required) = (self.kind(), self.required);
         let checked = kind.clone();
         let is_of_kind = move |typed: &str| {
@@ -103,10 +106,8 @@ impl Field<'_> {
                 _ => Validation::Invalid(format!("This needs {expected}.").into()),
             })
         };
-        Some(
-            kind.read_typed(
-                &Text::new(label).with_help_message(&self.hint()).with_validator(is_of_kind).prompt().ok()?,
-            ),
-        )
+        let (hint, typed) = (self.hint(), earlier.map(plain_text).unwrap_or_default());
+        let prompt = Text::new(label).with_initial_value(&typed).with_help_message(&hint).with_validator(is_of_kind);
+        Some(kind.read_typed(&prompt.prompt().ok()?))
     }
 }

@@ -18,7 +18,8 @@ pub(crate) fn confirm(question: &str) -> Option<bool> {
     Confirm::new(question).with_placeholder("y/n").prompt().ok()
 }
 
-pub(crate) fn ask(request: &PersonRequest) -> Option<Answer> {
+/// A form starts from the answer that was just `refused`, so that only its mistake has to be typed again.
+pub(crate) fn ask(request: &PersonRequest, refused: Option<&Answer>) -> Option<Answer> {
     terminal::say(&format!("\n{}", heading(request)));
     let options = || request.options.iter().flatten().map(|option| printable(option)).collect();
     let answer = match request.kind {
@@ -44,7 +45,10 @@ pub(crate) fn ask(request: &PersonRequest) -> Option<Answer> {
                 .raw_prompt();
             Answer::ChooseMany(ticked.ok()?.into_iter().map(|option| option.index).collect())
         }
-        RequestKind::Input => Answer::Form(form::fill(&data(&request.form))?),
+        RequestKind::Input => {
+            let earlier = if let Some(Answer::Form(values)) = refused { values } else { &Data::None };
+            Answer::Form(form::fill(&data(&request.form), earlier)?)
+        }
         RequestKind::Approve => approval::decide(request)?,
         RequestKind::Question => Answer::Text(Text::new("Your answer:").with_help_message(LATER).prompt().ok()?),
     };

@@ -881,19 +881,6 @@ right: "
 def run():
     return [0 for i in range(12)]";
 
-StrayText = "stray-text" as Warning,
-    "Text on a line of its own does nothing: neither the AI nor a person sees it.",
-wrong: r#"
-def run():
-    net = 100
-    "Now add the tax."
-    return net"#,
-right: "
-def run():
-    net = 100
-    # Now add the tax.
-    return net";
-
 UnselectedField = "unselected-field" as Warning,
     "A query's rows have only the fields in its `select=`, and any other field reads as `None`. Without `select=`, \
      Salesforce gives only `Id`.",

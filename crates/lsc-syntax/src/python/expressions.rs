@@ -247,7 +247,12 @@ impl<'s> Lowerer<'s, '_> {
         ExprKind::Unary { op, operand }
     }
 
-    fn compare(&mut self, compare: py::ExprCompare) -> ExprKind<'s> {
+    fn compare(&mut self, mut compare: py::ExprCompare) -> ExprKind<'s> {
+        if let ([py::CmpOp::Is | py::CmpOp::IsNot], [other]) = (&compare.ops[..], &mut compare.comparators[..])
+            && matches!(*compare.left, py::Expr::Constant(py::ExprConstant { value: py::Constant::None, .. }))
+        {
+            std::mem::swap(&mut *compare.left, other);
+        }
         let first = self.boxed(*compare.left);
         let mut rest = Vec::with_capacity(compare.ops.len());
         for (op, operand) in compare.ops.into_iter().zip(compare.comparators) {

@@ -1,8 +1,8 @@
 //! What a script writes in the place of each of Python's libraries.
 
-/// The help for an `import` of `module`.
-pub(super) fn instead_of(module: &str) -> String {
-    let instead = match module.trim_start_matches('_') {
+/// The end of a sentence of help, which starts with a verb.
+pub fn instead_of_library(module: &str) -> &'static str {
+    match module.trim_start_matches('_') {
         "math" | "cmath" | "statistics" | "numpy" => {
             "use the built-in functions, such as `floor`, `ceil`, `round`, `sum` and `x ** 0.5`"
         }
@@ -45,6 +45,5 @@ pub(super) fn instead_of(module: &str) -> String {
         _ => {
             "write what you need from it in this script, as a helper with `def`. The built-in functions need no import"
         }
-    };
-    format!("Remove it, and {instead}.")
+    }
 }

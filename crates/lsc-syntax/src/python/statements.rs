@@ -3,7 +3,7 @@
 use rustpython_parser::ast as py;
 
 use super::lower::Lowerer;
-use super::{first_word, libraries, line_start, span, span_of};
+use super::{first_word, instead_of_library, line_start, span, span_of};
 use crate::ast::{Branch, Expr, ExprKind, Handler, Stmt, StmtKind, Target};
 use crate::{Code, Diagnostic, Fix, Span};
 
@@ -252,7 +252,8 @@ impl<'s> Lowerer<'s, '_> {
             py::Stmt::ImportFrom(import) => import.module.as_ref(),
             _ => None,
         };
-        let (whole, help) = (span_of(statement), libraries::instead_of(module.map_or("", |name| first_word(name))));
+        let instead = instead_of_library(module.map_or("", |name| first_word(name)));
+        let (whole, help) = (span_of(statement), format!("Remove it, and {instead}."));
         self.refuse(Code::Import, self.first_line(whole), "LogicScript has no libraries to import.", help);
         self.excuse_words(whole);
     }

@@ -8,7 +8,8 @@ const USUAL_FIELDS: [&str; 9] =
 
 pub(super) fn of_each(heap: &mut Heap, items: &[Value], template: Option<&str>) -> Result<Vec<String>> {
     let mut label = |item: &Value| {
-        let label = template.map_or_else(|| usual(heap, *item), |template| fill(heap, *item, template))?;
+        let filled = template.map(|template| fill(heap, *item, template)).transpose()?.flatten();
+        let label = filled.map_or_else(|| usual(heap, *item), Ok)?;
         heap.reserve(label.len())?;
         heap.hold(label.len());
         Ok(label)
@@ -33,8 +34,9 @@ fn usual(heap: &Heap, item: Value) -> Result<String> {
 }
 
 /// A field is `{name}`, `{name.inner}` or `{item}`, perhaps with a number format. One that is missing reads as nothing.
-fn fill(heap: &Heap, item: Value, template: &str) -> Result<String> {
-    let (mut label, mut rest) = (String::new(), template);
+/// When all are missing there is no label, since it would not tell this item from the next.
+fn fill(heap: &Heap, item: Value, template: &str) -> Result<Option<String>> {
+    let (mut label, mut rest, mut any_found) = (String::new(), template, None);
     while let Some((text, after)) = rest.split_once('{') {
         label.push_str(&text.replace("}}", "}"));
         let Some((field, after)) = after.split_once('}').filter(|_| !after.starts_with('{')) else {
@@ -44,6 +46,7 @@ fn fill(heap: &Heap, item: Value, template: &str) -> Result<String> {
         };
         let formatted = field.rsplit_once(':').and_then(|(path, spec)| Some((path, NumberFormat::parse(spec).ok()?)));
         let value = read(heap, item, formatted.map_or(field, |(path, _)| path).trim()).filter(|value| !value.is_none());
+        any_found = any_found.max(Some(value.is_some()));
         match (value, formatted.zip(value.and_then(Value::as_number))) {
             (_, Some(((_, format), number))) => label.push_str(&format.show(number)),
             (Some(value), None) => label.push_str(&heap.to_string(value)?),
@@ -52,7 +55,7 @@ fn fill(heap: &Heap, item: Value, template: &str) -> Result<String> {
         heap.reserve(label.len())?;
         rest = after;
     }
-    Ok(label + &rest.replace("}}", "}"))
+    Ok((any_found != Some(false)).then(|| label + &rest.replace("}}", "}")))
 }
 
 fn read(heap: &Heap, item: Value, path: &str) -> Option<Value> {

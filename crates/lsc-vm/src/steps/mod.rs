@@ -7,6 +7,7 @@ mod agent;
 mod arguments;
 mod ask;
 mod label;
+mod pipe_tables;
 mod query;
 mod request;
 mod tool;

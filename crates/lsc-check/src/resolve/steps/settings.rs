@@ -41,7 +41,7 @@ impl<'s> Resolver<'s> {
         let Some(id) = self.params else { return };
         let (params, facts) = (&self.shapes[id], &self.shape_facts[id.0]);
         match params.fields.iter().zip(&facts.fields).find(|(field, _)| field.name == name.text) {
-            Some((_, declared)) if !self.checked_settings.insert((setting, *declared)) => {}
+            Some(_) if !self.param_settings.insert((name.text.into(), setting)) => {}
             Some((field, declared)) => {
                 if let Some(Err(problem)) = field.default.as_ref().map(|default| settings::check(setting, default)) {
                     let help = format!("Make the default of {} {}.", name.text, problem.expected);
