@@ -53,6 +53,15 @@ struct Header {
     held_bytes: usize,
 }
 
+impl Header {
+    /// So that adding to one cannot overflow.
+    fn has_plausible_counts(&self) -> bool {
+        let Spent { ai_calls, connector_calls, updates, computing, calling, .. } = self.spent;
+        let counts = [ai_calls, connector_calls, updates, computing.as_secs(), calling.as_secs(), self.log_lines];
+        counts.iter().all(|count| *count < u64::MAX / 4)
+    }
+}
+
 fn damaged(cause: impl ToString) -> SnapshotError {
     SnapshotError::Damaged(cause.to_string())
 }
@@ -105,6 +114,9 @@ impl Run {
     pub fn resume(snapshot: &[u8], clock: Clock) -> Result<Self, SnapshotError> {
         let (header, image) = split(snapshot)?;
         let header: Header = serde_json::from_slice(header).map_err(damaged)?;
+        if !header.has_plausible_counts() {
+            return Err(damaged("it has used more than a run can"));
+        }
         let script = Script::recompile(Source::new(header.name, header.source), &header.catalog)
             .map_err(|_| damaged("its script cannot be read"))?;
         let code = &script.0.code;

@@ -94,3 +94,17 @@ fn what_was_shown_for_approval_counts_as_memory() {
     let ended = format!("{:?}", drive(&mut run, &mut Nobody).0);
     assert!(ended.contains("memory_mb"), "{ended}");
 }
+
+#[test]
+fn a_snapshot_with_impossible_counts_is_refused() {
+    let mut run = support::start("def run():\n    yes = request_confirm('Go on?')", settings());
+    drive(&mut run, &mut Nobody);
+    let snapshot = run.snapshot().unwrap();
+    let (length, rest) = snapshot[12..].split_first_chunk().unwrap();
+    let (header, image) = rest.split_at(u64::from_le_bytes(*length) as usize);
+    let header = str::from_utf8(header).unwrap().replace(r#""secs":0"#, &format!(r#""secs":{}"#, u64::MAX));
+    let body = [&(header.len() as u64).to_le_bytes(), header.as_bytes(), image].concat();
+    let forged = [&snapshot[..8], &crc32fast::hash(&body).to_le_bytes(), &body].concat();
+    let refusal = Run::resume(&forged, support::stopped_clock()).unwrap_err();
+    assert!(refusal.to_string().contains("more than a run can"), "{refusal}");
+}
