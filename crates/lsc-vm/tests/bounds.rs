@@ -1,6 +1,6 @@
 //! Bounds that take a generated script, or a clock that the test controls. Each runs on a test thread's 2 MB stack.
 
-#![allow(clippy::unwrap_used, clippy::panic, reason = "test helpers")]
+#![allow(clippy::unwrap_used, reason = "test helpers")]
 
 mod support;
 
@@ -10,25 +10,30 @@ use std::time::Duration;
 use lsc_vm::{Answer, Catalog, Clock, Gates, Halt, Inputs, Limits, Outcome, Reply, Run, Script, Settings, Source};
 use support::{Nobody, compile, drive, evaluate, settings};
 
-/// How often an endless loop runs its statement when each look at the clock takes a second, of the 60 allowed.
-fn turns_until_out_of_time(setup: &str, statement: &str) -> usize {
-    let source = format!("def run():\n {}\n for turn in range(100000):\n  {statement}\n", setup.replace('\n', "\n "));
+/// Whether 100 turns of a statement run out of time, when each look at the clock takes 12 of the 60 seconds.
+fn runs_out_of_time(setup: &str, statement: &str) -> bool {
+    let source = format!("def run():\n {}\n for turn in range(100):\n  {statement}\n", setup.replace('\n', "\n "));
     let looks = AtomicU64::new(0);
-    let clock = Clock::new(move || Duration::from_secs(looks.fetch_add(1, Ordering::Relaxed)));
+    let clock = Clock::new(move || Duration::from_secs(12 * looks.fetch_add(1, Ordering::Relaxed)));
     let script = compile(&source, &Catalog::bare()).unwrap();
     let mut run = Run::start(&script, settings(), &Inputs::default(), clock).unwrap();
-    let Halt::Ended(Outcome::Failed(error)) = drive(&mut run, &mut Nobody).0 else { panic!("{statement} finished") };
-    assert!(error.message.contains("compute_seconds"), "{}", error.message);
-    error.loops[0].variables[0].value.parse().unwrap()
+    let halt = drive(&mut run, &mut Nobody).0;
+    matches!(halt, Halt::Ended(Outcome::Failed(error)) if error.message.contains("compute_seconds"))
 }
 
 #[test]
 fn slow_work_that_counts_as_one_operation_looks_at_the_clock() {
-    assert!(turns_until_out_of_time("x = 1.7", "y = x ** 0.37") < 60);
-    assert!(turns_until_out_of_time("x = 1", "y = x ** 1e27") < 60);
-    let heavy_keys = "t = (1,)\nfor i in range(6):\n t = (t, t)\nd = {(t, i): i for i in range(8)}";
-    assert!(turns_until_out_of_time(heavy_keys, "y = merge(d, {'a': 1})") < 60);
-    assert!(turns_until_out_of_time("x = 1", &format!("y = [{}]", "x,".repeat(90_000))) < 1_000);
+    assert!(!runs_out_of_time("x = 1.7", "y = x ** 2"));
+    assert!(runs_out_of_time("x = 1.7", "y = x ** 0.37"));
+    assert!(runs_out_of_time("x = 1", "y = x ** 1e27"));
+    let keys = |depth| {
+        format!(
+            "t = (1,)\nfor i in range({depth}):\n t = (t, t)\nd = {{(t, 0): 0}}\nd = merge(d, {{i: i for i in range(7)}})"
+        )
+    };
+    assert!(!runs_out_of_time(&keys(1), "y = merge(d, {'a': 1})"));
+    assert!(runs_out_of_time(&keys(6), "y = merge(d, {'a': 1})"));
+    assert!(runs_out_of_time("x = 1", &format!("y = [{}]", "x,".repeat(90_000))));
 }
 
 #[test]
