@@ -167,6 +167,7 @@ pub(crate) struct LoopSite {
 
 #[derive(Debug, Default)]
 pub(crate) struct Code {
+    /// Padded to a power of two with instructions that are never reached.
     pub(crate) instructions: Vec<Instruction>,
     /// One for each instruction.
     pub(crate) places: Vec<Place>,

@@ -145,7 +145,10 @@ fn unique(call: &mut Call<'_>) -> Result<Value> {
         let hash = digest(heap, &state, item, 0)?;
         let mut repeated = false;
         for (_, earlier) in seen.iter_hash(hash).filter(|(known, _)| *known == hash) {
-            repeated = repeated || heap.equals(*earlier, item)?;
+            repeated = heap.equals(*earlier, item)?;
+            if repeated {
+                break;
+            }
         }
         if !repeated {
             seen.insert_unique(hash, (hash, item), |(hash, _)| *hash);
@@ -156,7 +159,12 @@ fn unique(call: &mut Call<'_>) -> Result<Value> {
 }
 
 /// The same for equal values. Amounts of different currencies differ, so they are never compared.
+#[inline(always)]
 fn digest(heap: &Heap, state: &RandomState, value: Value, depth: usize) -> Result<u64> {
+    if value.is_short_text() { Ok(state.hash_one(value.words())) } else { digest_in_general(heap, state, value, depth) }
+}
+
+fn digest_in_general(heap: &Heap, state: &RandomState, value: Value, depth: usize) -> Result<u64> {
     if value.is_text() {
         heap.meter.charge_text(value.text_bytes())?;
         return Ok(state.hash_one(heap.bytes(&value)));

@@ -15,6 +15,7 @@ use crate::{Fault, Result, Value};
 pub(super) const BYTES_PER_KEY: usize = 32;
 /// Up to this many keys are searched one by one.
 const UNINDEXED_KEYS: usize = 8;
+const QUICKLY_GROWING_KEYS: usize = 1_024;
 /// Hashing more than this is worth a look at the clock.
 const SLOW_KEY_BYTES: usize = 1_024;
 /// Layouts are never freed, so their width and their total size are capped.
@@ -158,6 +159,10 @@ impl Heap {
         keys.values.push(key.cleared());
         let (indexed, count) = (keys.index.len(), keys.values.len());
         if count > UNINDEXED_KEYS {
+            // Growing a small table costs more than the room that it would save.
+            if indexed == keys.index.capacity() && count < QUICKLY_GROWING_KEYS {
+                keys.index.reserve(count * 3, |entry| Entry::spread(entry.hash));
+            }
             for position in indexed..count {
                 let mut weight = 0;
                 let hash = self.hash_key(self.keys.values(table)[position], &mut weight)?;

@@ -77,6 +77,24 @@ impl Heap {
         Ok(value)
     }
 
+    /// A list or tuple of the `count` items that `fill` adds, in the room that a freed object left.
+    #[inline]
+    pub(crate) fn build_sequence(
+        &mut self,
+        tag: u8,
+        count: usize,
+        fill: impl FnOnce(&Self, &mut Vec<Value>),
+    ) -> Result<Value> {
+        self.make_room_for_list(count)?;
+        self.meter.charge_items(count)?;
+        let (value, object) = self.allocate(tag, count);
+        let mut items = std::mem::take(&mut object.items);
+        fill(self, &mut items);
+        self.objects[value.handle()].items = items;
+        self.mark_if_holding_taint(value);
+        Ok(value)
+    }
+
     /// The same items as a tuple. Only for a list that nothing else refers to yet.
     pub fn into_tuple(&self, list: Value) -> Value {
         Value::tagged(tag::TUPLE, list.handle() as u64)

@@ -2,9 +2,10 @@
 
 use ethnum::I256;
 
-use super::{DIGITS, Exact, Number, NumberError, POWERS, digits};
+use super::{DIGITS, Exact, Number, NumberError, POWERS, digits, product};
 
 impl Number {
+    #[inline(always)]
     pub fn plus(self, other: Self) -> Exact {
         let (left, right, scale) = self.aligned(other);
         Self::fit_wide(left + right, scale)
@@ -14,10 +15,12 @@ impl Number {
         self.plus(-other)
     }
 
+    #[inline(always)]
     pub fn times(self, other: Self) -> Exact {
-        Self::fit_wide(I256::from(self.mantissa) * I256::from(other.mantissa), (self.scale + other.scale) as i32)
+        Self::fit_wide(product(self.mantissa, other.mantissa), (self.scale + other.scale) as i32)
     }
 
+    #[inline]
     pub fn divided_by(self, other: Self) -> Exact {
         if other.is_zero() {
             return Err(NumberError::DivisionByZero);
@@ -27,7 +30,10 @@ impl Number {
         let zeros = DIGITS + 1 + digits(divisor) - digits(dividend);
         let quotient = match POWERS.get(zeros as usize).and_then(|power| dividend.checked_mul(*power)) {
             Some(scaled) => scaled / divisor,
-            None => (I256::from(dividend) * I256::from(10).pow(zeros.unsigned_abs()) / I256::from(divisor)).as_u128(),
+            None => (I256::from(dividend)
+                * product(POWERS[zeros as usize / 2] as i128, POWERS[(zeros as usize).div_ceil(2)] as i128)
+                / I256::from(divisor))
+            .as_u128(),
         };
         let scale = self.scale as i32 - other.scale as i32 + zeros;
         Ok(Self::fit(self.is_negative() != other.is_negative(), quotient, scale)?.normalized())

@@ -86,6 +86,7 @@ impl Number {
     }
 
     /// The one place that rounds a result. A magnitude may have been cut short, if a further digit is dropped here.
+    #[inline(always)]
     fn fit(negative: bool, magnitude: u128, scale: i32) -> Exact {
         if magnitude == 0 {
             return Ok(Self::ZERO);
@@ -102,6 +103,7 @@ impl Number {
         Ok(if magnitude > i64::MAX as u128 { number.normalized() } else { number })
     }
 
+    #[inline(always)]
     fn fit_wide(exact: I256, scale: i32) -> Exact {
         let (magnitude, dropped) = narrow(exact.unsigned_abs());
         Self::fit(exact < 0, magnitude, scale - dropped)
@@ -109,7 +111,16 @@ impl Number {
 
     /// The same number without trailing zeros.
     #[must_use]
-    pub(crate) fn normalized(mut self) -> Self {
+    #[inline(always)]
+    pub(crate) fn normalized(self) -> Self {
+        // 2^64 leaves 1 when divided by 5, so the two words tell whether it is a multiple without a long division.
+        let size = self.mantissa.unsigned_abs();
+        let remainders = size as u64 % 2 + ((size >> 64) as u64 % 5 + size as u64 % 5) % 5;
+        if remainders == 0 && self.scale > 0 { self.without_zeros() } else { self }
+    }
+
+    #[inline(never)]
+    fn without_zeros(mut self) -> Self {
         for zeros in [16, 8, 4, 2, 1] {
             // A multiple of 10^n is one of 2^n, which is far cheaper to test.
             if self.scale >= zeros && self.mantissa.trailing_zeros() >= zeros {
@@ -189,13 +200,25 @@ impl Number {
     }
 
     /// Both mantissas at the finer of the two scales.
+    #[inline(always)]
     fn aligned(self, other: Self) -> (I256, I256, i32) {
         let scale = self.scale.max(other.scale);
-        let widen = |number: Self| I256::from(number.mantissa) * I256::from(POWERS[(scale - number.scale) as usize]);
-        (widen(self), widen(other), scale as i32)
+        (self.shifted(scale - self.scale), other.shifted(scale - other.scale), scale as i32)
+    }
+
+    #[inline(always)]
+    fn shifted(self, zeros: u32) -> I256 {
+        if zeros == 0 { self.mantissa.into() } else { product(self.mantissa, POWERS[zeros as usize] as i128) }
     }
 }
 
+#[inline(always)]
+fn product(left: i128, right: i128) -> I256 {
+    let fits = left.unsigned_abs().leading_zeros() + right.unsigned_abs().leading_zeros() > 128;
+    if fits { (left * right).into() } else { I256::from(left) * I256::from(right) }
+}
+
+#[inline]
 fn digits(magnitude: u128) -> i32 {
     // 1233 / 4096 is just under log10(2), so the guess is right or one short.
     let guess = ((128 - magnitude.leading_zeros()) * 1233) >> 12;
@@ -203,6 +226,7 @@ fn digits(magnitude: u128) -> i32 {
 }
 
 /// Drops the last `count` digits, rounding half up.
+#[inline(always)]
 fn drop_digits(magnitude: u128, count: u32) -> u128 {
     match POWERS.get(count as usize) {
         Some(1) => magnitude,
@@ -215,14 +239,15 @@ fn drop_digits(magnitude: u128, count: u32) -> u128 {
 }
 
 /// The leading 37 or more digits, and how many were cut off.
+#[inline(always)]
 fn narrow(magnitude: U256) -> (u128, i32) {
     let (high, low) = magnitude.into_words();
     if high == 0 {
         return (low, 0);
     }
     let dropped = digits(high);
-    let cut = magnitude / U256::from(10u8).pow(dropped.unsigned_abs());
-    (cut.as_u128(), dropped)
+    let power = POWERS.get(dropped as usize).map_or_else(|| U256::from(POWERS[38]) * 10, |power| U256::from(*power));
+    ((magnitude / power).as_u128(), dropped)
 }
 
 impl From<usize> for Number {

@@ -34,9 +34,10 @@ impl Heap {
             };
         }
         if op == BinaryOp::Add && left.is_sequence() && left.tag() == right.tag() {
-            self.make_room_for_list(self.items(left).len() + self.items(right).len())?;
-            let items = self.read_items(left).chain(self.read_items(right)).collect();
-            return self.sequence_from(left.tag(), items);
+            return self.build_sequence(left.tag(), self.items(left).len() + self.items(right).len(), |heap, items| {
+                items.extend(heap.read_items(left));
+                items.extend(heap.read_items(right));
+            });
         }
         Err(self.unfit_operands(op, left, right))
     }

@@ -21,6 +21,12 @@ impl Heap {
 
     /// The comparison as a value, tainted by whatever it looked at.
     pub fn comparison(&self, op: CompareOp, left: Value, right: Value) -> Result<Value> {
+        if let Some(order) = left
+            .quick_order(right)
+            .filter(|_| !matches!(op, CompareOp::In | CompareOp::NotIn | CompareOp::Is | CompareOp::IsNot))
+        {
+            return Ok(Value::bool(op.holds_for(order)).tainted_by(left).tainted_by(right));
+        }
         self.take_met_taint();
         let holds = self.compare(op, left, right)?;
         Ok(Value::bool(holds).tainted_if(self.take_met_taint() || self.taint_of(left) || self.taint_of(right)))

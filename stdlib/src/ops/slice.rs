@@ -41,9 +41,12 @@ impl Heap {
             return Err(Fault::mistake(format!("Cannot take a slice of {}.", self.describe(object)))
                 .with_help("A slice is taken of a text, a list or a tuple."));
         }
-        let (items, tainted) = (self.items(object), tainted || self.item_taint(object));
-        let picked = self.positions(bounds, items.len())?.iter().map(|at| items[at].tainted_if(tainted)).collect();
-        self.sequence_from(object.tag(), picked)
+        let (positions, tainted) =
+            (self.positions(bounds, self.items(object).len())?, tainted || self.item_taint(object));
+        self.build_sequence(object.tag(), positions.count, |heap, picked| {
+            let items = heap.items(object);
+            picked.extend(positions.iter().map(|at| items[at].tainted_if(tainted)));
+        })
     }
 
     #[inline]
@@ -94,7 +97,7 @@ impl Heap {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn positions(&self, [start, stop, step]: [Value; 3], length: usize) -> Result<Positions> {
         let (start, stop, step) = (self.bound(start)?, self.bound(stop)?, self.bound(step)?.unwrap_or(1));
         if step > 0 {

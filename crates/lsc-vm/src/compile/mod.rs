@@ -143,6 +143,8 @@ impl<'a> Compiler<'a> {
         }
         self.code.steps.iter_mut().flat_map(|step| &mut step.handlers).for_each(|handler| resolve(&mut handler.jump));
         self.code.steps.sort_by_key(|step| step.id);
+        let padded = self.code.instructions.len().next_power_of_two();
+        self.code.instructions.resize(padded, Instruction::Finish { from: UNSET });
         self.heap.assume_all_live();
         Ok(Code { heap: Mutex::new(self.heap), ..self.code })
     }

@@ -30,6 +30,8 @@ impl Machine {
     #[inline(always)]
     fn run_from(&mut self, position: &mut usize, r: &mut RegisterFile, program: &Program, code: &Code) -> Result<Stop> {
         let Self { heap, context, registers, callers, fields, retried, .. } = self;
+        // There is a power of two of them, so a mask does the work of a bounds check, and without a branch.
+        let Some(last) = code.instructions.len().checked_sub(1) else { return Ok(Stop::Returned(Value::NONE)) };
         let instructions = &code.instructions[..];
 
         macro_rules! go {
@@ -82,7 +84,7 @@ impl Machine {
         }
 
         loop {
-            match instructions[*position] {
+            match instructions[*position & last] {
                 Instruction::Move { to, from } => r.set(to, r.get(from)),
                 Instruction::RequireValue { of } => {
                     if r.get(of).is_unset() {
