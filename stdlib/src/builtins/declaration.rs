@@ -226,7 +226,7 @@ impl Builtin {
     }
 
     /// Other flows carry taint with the items that they move.
-    #[inline(never)]
+    #[inline(always)]
     fn call_tracking(&self, call: &mut Call<'_>) -> Result<Value> {
         call.heap.take_met_taint();
         let result = (self.run)(call)?;

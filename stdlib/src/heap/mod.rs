@@ -85,6 +85,13 @@ impl Heap {
         &self.objects[value.handle()]
     }
 
+    /// Makes room at once. Room that is never used takes no memory, and the copies that growing leaves behind do.
+    pub(crate) fn expect_objects(&mut self, count: usize) {
+        self.objects.reserve(count.saturating_sub(self.collector.free_objects.len()));
+        self.buffers.reserve((count / 2).saturating_sub(self.collector.free_buffers.len()));
+        self.collector.young_objects.reserve(count);
+    }
+
     /// An empty object. It may have room left from an earlier life.
     #[inline(always)]
     fn allocate(&mut self, tag: u8, room: usize) -> (Value, &mut Object) {

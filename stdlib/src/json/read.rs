@@ -1,9 +1,14 @@
 //! JSON text to values. Objects with the same keys share one layout.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use jiter::{Jiter, JiterError, JiterErrorType, Peek};
 
 use crate::{Fault, Heap, Number, Value, limits};
+
+const RECENT_TEXTS: usize = 4_096;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum JsonError {
@@ -38,9 +43,18 @@ pub(super) fn validate(text: &str) -> Result<(), JsonError> {
 impl Heap {
     /// Reading is not charged as operations: how much may be read is a limit of its own.
     pub fn read_json(&mut self, text: &str) -> Result<Value, JsonError> {
+        // Records with short names and values take about this many bytes each.
+        self.expect_objects(text.len() / 32);
         let json = Jiter::new(text.as_bytes());
-        let mut reader =
-            Reader { heap: self, json, keys: Vec::new(), values: Vec::new(), long_keys: HashMap::default() };
+        let recent_texts = vec![Value::NONE; (text.len() / 256).min(RECENT_TEXTS).next_power_of_two()];
+        let mut reader = Reader {
+            heap: self,
+            json,
+            keys: Vec::new(),
+            values: Vec::new(),
+            long_keys: HashMap::default(),
+            recent_texts,
+        };
         reader.document().map_err(|stop| match *stop {
             Stop::Syntax(error) => JsonError::from_jiter(text, error),
             Stop::Refused(cause) => JsonError::at(text, reader.json.current_index(), cause),
@@ -76,6 +90,8 @@ struct Reader<'a> {
     keys: Vec<Value>,
     values: Vec<Value>,
     long_keys: HashMap<Box<[u8]>, Value>,
+    /// By hash, so that a name which many records repeat is stored once.
+    recent_texts: Vec<Value>,
 }
 
 impl Reader<'_> {
@@ -89,7 +105,7 @@ impl Reader<'_> {
     #[inline(always)]
     fn value(&mut self, peek: Peek, depth: usize) -> Result<Value, Box<Stop>> {
         Ok(match peek {
-            Peek::String => self.heap.text(self.json.known_str()?)?,
+            Peek::String => self.text()?,
             Peek::Array | Peek::Object if depth >= limits::VALUE_DEPTH => {
                 return Err(Stop::Refused(format!("nested more than {} deep", limits::VALUE_DEPTH)).into());
             }
@@ -102,6 +118,20 @@ impl Reader<'_> {
                 Err(_) => return Err(Stop::Refused("a number has more than 28 digits before its point".into()).into()),
             },
         })
+    }
+
+    #[inline(always)]
+    fn text(&mut self) -> Result<Value, Box<Stop>> {
+        let bytes = self.json.known_str()?.as_bytes();
+        if let Some(short) = Value::short_text(bytes) {
+            return Ok(short);
+        }
+        let slot = FixedState::default().hash_one(bytes) as usize & (self.recent_texts.len() - 1);
+        let recent = &mut self.recent_texts[slot];
+        if !recent.is_text() || recent.text_bytes() != bytes.len() || self.heap.bytes(recent) != bytes {
+            *recent = self.heap.text_from_utf8(bytes)?;
+        }
+        Ok(*recent)
     }
 
     fn array(&mut self, depth: usize) -> Result<Value, Box<Stop>> {

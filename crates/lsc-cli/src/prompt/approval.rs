@@ -78,9 +78,12 @@ fn place(pointer: &str) -> String {
 
 /// Each value that holds no other, with its JSON Pointer.
 fn leaves(value: &mut Data) -> Vec<(String, &mut Data)> {
+    // Every leaf has its own copy of the keys above it.
+    const LONGEST_POINTER: usize = 256;
     let (mut pending, mut found) = (vec![(String::new(), value)], Vec::new());
     while let Some((pointer, value)) = pending.pop() {
         match value {
+            Data::List(_) | Data::Tuple(_) | Data::Dict(_) if pointer.len() > LONGEST_POINTER => {}
             Data::List(items) | Data::Tuple(items) => {
                 pending.extend(
                     items.iter_mut().enumerate().rev().map(|(position, item)| (format!("{pointer}/{position}"), item)),
