@@ -100,14 +100,8 @@ pub fn prepare(world: World, launch: &Launch) -> Result<Result<Prepared, Refused
     let json = launch.inputs_file.as_deref().map(|path| read_file(path, FileKind::Inputs)).transpose()?;
     let params = [app.map(|(_, app)| app.params.clone()).unwrap_or_default(), typed(&launch.params)].concat();
     let inputs = Inputs { json: json.as_deref(), values: typed(&launch.inputs), params };
-    let run = Run::start(&script, settings, &inputs, clock()).map_err(|error| {
-        let configured =
-            app.zip(world.config.path.as_deref()).and_then(|(app, path)| set_in(path, app, &error, launch));
-        match configured {
-            Some(help) => RunsError::Input { error, help: Some(help) },
-            None => input_error(error, launch, json.as_deref()),
-        }
-    })?;
+    let run = Run::start(&script, settings, &inputs, clock())
+        .map_err(|error| input_error(error, launch, json.as_deref(), world.config.path.as_deref().zip(app)))?;
     let app = app.map(|(name, _)| name.clone());
     Ok(Ok(Prepared { run, world, app, allowed_by_flag: launch.allow_updates }))
 }
@@ -152,7 +146,12 @@ fn set_in(config: &Path, (app_name, app): App<'_>, error: &InputError, launch: &
     configured.then(|| format!("Change `params` under [apps.{app_name}] in {}.", shown_path(config)))
 }
 
-fn input_error(error: InputError, launch: &Launch, json: Option<&str>) -> RunsError {
+fn input_error(
+    error: InputError,
+    launch: &Launch,
+    json: Option<&str>,
+    configured: Option<(&Path, App<'_>)>,
+) -> RunsError {
     let file = launch.inputs_file.as_deref().map(Path::to_string_lossy).zip(json);
     let help = match (&error, &file) {
         (InputError::Json(error), Some((name, text))) => {
@@ -167,7 +166,7 @@ fn input_error(error: InputError, launch: &Launch, json: Option<&str>) -> RunsEr
         (InputError::UnknownInput { .. } | InputError::UnfitInput(_), Some((name, _))) if launch.inputs.is_empty() => {
             Some(format!("It is in {name}."))
         }
-        _ => None,
+        _ => configured.and_then(|(config, app)| set_in(config, app, &error, launch)),
     };
     RunsError::Input { error, help }
 }
