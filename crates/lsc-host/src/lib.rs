@@ -20,6 +20,6 @@ pub use discovery::{Discovery, ExcludeError, Found};
 pub use file::{FileError, FileKind, read_file};
 pub use fixtures::{AnswerList, Answers, Cursors, Fixtures, FixturesHost, TrackedHost, record};
 #[cfg(feature = "live")]
-pub use live::{Invitation, Invite, LiveHost, SetupError, Started, TokenFile, TokenStore, Unset, expand};
+pub use live::{Invitation, Invite, LiveHost, SetupError, Started, TokenFile, TokenStore, Unset, Waiter, expand};
 pub use lock::{Change, Drift, Lock};
 pub use world::World;

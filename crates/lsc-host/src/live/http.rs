@@ -4,16 +4,16 @@
 //! machine unencrypted.
 
 use std::error::Error;
-use std::io::Read;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use lsc_vm::CallError;
-use reqwest::StatusCode;
-use reqwest::blocking::{Client, ClientBuilder, Request, RequestBuilder};
 use reqwest::header::HeaderMap;
+use reqwest::{Client, ClientBuilder, Request, RequestBuilder, StatusCode};
 use url::{Host, Url};
+
+use super::waiter::Waiter;
 
 /// Above the 25 MB that a run fetches by default, with room for a service's wrapping.
 pub(super) const LARGEST_REPLY: u64 = 128 << 20;
@@ -29,6 +29,7 @@ pub(super) struct Http {
     /// Made when it is first needed, since it reads the machine's certificates.
     outward: OnceLock<Result<Client, String>>,
     timeout: Duration,
+    waiter: Waiter,
 }
 
 #[derive(Debug)]
@@ -40,8 +41,9 @@ pub(super) struct Response {
 
 impl Http {
     pub(super) fn new(timeout: Duration) -> Result<Self, String> {
-        let client = builder(timeout).no_proxy().tls_certs_only([]).build();
-        Ok(Self { client: client.map_err(|error| cause(&error))?, outward: OnceLock::new(), timeout })
+        let client = builder(timeout).no_proxy().tls_certs_only([]).build().map_err(|error| cause(&error))?;
+        let waiter = Waiter::inline().map_err(|error| cause(&error))?;
+        Ok(Self { client, outward: OnceLock::new(), timeout, waiter })
     }
 
     fn client_for(&self, request: &Request) -> Result<&Client, String> {
@@ -58,28 +60,15 @@ impl Http {
     /// Sends it once. The error is `Refused` only when nothing can have arrived.
     pub(super) fn once(&self, request: RequestBuilder) -> Result<Response, CallError> {
         let unsent = |error: reqwest::Error| format!("the request cannot be made: {}", cause(&error.without_url()));
-        let request = request.timeout(self.timeout).build().map_err(unsent).map_err(CallError::Refused)?;
+        let request = request.build().map_err(unsent).map_err(CallError::Refused)?;
         let client = self.client_for(&request).map_err(CallError::Refused)?;
-        let server = request.url().origin().ascii_serialization();
-        let mut response = client.execute(request).map_err(|error| match error.without_url() {
-            error if error.is_connect() || error.is_builder() => {
-                CallError::Refused(format!("cannot connect to {server}: {}", cause(&error)))
-            }
-            error if error.is_timeout() => {
-                CallError::Interrupted(format!("no reply came within {} seconds", self.timeout.as_secs_f32()))
-            }
-            error => CallError::Interrupted(format!("the connection broke: {}", cause(&error))),
-        })?;
-        let mut body = Vec::new();
-        let read = (&mut response).take(LARGEST_REPLY + 1).read_to_end(&mut body);
-        match read.map_err(|error| CallError::Interrupted(format!("its reply was cut off: {}", cause(&error))))? {
-            size if size as u64 > LARGEST_REPLY => Err(CallError::Interrupted(too_large())),
-            _ => Ok(Response {
-                status: response.status(),
-                headers: std::mem::take(response.headers_mut()),
-                body: String::from_utf8(body).map_err(|_| CallError::Interrupted("its reply is not text".into()))?,
-            }),
-        }
+        // A write must not be put on a connection that the server has closed.
+        self.waiter.catch_up();
+        let response = self.waiter.within(self.timeout, exchange(client, request));
+        // The connection is now closed or idle, and its idle time counts from here.
+        self.waiter.catch_up();
+        let too_late = || format!("no reply came within {} seconds", self.timeout.as_secs_f32());
+        response.ok_or_else(|| CallError::Interrupted(too_late()))?
     }
 
     /// For a request that changes nothing. It is sent again, a few times, while `is_passing` says that the trouble will pass.
@@ -111,6 +100,29 @@ impl Response {
     }
 }
 
+async fn exchange(client: &Client, request: Request) -> Result<Response, CallError> {
+    let server = request.url().origin();
+    let mut response = client.execute(request).await.map_err(|error| match error.without_url() {
+        error if error.is_connect() || error.is_builder() => {
+            CallError::Refused(format!("cannot connect to {}: {}", server.ascii_serialization(), cause(&error)))
+        }
+        error => CallError::Interrupted(format!("the connection broke: {}", cause(&error))),
+    })?;
+    let cut_off = |error| CallError::Interrupted(format!("its reply was cut off: {}", cause(&error)));
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url).map_err(cut_off)? {
+        if (body.len() + chunk.len()) as u64 > LARGEST_REPLY {
+            return Err(CallError::Interrupted(too_large()));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Response {
+        status: response.status(),
+        headers: std::mem::take(response.headers_mut()),
+        body: String::from_utf8(body).map_err(|_| CallError::Interrupted("its reply is not text".into()))?,
+    })
+}
+
 pub(super) fn too_large() -> String {
     format!("its reply is larger than {} MB", LARGEST_REPLY >> 20)
 }
@@ -138,7 +150,8 @@ fn builder(timeout: Duration) -> ClientBuilder {
         .user_agent(concat!("lsc/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
-        .connect_timeout(timeout.min(Duration::from_secs(10)))
+        // It is the shorter one, since only it says that nothing was sent.
+        .connect_timeout((timeout / 2).min(Duration::from_secs(10)))
         // A write on a connection that the server has just dropped would count as interrupted.
         .pool_idle_timeout(Duration::from_secs(4))
 }

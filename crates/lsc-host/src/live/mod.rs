@@ -15,6 +15,7 @@ mod salesforce;
 mod secrets;
 mod service;
 mod tokens;
+mod waiter;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ use self::secrets::Secrets;
 pub use self::secrets::{Unset, expand};
 use self::service::{Service, Setup};
 pub use self::tokens::{TokenFile, TokenStore};
+pub use self::waiter::Waiter;
 use crate::config::Config;
 
 #[derive(Debug)]

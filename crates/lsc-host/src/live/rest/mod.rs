@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use lsc_vm::wording::quoted;
 use lsc_vm::{CallError, Data, ToolCall};
-use reqwest::blocking::RequestBuilder;
+use reqwest::RequestBuilder;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Method, StatusCode};
 use url::{Url, form_urlencoded};

@@ -1,0 +1,43 @@
+//! Lets a thread that blocks wait for the futures of a client library.
+
+use std::io;
+use std::time::Duration;
+
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::yield_now;
+
+/// It has its runtime until it is dropped.
+#[derive(Debug)]
+pub struct Waiter(Option<Runtime>);
+
+impl Waiter {
+    /// Its tasks run on the thread that waits, and stand still between two waits. Handing each call to another thread
+    /// would cost more than a call to this machine does.
+    pub fn inline() -> io::Result<Self> {
+        Ok(Self(Some(Builder::new_current_thread().enable_all().build()?)))
+    }
+
+    /// For a connection that must be listened to all the time.
+    pub fn with_thread(name: &str) -> io::Result<Self> {
+        Ok(Self(Some(Builder::new_multi_thread().worker_threads(1).thread_name(name).enable_all().build()?)))
+    }
+
+    /// `None` if the time is up first.
+    pub fn within<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+        self.0.as_ref()?.block_on(async { tokio::time::timeout(limit, work).await.ok() })
+    }
+
+    /// Lets its tasks see what has happened meanwhile, such as that a server has closed an idle connection.
+    pub fn catch_up(&self) {
+        // The first turn reads the events, and the second runs the tasks that they woke.
+        let two_turns = || async { (yield_now().await, yield_now().await) };
+        self.0.iter().for_each(|runtime| _ = runtime.block_on(two_turns()));
+    }
+}
+
+impl Drop for Waiter {
+    /// The usual drop would wait for the lookup of a name, and panics inside another runtime.
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+    }
+}
