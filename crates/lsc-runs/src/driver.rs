@@ -1,10 +1,11 @@
 //! Drives a run against the outside world, and keeps it in the store as it goes.
 //!
-//! No call leaves until its entry is durable. The reply to a write, a model or a person is durable before the run
-//! computes any further.
+//! No call leaves until its entry is durable. The reply to a write, a model or a person is durable with the
+//! entry of the next call, or sooner if that is not there at once.
 
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use lsc_vm::{Call, CallError, Entry, Outcome, Reply, Run, StepKind, Turn};
 
 use crate::error::RunsError;
@@ -57,7 +58,7 @@ impl Driver<'_> {
                 if !is_write && caller.stop.is_cancelled() {
                     return self.rest(State::Stopped);
                 }
-                if let Some(wish) = self.keeper.save(State::Running)? {
+                if let Some(wish) = self.keeper.save_to_call()? {
                     let withheld = CallError::Unavailable("the run was cancelled before it was sent.".into());
                     self.keeper.note(Moment::now(Event::Entries(vec![Entry::Reply(Reply::Failed(withheld))])));
                     return Ok(self.keeper.cancel(wish)?.into());
@@ -81,7 +82,17 @@ impl Driver<'_> {
         if !is_reply && caller.stop.is_cancelled() {
             return Ok(Taken::Rest(State::Stopped));
         }
-        let verdict = self.judge_write(&entries)?;
+        let (by, took) = if is_reply { std::mem::take(&mut self.replied) } else { Default::default() };
+        let moment = Moment { by, took, ..Moment::now(Event::Entries(entries)) };
+        let is_call = matches!(moment.entries().last(), Some(Entry::Tool(_) | Entry::Page(_) | Entry::Model { .. }));
+        if is_call && self.keeper.story.owes_skip.is_none() && self.keeper.enter_call(&moment, self.run.usage())? {
+            moment.entries().iter().for_each(|entry| (caller.watch)(entry));
+            return Ok(Taken::GoOn);
+        }
+        if let Some(wish) = self.keeper.save_held_reply()? {
+            return Ok(Taken::Cancel(wish));
+        }
+        let verdict = self.judge_write(moment.entries())?;
         if let Verdict::Overtaken(earlier) = verdict {
             let reason = format!("the work of the run {earlier}, whose writes it was to skip, has gone on meanwhile");
             return Ok(Taken::Cancel(Cancellation { by: "lsc".into(), reason: Some(reason) }));
@@ -91,10 +102,10 @@ impl Driver<'_> {
             return Ok(Taken::Rest(State::Waiting));
         }
 
-        entries.iter().for_each(|entry| (caller.watch)(entry));
-        let (by, took) = if is_reply { std::mem::take(&mut self.replied) } else { Default::default() };
+        moment.entries().iter().for_each(|entry| (caller.watch)(entry));
         self.keeper.usage = self.run.usage();
-        self.keeper.note(Moment { by, took, ..Moment::now(Event::Entries(entries)) });
+        // It comes after any decision that the verdict has noted.
+        self.keeper.note(Moment { at: Timestamp::now(), ..moment });
         if let Verdict::Repeat { event, reply } = verdict {
             self.keeper.note(Moment::now(event));
             reply.map_or(Ok(()), |reply| self.reply(reply, None, Duration::ZERO))?;
@@ -103,7 +114,8 @@ impl Driver<'_> {
         let step = self.keeper.story.history.steps.last();
         let is_precious = step.is_some_and(|step| !matches!(step.start.kind, StepKind::Read | StepKind::Query));
         if is_reply && is_precious && self.run.is_computing() {
-            return Ok(self.keeper.save(State::Running)?.map_or(Taken::GoOn, Taken::Cancel));
+            let wish = self.keeper.hold_reply_during(|| self.run.compute_ahead())?;
+            return Ok(wish.map_or(Taken::GoOn, Taken::Cancel));
         }
         Ok(Taken::GoOn)
     }
@@ -128,6 +140,9 @@ impl Driver<'_> {
     }
 
     fn end(mut self, outcome: Outcome) -> Result<Session, RunsError> {
+        if let Some(wish) = self.keeper.save_held_reply()? {
+            return Ok(self.keeper.cancel(wish)?.into());
+        }
         self.keeper.usage = self.run.usage();
         let ending = Ending { outcome, dropped_log_lines: self.run.dropped_log_lines() };
         // The VM knows no difference between being stopped for now and for good.

@@ -94,6 +94,11 @@ impl Moment {
     pub(crate) fn by(by: &str, event: Event) -> Self {
         Self { by: Some(by.into()), ..Self::now(event) }
     }
+
+    /// None if it did not come from the VM.
+    pub(crate) fn entries(&self) -> &[Entry] {
+        if let Event::Entries(entries) = &self.event { entries } else { &[] }
+    }
 }
 
 /// The VM's entries as they count now: a write that was settled has only the reply that came after that.

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use lsc_host::Cursors;
-use lsc_vm::{Outcome, RunError, Usage};
+use lsc_vm::{Entry, Outcome, RunError, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::error::RunsError;
 use crate::event::{Cancellation, Event, Moment};
+use crate::linger::Linger;
 use crate::origin::{Origin, RunId};
 use crate::report::{Ending, Report, State};
 use crate::runs::Runs;
 use crate::spool::{Head, Spool};
-use crate::store::{Access, Lock, Store, StoreError, Transaction};
+use crate::store::{Access, Hold, Lock, Statement, Store, StoreError, Transaction};
 use crate::story::Story;
+use crate::stride::Stride;
 use crate::tables::parts::Part;
 use crate::tables::{self, journal, parts, runs};
 use crate::{audit, queue};
@@ -38,6 +40,11 @@ pub(crate) struct Keeper {
     revision: i64,
     /// How many writes the store knows to have been sent.
     sent: u32,
+    /// This owner has told the store that the run is running.
+    is_running: bool,
+    /// A reply has been held back for the commit of the next call.
+    holds_reply: bool,
+    linger: Option<Linger>,
     moments: Vec<Moment>,
     audit: Vec<tables::audit::Change>,
     parts: Vec<(Part, Vec<u8>)>,
@@ -52,9 +59,24 @@ pub(crate) struct Place {
 
 impl Keeper {
     pub(crate) fn for_new_run(runs: &Runs, origin: Origin) -> Self {
-        let (store, is_worker, spool, has_steps) = (runs.store.clone(), runs.is_worker, runs.spool.clone(), true);
-        let (lock, story, usage, revision, sent, moments, audit, parts) = Default::default();
-        Self { store, is_worker, spool, has_steps, lock, origin, story, usage, revision, sent, moments, audit, parts }
+        Self {
+            store: runs.store.clone(),
+            is_worker: runs.is_worker,
+            spool: runs.spool.clone(),
+            has_steps: true,
+            lock: None,
+            origin,
+            story: Story::default(),
+            usage: Usage::default(),
+            revision: 0,
+            sent: 0,
+            is_running: false,
+            holds_reply: false,
+            linger: None,
+            moments: Vec::new(),
+            audit: Vec::new(),
+            parts: Vec::new(),
+        }
     }
 
     pub(crate) fn for_stored_run(
@@ -91,9 +113,62 @@ impl Keeper {
 
     /// Gives any wish to cancel the run that another process has left.
     pub(crate) fn save(&mut self, state: State) -> Result<Option<Cancellation>, RunsError> {
-        // The process may have been frozen since the commit, and is about to send.
-        let saved = self.commit(state, &mut |_| Ok(())).and_then(|wish| self.require_lock().map(|()| wish));
-        saved.map_err(|error| self.failed(error))
+        self.commit(state, &mut |_| Ok(())).map_err(|error| self.failed(error))
+    }
+
+    /// Unless it gives a wish, all that is noted is saved and the run is still this owner's, so its call may leave.
+    pub(crate) fn save_to_call(&mut self) -> Result<Option<Cancellation>, RunsError> {
+        let mut is_saved = self.is_running && self.moments.is_empty();
+        loop {
+            if !is_saved && let Some(wish) = self.save(State::Running)? {
+                return Ok(Some(wish));
+            }
+            // The process may have been frozen since the commit. Only another one can tell whether it was overtaken.
+            is_saved = self.require_lock().map_err(|error| self.failed(error))? == Hold::Kept;
+            if is_saved {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// The usual way to note and save a moment that ends in a call. It gives `false`, and does neither, if the call
+    /// needs a closer look: someone wishes the run cancelled, or another run has sent the same write.
+    pub(crate) fn enter_call(&mut self, moment: &Moment, usage: Usage) -> Result<bool, RunsError> {
+        let mut enter = || {
+            let Some(stride) = self.stride(Some(moment), &usage)? else { return Ok(false) };
+            self.require_lock()?;
+            stride.make(&self.store)
+        };
+        let is_entered = enter().map_err(|error| self.failed(error))?;
+        if is_entered {
+            self.story.add(moment);
+            self.usage = usage;
+            self.forget_saved(State::Running);
+        }
+        Ok(is_entered)
+    }
+
+    /// The reply that has just been noted is saved during `compute` if that takes more than a moment. Otherwise it is
+    /// held for [`Keeper::enter_call`] or [`Keeper::save_held_reply`].
+    pub(crate) fn hold_reply_during(&mut self, compute: impl FnOnce()) -> Result<Option<Cancellation>, RunsError> {
+        let stride = self.stride(None, &self.usage).map_err(|error| self.failed(error))?;
+        if stride.is_some() && self.linger.is_none() {
+            self.linger = Linger::start(self.store.clone()).ok();
+        }
+        let Some((stride, linger)) = stride.zip(self.linger.as_ref()) else { return self.save(State::Running) };
+        match linger.hold(stride, compute).transpose().map_err(|error| self.failed(error))? {
+            Some(true) => self.forget_saved(State::Running),
+            Some(false) => return Err(self.failed(StoreError::Overtaken)),
+            None => {}
+        }
+        // Even if it has been saved, nobody has looked for a wish.
+        self.holds_reply = true;
+        Ok(None)
+    }
+
+    /// Before anything but a usual call, since that may take long or fail.
+    pub(crate) fn save_held_reply(&mut self) -> Result<Option<Cancellation>, RunsError> {
+        if self.holds_reply { self.save(State::Running) } else { Ok(None) }
     }
 
     pub(crate) fn enqueue(&mut self, also: Also<'_>) -> Result<(), RunsError> {
@@ -135,8 +210,59 @@ impl Keeper {
         Report::of(&self.origin, self.story, state, self.usage)
     }
 
-    fn require_lock(&mut self) -> Result<(), StoreError> {
-        if self.lock.as_mut().map_or(Ok(true), |lock| lock.is_held())? { Ok(()) } else { Err(StoreError::Overtaken) }
+    fn require_lock(&mut self) -> Result<Hold, StoreError> {
+        let hold = self.lock.as_mut().map_or(Ok(Hold::Kept), |lock| lock.hold())?;
+        if hold == Hold::Lost { Err(StoreError::Overtaken) } else { Ok(hold) }
+    }
+
+    /// The position of the first moment that is not in the store.
+    fn first_unsaved(&self) -> i64 {
+        self.story.moments - self.moments.len() as i64
+    }
+
+    /// For the journal and the audit: what is noted, and then `call` with what it adds to the audit.
+    fn statements<'a>(
+        &'a self,
+        call: Option<&'a Moment>,
+        audited: &'a [tables::audit::Change],
+    ) -> impl Iterator<Item = Result<Statement, StoreError>> {
+        let moments = (self.first_unsaved()..).zip(self.moments.iter().chain(call));
+        let audit = self.audit.iter().chain(audited).map(|change| change.statement(self.id()));
+        moments.map(|(position, moment)| journal::append(self.id(), position, moment)).chain(audit)
+    }
+
+    /// `None` if what there is to save needs a whole transaction.
+    fn stride(&self, call: Option<&Moment>, usage: &Usage) -> Result<Option<Stride>, StoreError> {
+        let audited = call.map(|call| audit::changes(&self.origin, &self.story, call)).unwrap_or_default();
+        let mut amended = self.audit.iter().chain(&audited).filter_map(|change| change.amends());
+        let touches_row_twice =
+            amended.next().is_some_and(|position| position >= self.first_unsaved()) || amended.next().is_some();
+        let is_long = self.moments.len() + self.audit.len() + audited.len() >= Stride::MOST_CHANGES;
+        if !self.is_running || !self.parts.is_empty() || touches_row_twice || is_long {
+            return Ok(None);
+        }
+        let (run, revision, at) = (self.id().clone(), self.revision, jiff::Timestamp::now());
+        let progress = runs::Progress {
+            at,
+            moments: self.story.moments + i64::from(call.is_some()),
+            sent: self.story.sent + u32::from(call.is_some_and(|call| call.entries().iter().any(Entry::is_write))),
+            usage,
+            is_calling: call.is_some(),
+            digest: audited.iter().find_map(|change| change.digest()),
+        };
+        let guard = runs::advance(&run, revision, progress)?;
+        Ok(Some(Stride {
+            run,
+            revision,
+            at,
+            guard,
+            changes: self.statements(call, &audited).collect::<Result<_, _>>()?,
+        }))
+    }
+
+    fn forget_saved(&mut self, state: State) {
+        (self.revision, self.sent, self.is_running) = (self.revision + 1, self.story.sent, state == State::Running);
+        (self.moments, self.audit, self.parts, self.holds_reply) = Default::default();
     }
 
     fn outlives_run(&self, part: Part, body: &[u8]) -> bool {
@@ -171,10 +297,7 @@ impl Keeper {
             also(sql)?;
             let wish =
                 runs::save(sql, record, self.revision, runs::Change { state, at, story, usage: &self.usage, look_at })?;
-            for (position, moment) in (story.moments - self.moments.len() as i64..).zip(&self.moments) {
-                journal::append(sql, &record.id, position, moment)?;
-            }
-            self.audit.iter().try_for_each(|change| tables::audit::apply(sql, &record.id, change))?;
+            self.statements(None, &[]).try_for_each(|statement| statement?.execute(sql))?;
             let mut needed =
                 self.parts.iter().filter(|(part, body)| !state.is_over() || self.outlives_run(*part, body));
             needed.try_for_each(|(part, body)| parts::put(sql, &record.id, *part, body))?;
@@ -189,8 +312,7 @@ impl Keeper {
             }
             Ok(wish)
         })?;
-        (self.revision, self.sent) = (self.revision + 1, self.story.sent);
-        (self.moments, self.audit, self.parts) = Default::default();
+        self.forget_saved(state);
         Ok(wish)
     }
 

@@ -8,6 +8,7 @@ mod driver;
 mod error;
 mod event;
 mod keeper;
+mod linger;
 mod listing;
 mod location;
 mod moving;
@@ -25,6 +26,7 @@ mod runs;
 mod spool;
 mod store;
 mod story;
+mod stride;
 mod tables;
 mod target;
 #[cfg(feature = "postgres")]
@@ -46,7 +48,7 @@ pub use report::{Report, State, Status};
 pub use runs::{Caller, Runs, Session, Settlement};
 #[cfg(feature = "postgres")]
 pub use store::PostgresStore;
-pub use store::{Access, Cell, FromCell, Lock, Row, SqliteStore, Store, StoreError, Transaction};
+pub use store::{Access, Cell, FromCell, Hold, Lock, Row, SqliteStore, Statement, Store, StoreError, Transaction};
 pub use story::{Asked, Waiting};
 pub use target::{Begun, Launch, Refused, Target};
 pub use versions::{Review, Version, effects_not_in, unified_diff};

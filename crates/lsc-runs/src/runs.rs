@@ -279,7 +279,7 @@ impl Runs {
         let was_in_doubt = self.write(|sql| {
             let is_in_doubt = tables::audit::count_writes(sql, id, WriteOutcome::Unknown)? > 0;
             let mut changes = changes.iter().filter(|_| is_in_doubt);
-            changes.try_for_each(|change| tables::audit::apply(sql, id, change)).map(|()| is_in_doubt)
+            changes.try_for_each(|change| change.statement(id)?.execute(sql)).map(|()| is_in_doubt)
         })?;
         if !was_in_doubt {
             return Err(nothing());

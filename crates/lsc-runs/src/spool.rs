@@ -92,7 +92,9 @@ fn enter(sql: &mut dyn Transaction, path: &Path) -> Result<(), StoreError> {
         0,
         runs::Change { state, at: ended_at, story: &Story::of(&moments), usage: &usage, look_at: None },
     )?;
-    (0..).zip(&moments).try_for_each(|(position, moment)| journal::append(sql, &record.id, position, moment))?;
+    (0..)
+        .zip(&moments)
+        .try_for_each(|(position, moment)| journal::append(&record.id, position, moment)?.execute(sql))?;
     parts.into_iter().zip(bodies).try_for_each(|(part, body)| parts::put(sql, &record.id, part, body))
 }
 

@@ -167,9 +167,7 @@ impl Run {
     }
 
     pub fn advance(&mut self) -> Turn<'_> {
-        if self.is_computing() && self.journal.is_empty() {
-            self.timed(true, Self::compute);
-        }
+        self.compute_ahead();
         if !self.journal.is_empty() {
             return Turn::Record(std::mem::take(&mut self.journal));
         }
@@ -177,6 +175,13 @@ impl Run {
             State::InStep { pending, .. } => Turn::Call(pending.call()),
             State::Ended(outcome) => Turn::Ended((**outcome).clone()),
             State::Computing => Turn::Record(Vec::new()),
+        }
+    }
+
+    /// Does the computing of the next [`Run::advance`], and hands nothing out.
+    pub fn compute_ahead(&mut self) {
+        if self.is_computing() && self.journal.is_empty() {
+            self.timed(true, Self::compute);
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 
 use serde_json::Value;
@@ -40,6 +40,8 @@ pub enum Response {
         headers: Vec<(String, String)>,
         body: String,
     },
+    /// A 200 that lets the client keep the connection, which is closed between two waits at the barrier.
+    ClosedUnsaid(String, Arc<Barrier>),
     /// Starts a 200, and closes the connection within its body.
     Cut,
     /// Closes the connection without a word.
@@ -154,6 +156,12 @@ impl Response {
                 let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
                 let framing = format!("Content-Length: {}\r\nConnection: close", body.len());
                 stream.write_all(format!("HTTP/1.1 {status} Status\r\n{headers}{framing}\r\n\r\n{body}").as_bytes())
+            }
+            Self::ClosedUnsaid(body, barrier) => {
+                stream
+                    .write_all(format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?;
+                barrier.wait();
+                stream.shutdown(std::net::Shutdown::Both).map(|()| _ = barrier.wait())
             }
             Self::Cut => stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n{\""),
             Self::HangUp => Ok(()),

@@ -1,6 +1,6 @@
 //! The process is killed, or a write is cut off.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
@@ -88,6 +88,49 @@ fn a_run_killed_in_a_write_says_what_to_look_for_and_goes_on_once_that_is_settle
             .any(|line| ["\"settlement\"", "\"controller\"", "It is there"].iter().all(|part| line.contains(part))),
         "{audit}"
     );
+}
+
+#[test]
+fn a_reply_is_saved_while_the_script_computes_on_so_a_kill_leaves_no_doubt() {
+    let script = "def run():\n    for n in range(3):\n        \
+                  Crm.sf_create_record(sobject=\"Task\", record={\"Subject\": f\"Call {n}\"})\n    \
+                  for a in range(100000):\n        for b in range(100000):\n            pass\n";
+    let (crm, has_arrived, release) = Crm::holding(script, "Call 2");
+    let mut child = crm.spawn("run tasks --yes --limit operations=99000000000 --limit compute_seconds=900");
+    has_arrived.recv().unwrap();
+    drop(release);
+    let id = crm.last_run().unwrap().0;
+    while crm.json(&format!("show {id}"))["steps"][2]["status"] != "done" {}
+    child.kill().and_then(|()| child.wait()).unwrap();
+    while crm.last_run().unwrap().1 == "running" {}
+    assert_eq!(crm.last_run().unwrap().1, "stopped");
+    assert_eq!(crm.project.lsc("audit --json").out.matches(r#""outcome":"made""#).count(), 3);
+}
+
+/// The first connection is closed while the run waits for the other connector.
+#[test]
+fn a_write_is_not_put_on_a_connection_that_the_server_has_closed() {
+    let script = r#"
+def run():
+    Crm.sf_create_record(sobject="Task", record={"Subject": "Call 0"})
+    Other.sf_create_record(sobject="Task", record={"Subject": "Call 1"})
+    Crm.sf_create_record(sobject="Task", record={"Subject": "Call 2"})
+"#;
+    let closing = Arc::new(Barrier::new(2));
+    let crm = Crm::new(script, move |subject| match subject {
+        "Call 0" => Some(Response::ClosedUnsaid(json!({"id": "1", "success": true}).to_string(), closing.clone())),
+        "Call 1" => {
+            closing.wait();
+            closing.wait();
+            None
+        }
+        _ => None,
+    });
+    let config = crm.project.read("lsc.toml");
+    let connector = &config[config.find("[connectors").unwrap()..config.find("[apps").unwrap()];
+    crm.configure("[apps", &(connector.replace("Crm", "Other") + "[apps"));
+    let report = crm.json("run tasks --yes");
+    assert_eq!((&report["status"], crm.received()), (&json!("done"), calls(0..3)), "{report}");
 }
 
 #[test]

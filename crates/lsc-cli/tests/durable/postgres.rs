@@ -134,6 +134,35 @@ fn a_frozen_owner_loses_its_run_and_then_records_and_sends_nothing() {
     assert_eq!(crm.json(&format!("show {id}"))["writes"], report["writes"]);
 }
 
+/// It thaws to find that its commit was made and that nobody holds the lock.
+#[cfg(unix)]
+#[test]
+#[ignore = "needs .ci/services"]
+fn an_owner_frozen_between_its_commit_and_its_write_does_not_send_what_another_has_sent() {
+    let crm = shared(Crm::new(TASKS, |_| None), "&takeover_seconds=1");
+    let address = crm.store.as_ref().unwrap().replace("&takeover_seconds=1", "");
+    crm.json("runs");
+    sql(
+        &address,
+        "CREATE TABLE go (); CREATE SEQUENCE waits;
+         CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+             WHILE NOT EXISTS (SELECT FROM go) LOOP PERFORM nextval('waits'), pg_sleep(0.01); END LOOP; RETURN NEW;
+         END $$;
+         CREATE TRIGGER wait BEFORE INSERT ON audit FOR EACH ROW WHEN (position('Call 1' IN NEW.body) > 0)
+             EXECUTE FUNCTION wait()",
+    );
+    let frozen = crm.spawn("run tasks --yes --input count=3");
+    while sql(&address, "SELECT is_called FROM waits") != "t" {}
+    crate::common::crm::signal(&frozen, "STOP");
+    sql(&address, "INSERT INTO go DEFAULT VALUES");
+    while crm.last_run().unwrap().1 == "running" {}
+    assert_eq!(crm.json(&format!("settle {} --not-made", crm.last_run().unwrap().0))["status"], "done");
+
+    crate::common::crm::signal(&frozen, "CONT");
+    assert_refused(&wait(frozen), "another process is working on");
+    assert_eq!(crm.received(), calls(0..3));
+}
+
 #[test]
 #[ignore = "needs .ci/services"]
 fn a_run_outlasts_the_loss_of_its_connections() {

@@ -53,7 +53,7 @@ fn a_run_that_is_cancelled_while_it_runs_takes_no_further_step() {
     let report = wait(child).json();
     assert_eq!((&report["error"]["kind"], crm.received()), (&json!("Cancelled"), calls(0..2)));
     assert!(text(&report["error"]["message"]).ends_with("cancelled the run: wrong-month"));
-    assert_eq!(report["writes"][1]["unknown"], json!(null));
+    assert_eq!((report["writes"].as_array().unwrap().len(), &report["writes"][1]["unknown"]), (2, &json!(null)));
 }
 
 #[test]

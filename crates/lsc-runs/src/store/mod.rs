@@ -32,6 +32,18 @@ pub trait Store: Debug + Send + Sync {
         work: &mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
     ) -> Result<(), StoreError>;
 
+    /// A transaction that makes `changes` only if `guard` gives a row, and says whether it did. Each change ends in a
+    /// `WHERE` clause, and none touches the rows of another. It may be tried again when it may have been made, so the
+    /// guard must not pass twice.
+    fn change_if(&self, guard: &Statement, changes: &[Statement]) -> Result<bool, StoreError> {
+        let mut has_passed = false;
+        self.transact(Access::Write, &mut |sql| {
+            has_passed = !sql.query(guard.sql, &guard.cells)?.is_empty();
+            changes.iter().filter(|_| has_passed).try_for_each(|change| change.execute(sql))
+        })?;
+        Ok(has_passed)
+    }
+
     /// Makes the caller the one owner of a name of letters and digits, such as a run's id, until the lock is dropped
     /// or the process dies. `None` if it has an owner.
     fn lock(&self, name: &str) -> Result<Option<Box<dyn Lock>>, StoreError>;
@@ -65,10 +77,24 @@ pub trait Transaction {
     fn query(&mut self, sql: &str, parameters: &[Cell<'_>]) -> Result<Vec<Row>, StoreError>;
 }
 
+#[derive(Debug)]
+pub struct Statement {
+    pub sql: &'static str,
+    pub cells: Vec<Cell<'static>>,
+}
+
+/// What has become of a lock since it was last asked. A store on another machine can take one back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hold {
+    Kept,
+    /// It is held again, but another owner may have come and gone.
+    Regained,
+    Lost,
+}
+
 pub trait Lock: Debug + Send {
-    /// A store on another machine can take a lock back.
-    fn is_held(&mut self) -> Result<bool, StoreError> {
-        Ok(true)
+    fn hold(&mut self) -> Result<Hold, StoreError> {
+        Ok(Hold::Kept)
     }
 
     /// The run is over, and needs no lock again.
@@ -98,6 +124,12 @@ impl dyn Store {
         let mut result = None;
         self.transact(access, &mut |transaction| work(transaction).map(|value| result = Some(value)))?;
         result.ok_or_else(|| StoreError::Unusable("it ran no transaction".into()))
+    }
+}
+
+impl Statement {
+    pub(crate) fn execute(&self, sql: &mut dyn Transaction) -> Result<(), StoreError> {
+        sql.execute(self.sql, &self.cells)
     }
 }
 

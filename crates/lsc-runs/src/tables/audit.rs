@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 use lsc_vm::Reply;
 
-use super::{Conditions, Result, Sql, checked};
+use super::{Conditions, Result, Sql, checked, statement};
 use crate::audit::{AuditFilter, AuditRecord, WriteOutcome};
 use crate::event::WriteRef;
 use crate::origin::RunId;
-use crate::store::{Row, StoreError, cells};
+use crate::store::{Row, Statement, StoreError, cells};
 
 /// A change to the audit, made in the same transaction as the part of the journal that it comes from.
 #[derive(Debug)]
@@ -23,29 +23,38 @@ pub(crate) struct Unfinished {
     pub(crate) reply: Option<Reply>,
 }
 
-pub(crate) fn add(sql: Sql<'_>, record: &AuditRecord) -> Result<()> {
-    insert(sql, record, 0, 0, None)
-}
-
-fn insert(sql: Sql<'_>, record: &AuditRecord, position: i64, turn: i64, digest: Option<&str>) -> Result<()> {
-    let body = serde_json::to_vec(record)?;
-    let [body, checksum] = checked(&body);
-    let (run, app) = (record.run.as_ref().map(RunId::as_str), record.app.as_deref());
-    let outcome = record.outcome.map(|outcome| outcome.to_string());
-    let values = cells![record.at, run, position, turn, app, body, checksum, outcome, digest];
-    sql.execute("INSERT INTO audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8, NULL, $9)", values)
-}
-
-pub(crate) fn apply(sql: Sql<'_>, run: &RunId, change: &Change) -> Result<()> {
-    match change {
-        Change::Add { record, position, turn, digest } => insert(sql, record, *position, *turn, digest.as_deref()),
-        Change::Outcome { position, outcome, reply } => {
-            let reply = reply.as_ref().map(serde_json::to_string).transpose()?;
-            let update =
-                "UPDATE audit SET outcome = $3, reply = $4 WHERE run = $1 AND position = $2 AND outcome IS NOT NULL";
-            sql.execute(update, cells![run.as_str(), *position, outcome.to_string(), reply])
+impl Change {
+    pub(crate) fn statement(&self, run: &RunId) -> Result<Statement> {
+        match self {
+            Self::Add { record, position, turn, digest } => insert(record, *position, *turn, digest.clone()),
+            Self::Outcome { position, outcome, reply } => {
+                let reply = reply.as_ref().map(serde_json::to_string).transpose()?;
+                let update = "UPDATE audit SET outcome = $3, reply = $4 WHERE run = $1 AND position = $2 AND outcome IS NOT NULL";
+                Ok(statement!(update; run.to_string(), *position, outcome.to_string(), reply))
+            }
         }
     }
+
+    pub(crate) fn digest(&self) -> Option<&str> {
+        if let Self::Add { digest, .. } = self { digest.as_deref() } else { None }
+    }
+
+    /// The position of the write whose row it changes.
+    pub(crate) fn amends(&self) -> Option<i64> {
+        if let Self::Outcome { position, .. } = self { Some(*position) } else { None }
+    }
+}
+
+pub(crate) fn add(sql: Sql<'_>, record: &AuditRecord) -> Result<()> {
+    insert(record, 0, 0, None)?.execute(sql)
+}
+
+fn insert(record: &AuditRecord, position: i64, turn: i64, digest: Option<String>) -> Result<Statement> {
+    let [body, checksum] = checked(serde_json::to_vec(record)?);
+    let (run, app) = (record.run.as_ref().map(RunId::to_string), record.app.clone());
+    let outcome = record.outcome.map(|outcome| outcome.to_string());
+    let insert = "INSERT INTO audit SELECT $1, $2, $3, $4, $5, $6, $7, $8, NULL, $9 WHERE TRUE";
+    Ok(statement!(insert; record.at, run, position, turn, app, body, checksum, outcome, digest))
 }
 
 /// Oldest first. It may go past `most`, so as to end with all the records of one moment.

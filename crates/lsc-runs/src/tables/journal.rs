@@ -1,14 +1,13 @@
 //! Each run's journal, which only grows.
 
-use super::{Result, Sql, checked};
+use super::{Result, Sql, checked, statement};
 use crate::event::Moment;
 use crate::origin::RunId;
-use crate::store::{Row, StoreError, cells};
+use crate::store::{Row, Statement, StoreError, cells};
 
-pub(crate) fn append(sql: Sql<'_>, run: &RunId, position: i64, moment: &Moment) -> Result<()> {
-    let body = serde_json::to_vec(moment)?;
-    let [body, checksum] = checked(&body);
-    sql.execute("INSERT INTO journal VALUES ($1, $2, $3, $4)", cells![run.as_str(), position, body, checksum])
+pub(crate) fn append(run: &RunId, position: i64, moment: &Moment) -> Result<Statement> {
+    let [body, checksum] = checked(serde_json::to_vec(moment)?);
+    Ok(statement!("INSERT INTO journal SELECT $1, $2, $3, $4 WHERE TRUE"; run.to_string(), position, body, checksum))
 }
 
 /// All of it or an error: a journal with a gap could send a write twice.

@@ -14,9 +14,18 @@ use crate::store::{Cell, StoreError, Transaction};
 type Sql<'a> = &'a mut dyn Transaction;
 type Result<T> = std::result::Result<T, StoreError>;
 
+/// A statement that owns its values, so that it can be kept for later.
+macro_rules! statement {
+    ($sql:expr; $($value:expr),* $(,)?) => {
+        $crate::store::Statement { sql: $sql, cells: vec![$($crate::Cell::from($value)),*] }
+    };
+}
+use statement;
+
 /// The cells of a body and of its checksum.
-fn checked(body: &[u8]) -> [Cell<'_>; 2] {
-    [body.into(), crc32fast::hash(body).into()]
+fn checked<'a>(body: impl AsRef<[u8]> + Into<Cell<'a>>) -> [Cell<'a>; 2] {
+    let checksum = crc32fast::hash(body.as_ref());
+    [body.into(), checksum.into()]
 }
 
 /// A `WHERE` clause of the conditions that have a value. Each has `$` where its value goes.

@@ -11,7 +11,7 @@ pub(crate) fn set(sql: Sql<'_>, app: &str, name: &str, value: Option<&Given>) ->
         return sql.execute("DELETE FROM params WHERE app = $1 AND name = $2", cells![app, name]);
     };
     let body = serde_json::to_vec(value)?;
-    let [body, checksum] = checked(&body);
+    let [body, checksum] = checked(body);
     let insert = "INSERT INTO params VALUES ($1, $2, $3, $4)
         ON CONFLICT (app, name) DO UPDATE SET body = excluded.body, checksum = excluded.checksum";
     sql.execute(insert, cells![app, name, body, checksum])

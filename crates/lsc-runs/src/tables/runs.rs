@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use lsc_vm::Usage;
 
-use super::{Conditions, Result, Sql};
+use super::{Conditions, Result, Sql, statement};
 use crate::event::Cancellation;
 use crate::listing::{Filter, Listed};
 use crate::origin::{RunId, RunRecord};
 use crate::report::State;
-use crate::store::{Row, StoreError, cells};
+use crate::store::{Row, Statement, StoreError, cells};
 use crate::story::Story;
 
 const LISTED: &str = "record, state, updated_at, usage, sent, request, problem";
@@ -58,13 +58,36 @@ pub(crate) fn save(
             VALUES ($1, $2 + 1, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)";
         return sql.execute(insert, &[&changing[..], fixed].concat()).map(|()| None);
     }
-    // From step to step no indexed column changes, which keeps a step cheap.
     let update =
         "UPDATE runs SET revision = revision + 1, state = $3, moments = $4, updated_at = $5, usage = $6, sent = $7,
         request = $8, asked_of = $9, expires_at = $10, tell_at = $12, problem = NULL,
         look_at = CASE WHEN state = 'running' AND $3 = 'running' AND look_at IS NOT NULL THEN look_at ELSE $11 END
         WHERE id = $1 AND revision = $2 RETURNING cancellation";
     sql.query(update, changing)?.pop().ok_or(StoreError::Overtaken)?.take_json()
+}
+
+/// How far a running run has come.
+pub(crate) struct Progress<'a> {
+    pub(crate) at: Timestamp,
+    pub(crate) moments: i64,
+    pub(crate) sent: u32,
+    pub(crate) usage: &'a Usage,
+    /// It is about to make a call, which it must not if someone wishes it cancelled.
+    pub(crate) is_calling: bool,
+    /// That of the call, if it is a write. It must not make that unasked if another run may have made it.
+    pub(crate) digest: Option<&'a str>,
+}
+
+/// It gives a row if the run has this revision and may go on.
+pub(crate) fn advance(run: &RunId, revision: i64, progress: Progress<'_>) -> Result<Statement> {
+    let Progress { at, moments, sent, usage, is_calling, digest } = progress;
+    let update =
+        "UPDATE runs SET revision = revision + 1, moments = $3, updated_at = $4, usage = $5, sent = $6, problem = NULL
+        WHERE id = $1 AND revision = $2 AND (cancellation IS NULL OR $7 = 0)
+        AND NOT EXISTS (SELECT 1 FROM audit WHERE digest = $8 AND run <> $1) RETURNING revision";
+    // No write has an empty digest. With a null, PostgreSQL would find a cheaper plan, and so plan anew each time.
+    let (usage, digest) = (serde_json::to_string(usage)?, digest.unwrap_or_default().to_owned());
+    Ok(statement!(update; run.to_string(), revision, moments, at, usage, sent, i64::from(is_calling), digest))
 }
 
 pub(crate) fn find(sql: Sql<'_>, run: &RunId) -> Result<Option<Standing>> {

@@ -7,7 +7,7 @@ use crate::versions::Version;
 /// False if the app already has a version of that number.
 pub(crate) fn add(sql: Sql<'_>, version: &Version) -> Result<bool> {
     let body = serde_json::to_vec(version)?;
-    let [body, checksum] = checked(&body);
+    let [body, checksum] = checked(body);
     let insert = "INSERT INTO versions VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING number";
     Ok(sql.query(insert, cells![&*version.app, version.number, body, checksum])?.len() == 1)
 }

@@ -157,7 +157,14 @@ fn a_death_at_any_point_changes_nothing() {
 }
 
 #[test]
-fn nor_do_deaths_during_recovery() {
+fn a_commit_that_is_tried_again_counts_once() {
+    let mut trial = Trial::new();
+    trial.outside.lock().unwrap().tries_twice = true;
+    assert_eq!(trial.ending(&[]), Trial::new().ending(&[]));
+}
+
+#[test]
+fn deaths_during_recovery_change_nothing() {
     let expected = Trial::new().ending(&[]);
     for seed in 0..20 {
         let mut random = fastrand::Rng::with_seed(seed);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use lsc_runs::{Access, Lock, RunsError, Services, Store, StoreError, Transaction};
+use lsc_runs::{Access, Lock, RunsError, Services, Statement, Store, StoreError, Transaction};
 use lsc_vm::catalog::{Connector, Tool};
 use lsc_vm::{CallError, Data, Host, JsonText, ModelReply, ModelRequest, ModelTier, Number, Said, ToolCall, ToolReply};
 
@@ -15,6 +15,8 @@ pub struct Outside {
     /// Those whose reply never reached the store.
     pub model_calls_lost: usize,
     has_unsaved_reply: bool,
+    /// The store's answer to each guarded change is lost, and the change is tried again.
+    pub tries_twice: bool,
 }
 
 /// Once it has burnt down, the process is dead: nothing that it does has any effect.
@@ -39,6 +41,11 @@ impl Process {
         *self.fuse.lock().unwrap() == 0
     }
 
+    fn pass_commit(&self) -> Result<(), StoreError> {
+        self.outside.lock().unwrap().has_unsaved_reply = false;
+        self.pass(StoreError::Unusable)
+    }
+
     fn pass<E>(&self, death: fn(String) -> E) -> Result<(), E> {
         let mut fuse = self.fuse.lock().unwrap();
         *fuse = fuse.saturating_sub(1);
@@ -60,8 +67,16 @@ impl Store for Mortal {
             return self.0.transact(access, work);
         }
         self.0.transact(access, &mut |sql| work(sql).and_then(|()| self.1.pass(StoreError::Unusable)))?;
-        self.1.outside.lock().unwrap().has_unsaved_reply = false;
-        self.1.pass(StoreError::Unusable)
+        self.1.pass_commit()
+    }
+
+    fn change_if(&self, guard: &Statement, changes: &[Statement]) -> Result<bool, StoreError> {
+        self.1.pass(StoreError::Unusable)?;
+        if !self.0.change_if(guard, changes)? {
+            return Ok(false);
+        }
+        self.1.pass_commit()?;
+        if self.1.outside.lock().unwrap().tries_twice { self.0.change_if(guard, changes) } else { Ok(true) }
     }
 
     fn lock(&self, name: &str) -> Result<Option<Box<dyn Lock>>, StoreError> {

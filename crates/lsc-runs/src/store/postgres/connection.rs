@@ -3,12 +3,12 @@
 
 use std::collections::HashMap;
 use std::error::Error;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::BytesMut;
 use futures_util::future::try_join_all;
-use tokio::runtime::Runtime;
+use lsc_host::Waiter;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
@@ -22,17 +22,14 @@ use crate::store::{Cell, Row, StoreError, Transaction};
 const PATIENCE: Duration = Duration::from_secs(120);
 const MOST_WAITING_BYTES: usize = 4 << 20;
 
-static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_name("postgres").enable_all().build()
-});
-
 pub(super) struct Connection {
     client: Client,
     statements: HashMap<String, Statement>,
     waiting: Vec<(Statement, Vec<Cell<'static>>)>,
     waiting_bytes: usize,
     /// Nothing more can be known of what it has done.
-    pub(super) is_lost: bool,
+    is_lost: bool,
+    waiter: Waiter,
 }
 
 /// Why a connection could not be made, and whether that may pass by itself.
@@ -43,24 +40,32 @@ pub(super) struct Unreachable {
 
 impl Connection {
     /// `bell` rings at each notification.
-    pub(super) fn open(address: &Address, bell: &Arc<Bell>) -> Result<Self, Unreachable> {
+    pub(super) fn open(address: &Address, bell: Option<&Arc<Bell>>) -> Result<Self, Unreachable> {
+        let waiter = if bell.is_some() { Waiter::with_thread("postgres") } else { Waiter::inline() };
+        let waiter = waiter.map_err(|error| Unreachable { error: error.into(), is_passing: false })?;
         let client = match address.tls.clone() {
-            Some(tls) => within_patience(connect(address, tls, bell.clone())),
-            None => within_patience(connect(address, NoTls, bell.clone())),
+            Some(tls) => within_patience(&waiter, connect(address, tls, bell.cloned())),
+            None => within_patience(&waiter, connect(address, NoTls, bell.cloned())),
         };
         let client =
             client.map_err(|failure| Unreachable { is_passing: failure.is_passing(), error: failure.into() })?;
-        Ok(Self { client, statements: HashMap::new(), waiting: Vec::new(), waiting_bytes: 0, is_lost: false })
+        Ok(Self { client, statements: HashMap::new(), waiting: Vec::new(), waiting_bytes: 0, is_lost: false, waiter })
     }
 
     pub(super) fn is_usable(&self) -> bool {
         !self.is_lost && !self.client.is_closed()
     }
 
+    /// The database may have closed it while it was idle.
+    pub(super) fn is_still_usable(&self) -> bool {
+        self.waiter.catch_up();
+        self.is_usable()
+    }
+
     /// Several statements, without parameters.
     pub(super) fn script(&mut self, sql: &str) -> Result<(), StoreError> {
         self.send()?;
-        let done = within_patience(self.client.batch_execute(sql));
+        let done = within_patience(&self.waiter, self.client.batch_execute(sql));
         self.noting(done)
     }
 
@@ -78,7 +83,7 @@ impl Connection {
             let parameters: Vec<&(dyn ToSql + Sync)> = cells.iter().map(|cell| cell as _).collect();
             self.client.query(statement, &parameters).await
         });
-        let rows = within_patience(async {
+        let rows = within_patience(&self.waiter, async {
             let rows = try_join_all(queries).await?.pop().unwrap_or_default();
             rows.iter()
                 .map(|row| (0..row.len()).map(|at| row.try_get(at)).collect::<Result<_, _>>().map(Row::new))
@@ -101,7 +106,7 @@ impl Transaction for Connection {
         let statement = match self.statements.get(sql) {
             Some(statement) => statement.clone(),
             None => {
-                let prepared = within_patience(self.client.prepare(sql));
+                let prepared = within_patience(&self.waiter, self.client.prepare(sql));
                 let statement = self.noting(prepared)?;
                 self.statements.entry(sql.into()).or_insert(statement).clone()
             }
@@ -117,14 +122,14 @@ impl Transaction for Connection {
     }
 }
 
-async fn connect<T>(address: &Address, tls: T, bell: Arc<Bell>) -> Result<Client, tokio_postgres::Error>
+async fn connect<T>(address: &Address, tls: T, bell: Option<Arc<Bell>>) -> Result<Client, tokio_postgres::Error>
 where
     T: MakeTlsConnect<Socket, Stream: Send + 'static>,
 {
     let (client, mut connection) = address.config.connect(tls).await?;
     tokio::spawn(async move {
         while let Some(Ok(message)) = std::future::poll_fn(|context| connection.poll_message(context)).await {
-            if let AsyncMessage::Notification(_) = message {
+            if let (AsyncMessage::Notification(_), Some(bell)) = (message, &bell) {
                 bell.ring();
             }
         }
@@ -135,13 +140,13 @@ where
 enum Failure {
     Postgres(tokio_postgres::Error),
     Silent,
-    NoRuntime(String),
 }
 
-fn within_patience<T>(work: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T, Failure> {
-    let runtime = RUNTIME.as_ref().map_err(|error| Failure::NoRuntime(error.to_string()))?;
-    let done = runtime.block_on(async { tokio::time::timeout(PATIENCE, work).await });
-    done.map_err(|_| Failure::Silent)?.map_err(Failure::Postgres)
+fn within_patience<T>(
+    waiter: &Waiter,
+    work: impl Future<Output = Result<T, tokio_postgres::Error>>,
+) -> Result<T, Failure> {
+    waiter.within(PATIENCE, work).ok_or(Failure::Silent)?.map_err(Failure::Postgres)
 }
 
 impl Failure {
@@ -163,7 +168,6 @@ impl Failure {
                 error.is_closed() || is_broken || error.code().is_some_and(|code| AWAY.contains(code))
             }
             Self::Silent => true,
-            Self::NoRuntime(_) => false,
         }
     }
 }
@@ -173,7 +177,6 @@ impl From<Failure> for StoreError {
         Self::Unusable(match failure {
             Failure::Postgres(error) => super::cause(&error),
             Failure::Silent => format!("it gave no answer within {} seconds", PATIENCE.as_secs()),
-            Failure::NoRuntime(cause) => cause,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Ownership, as PostgreSQL's advisory locks. All those of a process are held by one session.
 //!
 //! The database ends that session when the process dies, and when it has been silent for a lease, as a frozen one is.
-//! A process takes its locks for lost well before that, and gets them back only if nobody else has taken them.
+//! A process takes its locks for lost well before that, and gets back those that nobody else holds.
 
 use std::collections::{HashMap, hash_map::Entry};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::connection::Connection;
 use super::{CHANNEL, Database};
-use crate::store::{Lock, StoreError, Transaction, cells};
+use crate::store::{Hold, Lock, StoreError, Transaction, cells};
 
 #[derive(Default)]
 pub(super) struct Locks(Mutex<Session>);
@@ -20,8 +20,8 @@ pub(super) struct Locks(Mutex<Session>);
 struct Session {
     /// With the time at which the last statement that it answered was sent.
     connection: Option<(Connection, Instant)>,
-    /// Whether each is still held.
-    keys: HashMap<i64, bool>,
+    /// What has become of each since its owner last asked.
+    keys: HashMap<i64, Hold>,
     has_heartbeat: bool,
 }
 
@@ -41,12 +41,12 @@ impl Database {
         if session.keys.contains_key(&key) || !self.in_session(&mut session, |connection| try_lock(connection, key))? {
             return Ok(None);
         }
-        session.keys.insert(key, true);
+        session.keys.insert(key, Hold::Kept);
         Ok(Some(Box::new(AdvisoryLock { database: self.clone(), key })))
     }
 
     pub(super) fn holds(&self, key: i64) -> bool {
-        self.locks.0.try_lock().is_ok_and(|session| session.keys.get(&key) == Some(&true))
+        self.locks.0.try_lock().is_ok_and(|session| session.keys.get(&key).is_some_and(|hold| *hold != Hold::Lost))
     }
 
     /// The same session hears the notifications.
@@ -83,11 +83,11 @@ impl Database {
     }
 
     fn reopen(self: &Arc<Self>, session: &mut Session) -> Result<Connection, StoreError> {
-        let mut connection = self.connect()?;
+        let mut connection = self.connect(Some(&self.bell))?;
         let lease = self.address.lease.as_millis();
         connection.script(&format!("SET idle_session_timeout = {lease}; LISTEN {CHANNEL}"))?;
-        for (key, is_held) in session.keys.iter_mut().filter(|(_, is_held)| **is_held) {
-            *is_held = try_lock(&mut connection, *key)?;
+        for (key, hold) in session.keys.iter_mut().filter(|(_, hold)| **hold != Hold::Lost) {
+            *hold = if try_lock(&mut connection, *key)? { Hold::Regained } else { Hold::Lost };
         }
         if !std::mem::replace(&mut session.has_heartbeat, true) {
             let database = Arc::downgrade(self);
@@ -123,10 +123,11 @@ fn try_lock(connection: &mut Connection, key: i64) -> Result<bool, StoreError> {
 }
 
 impl Lock for AdvisoryLock {
-    fn is_held(&mut self) -> Result<bool, StoreError> {
+    fn hold(&mut self) -> Result<Hold, StoreError> {
         let mut session = self.database.session();
         self.database.confirm(&mut session, 2)?;
-        Ok(session.keys.get(&self.key) == Some(&true))
+        let hold = session.keys.get_mut(&self.key).filter(|hold| **hold != Hold::Lost);
+        Ok(hold.map_or(Hold::Lost, |hold| std::mem::replace(hold, Hold::Kept)))
     }
 }
 
@@ -134,7 +135,7 @@ impl Drop for AdvisoryLock {
     fn drop(&mut self) {
         let mut session = self.database.session();
         if let Entry::Occupied(entry) = session.keys.entry(self.key)
-            && entry.remove()
+            && entry.remove() != Hold::Lost
         {
             // Ending the session lets go of it too.
             let unlock = |(connection, _): &mut (Connection, _)| {

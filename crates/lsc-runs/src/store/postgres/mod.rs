@@ -1,10 +1,11 @@
 //! The store in a PostgreSQL database, which any number of processes share.
 //!
 //! A transaction that loses its connection before its commit is sent is run again on a new one. One that loses it
-//! later fails, since nobody knows whether it was made.
+//! later fails, since nobody knows whether it was made, unless it has a guard that keeps it from being made twice.
 
 mod address;
 mod connection;
+mod guarded;
 mod locks;
 
 use std::error::Error;
@@ -17,7 +18,7 @@ use self::address::Address;
 use self::connection::{Connection, Unreachable};
 use self::locks::{Locks, key_of};
 use super::bell::Bell;
-use super::{Access, Lock, MIGRATIONS, Store, StoreError, Transaction, cells};
+use super::{Access, Lock, MIGRATIONS, Statement, Store, StoreError, Transaction, cells};
 
 const CHANNEL: &str = "lsc_work";
 /// How long a database that has answered before may be away, as for a restart.
@@ -73,7 +74,7 @@ impl Store for PostgresStore {
     ) -> Result<(), StoreError> {
         let begin = match access {
             Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-            Access::Write => "BEGIN ISOLATION LEVEL READ COMMITTED",
+            Access::Write => "BEGIN",
         };
         let mut loan = self.database()?.lend();
         let mut attempts = 1..ATTEMPTS;
@@ -86,6 +87,19 @@ impl Store for PostgresStore {
             connection.roll_back();
             if !is_lost || may_have_committed || attempts.next().is_none() {
                 return Err(error);
+            }
+        }
+    }
+
+    fn change_if(&self, guard: &Statement, changes: &[Statement]) -> Result<bool, StoreError> {
+        let (sql, cells) = guarded::joined(guard, changes);
+        let mut loan = self.database()?.lend();
+        let mut attempts = 1..ATTEMPTS;
+        loop {
+            let connection = loan.connection()?;
+            match connection.query(&sql, &cells) {
+                Err(_) if !connection.is_usable() && attempts.next().is_some() => {}
+                rows => return Ok(!rows?.is_empty()),
             }
         }
     }
@@ -130,10 +144,11 @@ impl Database {
         Loan { database: self, connection: pool.idle.pop() }
     }
 
-    fn connect(&self) -> Result<Connection, StoreError> {
+    /// With a `bell`, the connection hears notifications.
+    fn connect(&self, bell: Option<&Arc<Bell>>) -> Result<Connection, StoreError> {
         let began = Instant::now();
         let mut connection = loop {
-            match Connection::open(&self.address, &self.bell) {
+            match Connection::open(&self.address, bell) {
                 Ok(connection) => break connection,
                 Err(Unreachable { is_passing: true, .. })
                     if self.is_migrated.load(Ordering::Relaxed) && began.elapsed() < LONGEST_ABSENCE =>
@@ -145,7 +160,7 @@ impl Database {
         };
         // A stronger setting, such as waiting for a standby, is left as it is.
         connection.script(&format!(
-            "SET idle_in_transaction_session_timeout = {};
+            "SET idle_in_transaction_session_timeout = {}; SET default_transaction_isolation = 'read committed';
              SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
              SELECT set_config(name, 'lz4', false) FROM pg_settings
                  WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)",
@@ -171,10 +186,7 @@ fn format(connection: &mut Connection) -> Result<usize, StoreError> {
 
 /// Of two processes that start at once, the second waits, and then finds nothing to do.
 fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
-    connection.script(&format!(
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({})",
-        key_of("lsc_format")
-    ))?;
+    connection.script(&format!("BEGIN; SELECT pg_advisory_xact_lock({})", key_of("lsc_format")))?;
     let found = format(connection)?;
     if found == 0 {
         connection.script("CREATE TABLE lsc_format (version BIGINT NOT NULL); INSERT INTO lsc_format VALUES (0)")?;
@@ -185,8 +197,8 @@ fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
 
 impl Loan<'_> {
     fn connection(&mut self) -> Result<&mut Connection, StoreError> {
-        let usable = self.connection.take().filter(Connection::is_usable);
-        Ok(self.connection.insert(usable.map_or_else(|| self.database.connect(), Ok)?))
+        let usable = self.connection.take().filter(Connection::is_still_usable);
+        Ok(self.connection.insert(usable.map_or_else(|| self.database.connect(None), Ok)?))
     }
 }
 
