@@ -9,8 +9,50 @@ use super::header::Header;
 use super::numbers::amount;
 use super::options::Options;
 
-const LABELS: [&str; 10] =
-    ["total", "totals", "grand total", "subtotal", "sub-total", "sum", "summe", "gesamt", "totaal", "totale"];
+const LABELS: &[&str] =
+    &["total", "totals", "grand total", "subtotal", "sub-total", "sum", "summe", "gesamt", "totaal", "totale"];
+/// A row with one of these as a whole cell is asked about if it adds up.
+const BALANCES: &[&str] = &[
+    "balance",
+    "balance due",
+    "closing balance",
+    "ending balance",
+    "amount due",
+    "net",
+    "net amount",
+    "saldo",
+    "solde",
+];
+/// What a report totals. After "Total", these name no company.
+const TOTALLED: &[&str] = &[
+    "amount",
+    "amounts",
+    "assets",
+    "balance",
+    "cost",
+    "costs",
+    "credits",
+    "debits",
+    "deposits",
+    "due",
+    "equity",
+    "expense",
+    "expenses",
+    "income",
+    "invoiced",
+    "liabilities",
+    "outstanding",
+    "paid",
+    "payable",
+    "payments",
+    "receipts",
+    "receivable",
+    "revenue",
+    "revenues",
+    "sales",
+    "tax",
+    "withdrawals",
+];
 
 pub(super) struct Totals {
     mark: char,
@@ -102,11 +144,18 @@ impl Totals {
 }
 
 fn mentions_total(text: &str) -> bool {
-    text.split(|c: char| !c.is_ascii_alphabetic())
-        .any(|word| LABELS.iter().any(|label| label.eq_ignore_ascii_case(word)))
+    text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| is_among(LABELS, word))
+        || is_among(BALANCES, text.trim_end_matches([':', ' ']))
 }
 
 fn is_label(text: &str) -> bool {
     let text = text.trim_end_matches([':', ' ']).to_lowercase();
-    LABELS.contains(&text.as_str()) || ["total for ", "subtotal "].iter().any(|start| text.starts_with(start))
+    let totalled = text.strip_prefix("total ").and_then(|rest| rest.rsplit(' ').next());
+    is_among(LABELS, &text)
+        || totalled.is_some_and(|word| is_among(TOTALLED, word))
+        || ["total for ", "subtotal "].iter().any(|start| text.starts_with(start))
+}
+
+fn is_among(list: &[&str], word: &str) -> bool {
+    list.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
