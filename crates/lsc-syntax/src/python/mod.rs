@@ -53,21 +53,13 @@ pub fn parse(source: &Source) -> Parsed<'_> {
     }
 
     let mut repairs = Repairs::new(text);
-    let mut guard = Guard::over(text, quick::Tokens::new(repairs.text()), 0);
-    if let Some(body) = quick::module(&mut guard) {
-        let mut diagnostics = guard.refusals;
-        let script = Lowerer::new(text, &[], &mut diagnostics).script(body);
-        return Parsed { script: Some(script), diagnostics };
-    }
-    drop(guard);
-
     let mut diagnostics = Vec::new();
     let mut body = Vec::new();
     let (mut start, mut reread) = (0, 0);
-    while let Err(stop) = read(text, repairs.text(), start, &mut body, &mut diagnostics) {
+    while let Err(stop) = read(text, repairs.text(), &mut start, &mut body, &mut diagnostics) {
         // The declarations before the faulty one are kept, so that they are not read after every later fault.
         let before = &repairs.text()[..stop.declaration];
-        if stop.declaration > start && read(text, before, start, &mut body, &mut diagnostics).is_ok() {
+        if stop.declaration > start && read(text, before, &mut start, &mut body, &mut diagnostics).is_ok() {
             start = stop.declaration;
         }
         reread += stop.reached.saturating_sub(start);
@@ -90,15 +82,23 @@ struct Stop {
     reached: usize,
 }
 
-/// Adds the statements of `text`, from `start` on, to `body`.
+/// Adds the statements of `text`, from `start` on, to `body`. If it stops, `start` is past those that it has added.
 fn read(
     source: &str,
     text: &str,
-    start: usize,
+    start: &mut usize,
     body: &mut Vec<py::Stmt>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<(), Box<Stop>> {
-    let mut guard = Guard::new(source, &text[start..], start as u32);
+    let mut guard = Guard::over(source, quick::Tokens::new(text, *start), *start as u32);
+    let quick::Beginning { body: beginning, rest } = quick::module(&mut guard, *start);
+    body.extend(beginning);
+    let is_read = |refusal: &Diagnostic| rest.is_none_or(|rest| (refusal.span.start as usize) < rest);
+    diagnostics.extend(guard.refusals.into_iter().filter(is_read));
+    let Some(rest) = rest else { return Ok(()) };
+    *start = rest;
+
+    let mut guard = Guard::new(source, &text[rest..], rest as u32);
     match rustpython_parser::parse_tokens(&mut guard, rustpython_parser::Mode::Module, "") {
         Ok(module) => {
             diagnostics.append(&mut guard.refusals);

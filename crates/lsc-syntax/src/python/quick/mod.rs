@@ -1,6 +1,7 @@
 //! Builds the Python parser's tree for the forms that scripts are made of, several times faster than that parser.
 //!
-//! It reports nothing. At any other form, and at any mistake, it gives up, and the parser reads the text instead.
+//! It reports nothing. At any other form, and at any mistake, it gives up, and the parser reads on from the start of
+//! that declaration.
 //! Invariant: a tree that it gives is equal to the parser's, places included. The tests compare the two.
 
 mod expressions;
@@ -31,15 +32,31 @@ struct Reader<'t> {
     depth: usize,
 }
 
-pub(super) fn module(tokens: &mut dyn Iterator<Item = LexResult>) -> Option<Vec<py::Stmt>> {
+/// The top-level statements that it could read.
+pub(super) struct Beginning {
+    pub(super) body: Vec<py::Stmt>,
+    /// Where the others start, if there are any.
+    pub(super) rest: Option<usize>,
+}
+
+/// The first of `tokens` comes at or after `start`.
+pub(super) fn module(tokens: &mut dyn Iterator<Item = LexResult>, start: usize) -> Beginning {
     let (next_range, end) = Default::default();
     let mut reader = Reader { tokens, next: Tok::EndOfFile, next_range, end, is_broken: false, depth: 0 };
     reader.take();
-    let mut body = Vec::new();
-    while !matches!(reader.next, Tok::EndOfFile) {
-        body.push(reader.statement()?);
+    let (mut body, mut whole, mut rest) = (Vec::new(), 0, start);
+    loop {
+        match reader.next {
+            Tok::EndOfFile if !reader.is_broken => return Beginning { body, rest: None },
+            // Anything else might belong to the statement before it, as `else` does.
+            Tok::Def | Tok::Class | Tok::Name { .. } => (whole, rest) = (body.len(), reader.start().into()),
+            _ => {}
+        }
+        let Some(statement) = reader.statement() else { break };
+        body.push(statement);
     }
-    (!reader.is_broken).then_some(body)
+    body.truncate(whole);
+    Beginning { body, rest: Some(rest) }
 }
 
 impl Reader<'_> {

@@ -39,13 +39,17 @@ const WORDS: &[&str] = &[
     "a,",
 ];
 
-/// Whether the quick reader took the text. If it did, its tree must be the parser's.
+/// Whether the quick reader took the whole text. What it took, and the rest, must come to the parser's tree.
 fn is_read(text: &str) -> bool {
-    let Some(quick) = super::module(&mut Tokens::new(text)) else { return false };
-    assert!(Tokens::new(text).eq(lexer::lex(text, Mode::Module)), "{text}");
-    let parsed = rustpython_parser::parse(text, Mode::Module, "").map(|module| module.module().unwrap().body);
-    assert_eq!(Ok(quick), parsed, "{text}");
-    true
+    let parse_from = |start: usize| {
+        let module = rustpython_parser::parse_starts_at(&text[start..], Mode::Module, "", (start as u32).into());
+        module.ok().map(|module| module.module().unwrap().body)
+    };
+    let super::Beginning { body, rest } = super::module(&mut Tokens::new(text, 0), 0);
+    assert!(rest.is_some() || Tokens::new(text, 0).eq(lexer::lex(text, Mode::Module)), "{text}");
+    let others = rest.map_or(Some(Vec::new()), parse_from);
+    assert_eq!(others.map(|others| [body, others].concat()), parse_from(0), "{text}");
+    rest.is_none()
 }
 
 fn scripts() -> Vec<String> {

@@ -35,8 +35,9 @@ impl Iterator for Tokens<'_> {
 }
 
 impl<'a> Tokens<'a> {
-    pub(in crate::python) fn new(text: &'a str) -> Self {
-        Self { text, at: 0, brackets: 0, blocks: Vec::new(), starts_line: true }
+    /// A top-level statement starts at `at`.
+    pub(in crate::python) fn new(text: &'a str, at: usize) -> Self {
+        Self { text, at, brackets: 0, blocks: Vec::new(), starts_line: true }
     }
 
     fn peek(&self, ahead: usize) -> Option<u8> {
