@@ -135,6 +135,10 @@ pub(crate) fn changes(origin: &Origin, story: &Story, moment: &Moment) -> Vec<Ch
     let decision =
         |kind, subject: &str, detail: Data| add(0, record(kind, Some(story.line()), subject, detail.to_json()), None);
     let noted = |name: &str, text: &Option<String>| Data::record(text.iter().map(|text| (name, Data::from(&**text))));
+    let settlement = |made, note| {
+        let subject = if made { "The write was made" } else { "The write was not made" };
+        decision(AuditKind::Settlement, subject, noted("note", note))
+    };
     let outcome = |outcome, reply| story.last_write.map(|position| Change::Outcome { position, outcome, reply });
 
     match &moment.event {
@@ -176,9 +180,11 @@ pub(crate) fn changes(origin: &Origin, story: &Story, moment: &Moment) -> Vec<Ch
             let requests = story.asked.iter().map(|asked| &asked.request);
             requests.map(|request| decision(AuditKind::Answer, &request.prompt, answered(answer, request))).collect()
         }
-        Event::Settled { made, note } => {
-            let subject = if *made { "The write was made" } else { "The write was not made" };
-            vec![decision(AuditKind::Settlement, subject, noted("note", note))]
+        Event::Settled { made, note } => vec![settlement(*made, note)],
+        Event::Found { reply, note } => {
+            let found = WriteOutcome::of(reply);
+            let settlement = settlement(found == WriteOutcome::Made, note);
+            std::iter::once(settlement).chain(outcome(found, Some(reply.clone()))).collect()
         }
         Event::Decided { earlier, repeats } => {
             let what = if *repeats == Repeats::Skip { "Skip" } else { "Send again" };
@@ -191,21 +197,6 @@ pub(crate) fn changes(origin: &Origin, story: &Story, moment: &Moment) -> Vec<Ch
         }
         Event::Gates { .. } | Event::Proposed { .. } | Event::Held { .. } | Event::Repeated { .. } => Vec::new(),
     }
-}
-
-/// Of the last write of a run that is over. With a `result`, it was made.
-pub(crate) fn late_settlement(
-    origin: &Origin,
-    story: &Story,
-    by: &str,
-    result: Option<JsonText>,
-    note: Option<String>,
-) -> Vec<Change> {
-    let mut changes = changes(origin, story, &Moment::by(by, Event::Settled { made: result.is_some(), note }));
-    let outcome = if result.is_some() { WriteOutcome::Made } else { WriteOutcome::Refused };
-    let reply = result.map(|result| Reply::Tool(ToolReply::Data(result)));
-    changes.extend(story.last_write.map(|position| Change::Outcome { position, outcome, reply }));
-    changes
 }
 
 /// The answer, with what it was an answer to: a position or a yes means nothing once the run has been pruned.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lsc_vm::{Answer, Catalog, Entry, PersonRequest};
+use lsc_vm::{Answer, Catalog, Entry, PersonRequest, Reply};
 use serde::{Deserialize, Serialize};
 
 use crate::origin::RunId;
@@ -58,6 +58,11 @@ pub(crate) enum Event {
     /// If not, this is the record of sending it again.
     Settled {
         made: bool,
+        note: Option<String>,
+    },
+    /// The same, after the run was cancelled, so nothing follows. The reply stands for the connector's.
+    Found {
+        reply: Reply,
         note: Option<String>,
     },
     Cancelled {

@@ -23,6 +23,7 @@ mod repeats;
 mod replay;
 mod report;
 mod runs;
+mod settling;
 mod spool;
 mod store;
 mod story;
@@ -45,7 +46,8 @@ pub use params::{Parameter, ValueSource};
 pub use prepare::Prepared;
 pub use replay::{Changes, Replayed};
 pub use report::{Report, State, Status};
-pub use runs::{Caller, Runs, Session, Settlement};
+pub use runs::{Caller, Runs, Session};
+pub use settling::Settlement;
 #[cfg(feature = "postgres")]
 pub use store::PostgresStore;
 pub use store::{Access, Cell, FromCell, Hold, Lock, Row, SqliteStore, Statement, Store, StoreError, Transaction};

@@ -41,6 +41,7 @@ pub struct Filter {
 /// All that is stored of a run, but for what only serves to go on with it.
 pub(crate) struct Stored {
     pub(crate) listed: Listed,
+    pub(crate) revision: i64,
     pub(crate) origin: Origin,
     pub(crate) moments: Vec<Moment>,
     pub(crate) ending: Option<Ending>,
@@ -111,10 +112,11 @@ impl Runs {
     pub(crate) fn stored(&self, id: &RunId) -> Result<Stored, RunsError> {
         self.empty_spool()?;
         let stored = self.read(|sql| {
-            let Some(runs::Standing { listed, moments, .. }) = runs::find(sql, id)? else { return Ok(None) };
+            let Some(runs::Standing { listed, revision, moments, .. }) = runs::find(sql, id)? else { return Ok(None) };
             let has_ended = listed.state.is_over() || listed.state == State::Interrupted;
             Ok(Some(Stored {
                 listed,
+                revision,
                 origin: parts::get_json(sql, id, Part::Origin)?,
                 moments: journal::read(sql, id, moments)?,
                 ending: has_ended.then(|| parts::get_json(sql, id, Part::Ending)).transpose()?,

@@ -59,7 +59,7 @@ impl Runs {
         edited: Option<Source>,
         params: &[(String, Given)],
     ) -> Result<Result<Replayed, Refused>, RunsError> {
-        let Stored { listed, origin, moments, ending } = self.stored(id)?;
+        let Stored { listed, origin, moments, ending, .. } = self.stored(id)?;
         let file = self.read(|sql| parts::find(sql, id, Part::Inputs)?.map(parts::text).transpose())?;
         if origin.has_inputs_file && file.is_none() {
             return Err(RunsError::InputsNotKept(id.clone()));

@@ -1,4 +1,4 @@
-//! What can be done to a run: start it, answer it, resume it, settle its unknown write, and cancel it.
+//! What can be done to a run: start it, answer it, resume it and cancel it.
 //!
 //! Each of these first becomes the run's one owner, or says that it has another.
 
@@ -8,9 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lsc_host::Config;
-use lsc_vm::{Answer, Call, CallError, Canceller, Data, Entry, JsonText, Reply, Run, ToolCall, ToolReply, Turn};
+use lsc_vm::{Answer, CallError, Canceller, Entry, Reply, Run};
 
-use crate::audit::{self, WriteOutcome};
 use crate::driver::Driver;
 use crate::error::RunsError;
 use crate::event::{Cancellation, Event, Moment};
@@ -24,9 +23,9 @@ use crate::repeats;
 use crate::report::{Report, State};
 use crate::spool::Spool;
 use crate::store::{Access, Store, StoreError, Transaction};
-use crate::story::{Asked, Story};
+use crate::story::Asked;
 use crate::tables::parts::Part;
-use crate::tables::{self, runs};
+use crate::tables::runs;
 
 /// Whose answer a timeout is, in the audit.
 const NOBODY: &str = "nobody";
@@ -66,14 +65,6 @@ pub struct Session {
     pub run: Option<Run>,
     /// The request's time was up, so it timed out in the place of the answer.
     pub was_late: bool,
-}
-
-/// What a person found when they looked for a write whose outcome is unknown.
-#[derive(Debug)]
-pub enum Settlement {
-    /// With what the connector would have answered, if the script needs it.
-    Made(Option<JsonText>),
-    NotMade,
 }
 
 impl Runs {
@@ -201,92 +192,13 @@ impl Runs {
         if let Some(wish) = claimed.wish {
             return Ok(claimed.keeper.cancel(wish)?.into());
         }
-        if !claimed.has_unknown_write() {
+        if !claimed.keeper.story.has_unknown_write() {
             return self.reconnected(claimed, caller)?.drive(caller);
         }
         let mut driver = self.woken(claimed, caller)?;
         let cut_off = CallError::Interrupted("lsc was stopped before it had recorded a reply.".into());
         driver.reply(Reply::Failed(cut_off), None, Duration::ZERO)?;
         driver.drive(caller)
-    }
-
-    /// A write that was not made is sent again, with the key that it had. `doubt` is that of the report which was read.
-    pub fn settle(
-        &self,
-        id: &RunId,
-        doubt: Option<u32>,
-        settlement: Settlement,
-        note: Option<String>,
-        caller: &mut Caller<'_>,
-    ) -> Result<Session, RunsError> {
-        let nothing = |state| RunsError::NothingToSettle { run: id.clone(), state };
-        let claimed = match self.claim(id)? {
-            Err(State::Cancelled) => return self.settle_cancelled(id, settlement, note, caller.name),
-            claimed => claimed.map_err(nothing)?,
-        };
-        if !claimed.has_unknown_write() {
-            return Err(nothing(claimed.state));
-        }
-        match (doubt, &claimed.keeper.story) {
-            (Some(doubt), story) if doubt != story.sendings => return Err(RunsError::OtherDoubt(id.clone())),
-            // The same command, given twice, would settle a write that nobody has looked for.
-            (None, story) if story.has_been_settled => return Err(RunsError::UnnamedDoubt(id.clone())),
-            _ => {}
-        }
-        let (state, line) = (claimed.state, claimed.keeper.story.line());
-        let mut driver = self.reconnected(claimed, caller)?;
-        let call = driver.pending_write().ok_or_else(|| nothing(state))?;
-        let made = matches!(settlement, Settlement::Made(_));
-        driver.keeper.note(Moment::by(caller.name, Event::Settled { made, note }));
-        match settlement {
-            Settlement::Made(None) if driver.run.keeps_result() => return Err(RunsError::NeedsResult { line }),
-            Settlement::Made(result) => {
-                let reply = ToolReply::Data(result.unwrap_or_else(|| Data::None.to_json()));
-                driver.reply(Reply::Tool(reply), None, Duration::ZERO)?;
-            }
-            Settlement::NotMade => {
-                if let Some(gate) = driver.run.gate_closed_to(&call) {
-                    return Err(RunsError::GateClosed {
-                        reason: gate.reason(&call.connector),
-                        help: gate.remedy().into(),
-                    });
-                }
-            }
-        }
-        driver.drive(caller)
-    }
-
-    /// Only the audit learns of it. A later run can then skip what was made, and is given the result.
-    fn settle_cancelled(
-        &self,
-        id: &RunId,
-        settlement: Settlement,
-        note: Option<String>,
-        by: &str,
-    ) -> Result<Session, RunsError> {
-        let stored = self.stored(id)?;
-        let story = Story::of(&stored.moments);
-        let nothing = || RunsError::NothingToSettle { run: id.clone(), state: State::Cancelled };
-        if !story.has_unknown_write() {
-            return Err(nothing());
-        }
-        let result = match settlement {
-            Settlement::Made(None) => return Err(RunsError::NeedsResult { line: story.line() }),
-            Settlement::Made(result) => result,
-            Settlement::NotMade => None,
-        };
-        let changes = audit::late_settlement(&stored.origin, &story, by, result, note);
-        let was_in_doubt = self.write(|sql| {
-            let is_in_doubt = tables::audit::count_writes(sql, id, WriteOutcome::Unknown)? > 0;
-            let mut changes = changes.iter().filter(|_| is_in_doubt);
-            changes.try_for_each(|change| change.statement(id)?.execute(sql)).map(|()| is_in_doubt)
-        })?;
-        if !was_in_doubt {
-            return Err(nothing());
-        }
-        let mut report = stored.into_report();
-        report.notices.push("The audit now says what you found. The run stays cancelled".into());
-        Ok(report.into())
     }
 
     /// Ends a run for good. One that another process is working on ends after the step that it is in, and is reported
@@ -312,7 +224,7 @@ impl Runs {
         Ok(driver)
     }
 
-    fn reconnected(&self, claimed: Claimed, caller: &mut Caller<'_>) -> Result<Driver<'_>, RunsError> {
+    pub(crate) fn reconnected(&self, claimed: Claimed, caller: &mut Caller<'_>) -> Result<Driver<'_>, RunsError> {
         let mut driver = self.woken(claimed, caller)?;
         driver.reconnect().map(|()| driver)
     }
@@ -337,18 +249,6 @@ impl Runs {
 
     pub(crate) fn no_run(&self, id: &RunId) -> RunsError {
         RunsError::NoRun { run: id.clone(), store: self.store.location() }
-    }
-}
-
-impl Claimed {
-    fn has_unknown_write(&self) -> bool {
-        self.keeper.story.has_unknown_write()
-    }
-}
-
-impl Driver<'_> {
-    fn pending_write(&mut self) -> Option<ToolCall> {
-        if let Turn::Call(Call::Tool(call)) = self.run.advance() { call.write.then(|| call.clone()) } else { None }
     }
 }
 

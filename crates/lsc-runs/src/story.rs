@@ -108,9 +108,13 @@ impl Story {
                 self.history.reopen_last_write();
                 self.sendings += u32::from(!made);
                 self.has_been_settled = true;
+                self.note_finding(by, if *made { "was made" } else { "had not been made, so it was sent again" });
+            }
+            Event::Found { reply, .. } => {
+                let error = if let Reply::Failed(error) = reply { Some(error.to_string()) } else { None };
+                self.note_finding(by, if error.is_none() { "was made" } else { "had not been made" });
                 if let Some(write) = self.history.writes.last_mut() {
-                    let found = if *made { "was made" } else { "had not been made, so it was sent again" };
-                    write.note = Some(format!("It was cut off. {} found that it {found}.", by.unwrap_or("A person")));
+                    (write.unknown, write.error) = (false, error);
                 }
             }
             Event::Considered { .. } | Event::Cancelled { .. } => self.asked = None,
@@ -120,6 +124,12 @@ impl Story {
 
     pub(crate) fn has_unknown_write(&self) -> bool {
         self.history.writes.last().is_some_and(|write| write.unknown)
+    }
+
+    fn note_finding(&mut self, by: Option<&str>, found: &str) {
+        if let Some(write) = self.history.writes.last_mut() {
+            write.note = Some(format!("It was cut off. {} found that it {found}.", by.unwrap_or("A person")));
+        }
     }
 
     fn is_in_write(&self) -> bool {

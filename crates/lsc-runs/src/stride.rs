@@ -1,4 +1,5 @@
-//! The commit between two calls of a running run. Most commits are of this kind, so it takes one trip to the store.
+//! A commit that adds to a run's journal and leaves its state as it is. The one between two calls is of this kind, so
+//! it takes one trip to the store.
 
 use std::sync::Arc;
 

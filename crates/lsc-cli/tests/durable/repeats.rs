@@ -88,6 +88,9 @@ fn the_write_of_a_cancelled_run_can_be_settled_and_then_skipped() {
         crm.json(&format!("cancel {first}"));
         let settle = format!("settle {first} {found}");
         assert_eq!(crm.json(&settle)["state"], "cancelled");
+        let write = &crm.json(&format!("show {first}"))["writes"][2];
+        assert_eq!((&write["unknown"], write["error"].is_null()), (&json!(null), found != "--not-made"), "{write}");
+        assert!(text(&write["note"]).contains("found that it"), "{write}");
         assert_refused(&crm.project.lsc(&settle), "no write to settle");
         assert_eq!(crm.json(&format!("{RUN} --repeats skip"))["state"], "done");
         assert_eq!(crm.received(), calls(sent.iter().copied()));

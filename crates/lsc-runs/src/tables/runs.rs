@@ -66,7 +66,7 @@ pub(crate) fn save(
     sql.query(update, changing)?.pop().ok_or(StoreError::Overtaken)?.take_json()
 }
 
-/// How far a running run has come.
+/// How far a run has come, in the state that it had.
 pub(crate) struct Progress<'a> {
     pub(crate) at: Timestamp,
     pub(crate) moments: i64,

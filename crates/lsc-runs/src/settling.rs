@@ -1,0 +1,118 @@
+//! Records what a person found when they looked for a write whose outcome was unknown.
+
+use std::time::Duration;
+
+use lsc_vm::{Call, CallError, Data, JsonText, Reply, ToolCall, ToolReply, Turn};
+
+use crate::audit;
+use crate::driver::Driver;
+use crate::error::RunsError;
+use crate::event::{Event, Moment};
+use crate::origin::RunId;
+use crate::report::State;
+use crate::runs::{Caller, Runs, Session};
+use crate::store::StoreError;
+use crate::story::Story;
+use crate::stride::Stride;
+use crate::tables::{journal, runs};
+
+/// What a person found when they looked for a write whose outcome is unknown.
+#[derive(Debug)]
+pub enum Settlement {
+    /// With what the connector would have answered, if the script needs it.
+    Made(Option<JsonText>),
+    NotMade,
+}
+
+impl Runs {
+    /// A write that was not made is sent again, with the key that it had. `doubt` is that of the report which was read.
+    pub fn settle(
+        &self,
+        id: &RunId,
+        doubt: Option<u32>,
+        settlement: Settlement,
+        note: Option<String>,
+        caller: &mut Caller<'_>,
+    ) -> Result<Session, RunsError> {
+        let nothing = |state| RunsError::NothingToSettle { run: id.clone(), state };
+        let claimed = match self.claim(id)? {
+            Err(State::Cancelled) => return self.settle_cancelled(id, settlement, note, caller.name),
+            claimed => claimed.map_err(nothing)?,
+        };
+        if !claimed.keeper.story.has_unknown_write() {
+            return Err(nothing(claimed.state));
+        }
+        match (doubt, &claimed.keeper.story) {
+            (Some(doubt), story) if doubt != story.sendings => return Err(RunsError::OtherDoubt(id.clone())),
+            // The same command, given twice, would settle a write that nobody has looked for.
+            (None, story) if story.has_been_settled => return Err(RunsError::UnnamedDoubt(id.clone())),
+            _ => {}
+        }
+        let (state, line) = (claimed.state, claimed.keeper.story.line());
+        let mut driver = self.reconnected(claimed, caller)?;
+        let call = driver.pending_write().ok_or_else(|| nothing(state))?;
+        let made = matches!(settlement, Settlement::Made(_));
+        driver.keeper.note(Moment::by(caller.name, Event::Settled { made, note }));
+        match settlement {
+            Settlement::Made(None) if driver.run.keeps_result() => return Err(RunsError::NeedsResult { line }),
+            Settlement::Made(result) => {
+                let reply = ToolReply::Data(result.unwrap_or_else(|| Data::None.to_json()));
+                driver.reply(Reply::Tool(reply), None, Duration::ZERO)?;
+            }
+            Settlement::NotMade => {
+                if let Some(gate) = driver.run.gate_closed_to(&call) {
+                    return Err(RunsError::GateClosed {
+                        reason: gate.reason(&call.connector),
+                        help: gate.remedy().into(),
+                    });
+                }
+            }
+        }
+        driver.drive(caller)
+    }
+
+    /// The run stays cancelled. A later one can then skip what was made, and is given the result.
+    fn settle_cancelled(
+        &self,
+        id: &RunId,
+        settlement: Settlement,
+        note: Option<String>,
+        by: &str,
+    ) -> Result<Session, RunsError> {
+        let stored = self.stored(id)?;
+        let story = Story::of(&stored.moments);
+        let nothing = || RunsError::NothingToSettle { run: id.clone(), state: State::Cancelled };
+        if !story.has_unknown_write() {
+            return Err(nothing());
+        }
+        let reply = match settlement {
+            Settlement::Made(None) => return Err(RunsError::NeedsResult { line: story.line() }),
+            Settlement::Made(Some(result)) => Reply::Tool(ToolReply::Data(result)),
+            Settlement::NotMade => Reply::Failed(CallError::Refused("it was not made.".into())),
+        };
+        let found = Moment::by(by, Event::Found { reply, note });
+        let record = || -> Result<bool, StoreError> {
+            let (at, revision, usage) = (found.at, stored.revision, &stored.listed.usage);
+            let (moments, sent) = (story.moments + 1, story.sent);
+            let progress = runs::Progress { at, moments, sent, usage, is_calling: false, digest: None };
+            let mut changes = vec![journal::append(id, story.moments, &found)?];
+            for change in audit::changes(&stored.origin, &story, &found) {
+                changes.push(change.statement(id)?);
+            }
+            let guard = runs::advance(id, revision, progress)?;
+            Stride { run: id.clone(), revision, at, guard, changes }.make(&self.store)
+        };
+        if !record().map_err(|error| self.failed(error))? {
+            return Err(nothing());
+        }
+        let mut report = self.report(id)?;
+        report.notices.push("What you found has been recorded. The run stays cancelled".into());
+        Ok(report.into())
+    }
+}
+
+impl Driver<'_> {
+    fn pending_write(&mut self) -> Option<ToolCall> {
+        if let Turn::Call(Call::Tool(call)) = self.run.advance() { call.write.then(|| call.clone()) } else { None }
+    }
+}
