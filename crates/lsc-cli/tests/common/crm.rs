@@ -75,6 +75,17 @@ impl Crm {
         spawn(&self.project, line)
     }
 
+    /// Changes the store behind the back of `lsc`.
+    pub fn change_store(&self, statement: &str) {
+        match &self.store {
+            Some(address) => _ = crate::common::stores::sql(address, statement),
+            None => {
+                let store = rusqlite::Connection::open(self.project.path(".lsc/runs.sqlite")).unwrap();
+                store.execute_batch(statement).unwrap();
+            }
+        }
+    }
+
     /// The newest run's id and state.
     pub fn last_run(&self) -> Option<(String, String)> {
         let run = self.json("runs").get(0)?.clone();

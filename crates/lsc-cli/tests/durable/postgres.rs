@@ -107,6 +107,18 @@ fn a_certificate_is_checked_and_a_password_is_never_shown() {
 }
 
 #[test]
+#[ignore = "needs .ci/services"]
+fn versions_and_parameters_are_shared_even_when_fixtures_stand_for_the_connectors() {
+    let crm = shared(Crm::new(ASKING, |_| None), "");
+    crm.configure("[connectors", "require_approval = true\n[connectors");
+    crm.project.write("f.json", "{}");
+    assert_eq!(crm.project.lsc("approve tasks --yes --fixtures f.json").exit, 0);
+    assert_eq!(crm.project.lsc("params tasks subject=Shared --fixtures f.json").exit, 0);
+    let counts = "SELECT (SELECT COUNT(*) FROM versions), (SELECT COUNT(*) FROM params)";
+    assert_eq!(sql(crm.store.as_ref().unwrap(), counts), "1|1");
+}
+
+#[test]
 fn a_run_on_fixtures_stays_on_this_machine() {
     let project = with_store("${NO_SUCH_STORE}");
     project.write("f.json", "{}");

@@ -211,3 +211,18 @@ fn bad_requests_and_bad_users_are_refused_with_their_cause() {
         assert_refused(&team.crm.project.lsc(&format!("users {line}")), cause);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn what_a_connector_printed_is_shown_only_to_admins() {
+    let crm = Crm::new("def run():\n    found = Books.look()\n", |_| None);
+    let broken = "[connectors.Books]\ncommand = [\"sh\", \"-c\", \"echo no such ledger >&2; exit 1\"]\n[apps";
+    crm.configure("[apps", broken);
+    let team = Team::of(crm);
+    let is_shown = |user| {
+        let (status, refusal) = team.web.post(user, "apps/tasks/runs", json!({}));
+        assert_eq!(status, 503, "{refusal}");
+        refusal.to_string().contains("no such ledger")
+    };
+    assert_eq!([&team.clerk, &team.admin].map(is_shown), [false, true]);
+}

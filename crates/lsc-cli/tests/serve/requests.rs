@@ -103,3 +103,14 @@ fn a_run_that_can_write_is_confirmed_and_a_form_sent_twice_starts_it_once() {
     team.report(runs[0].strip_prefix("/runs/").unwrap(), "done");
     assert_eq!(team.crm.received(), calls(0..2));
 }
+
+#[test]
+fn a_key_names_its_run_for_two_days_and_then_starts_another() {
+    let team = Team::new("def run():\n    return 1\n");
+    let start_after_hours = |hours: i64| {
+        team.crm.change_store(&format!("UPDATE starts SET at = at - {}", hours * 3_600_000_000));
+        team.web.start_run(&team.clerk, json!({"key": "month-end"})).unwrap()
+    };
+    let [first, within, after, again] = [0, 47, 2, 0].map(start_after_hours);
+    assert!(first == within && within != after && after == again, "{first} {within} {after} {again}");
+}
