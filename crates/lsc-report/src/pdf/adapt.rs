@@ -35,7 +35,7 @@ pub(super) fn for_engine(html: &str) -> Result<Adapted, ExportError> {
     let own_css = style::for_paper(&own_css, false, &fallbacks);
     let all_css = [
         style::for_paper(&css::clean(include_str!("paper.css")), false, &fallbacks),
-        tables::adapt(&mut page)?,
+        tables::adapt(&mut page, &own_css)?,
         pictures::adapt(&mut page, &own_css, &fonts, &mut assets)?,
         own_css,
     ];

@@ -11,9 +11,11 @@ use crate::ExportError;
 /// The engine numbers rows with 15 bits.
 const MOST_ROWS: usize = 30_000;
 const MOST_COLUMNS: usize = 1_000;
+/// Far more than a page holds.
+const LONG_TABLE_ROWS: usize = 500;
 
 /// Gives the CSS that stands for the tables' `cellpadding`.
-pub(super) fn adapt(page: &mut Html) -> Result<String, ExportError> {
+pub(super) fn adapt(page: &mut Html, css: &str) -> Result<String, ExportError> {
     let mut paddings = BTreeSet::new();
     for id in dom::named(page, "table") {
         let Some(table) = dom::element(page, id) else { continue };
@@ -26,6 +28,9 @@ pub(super) fn adapt(page: &mut Html) -> Result<String, ExportError> {
         let feet: Vec<_> =
             table.child_elements().filter(|part| part.value().name() == "tfoot").map(|foot| foot.id()).collect();
 
+        if rows > LONG_TABLE_ROWS && !may_be_stretched(table, css) {
+            dom::edit(page, id, |table| dom::set_attribute(table, "data-lsc-long", ""));
+        }
         fillers.into_iter().flatten().for_each(|filler| filler.insert(page));
         let Some(mut table) = page.tree.get_mut(id) else { continue };
         for foot in feet {
@@ -39,6 +44,12 @@ pub(super) fn adapt(page: &mut Html) -> Result<String, ExportError> {
     }
     let rule = |padding| format!(":where(table[cellpadding='{padding}'] > * > tr > *) {{ padding: {padding}px; }}\n");
     Ok(paddings.into_iter().map(rule).collect())
+}
+
+/// A flex or grid box around a table gives it a height, whatever its own style says.
+fn may_be_stretched(table: ElementRef<'_>, css: &str) -> bool {
+    let styles = table.ancestors().filter_map(|outer| outer.value().as_element()?.attr("style"));
+    styles.chain([css]).map(str::to_ascii_lowercase).any(|css| css.contains("flex") || css.contains("grid"))
 }
 
 /// Cells are kept whole, but one that is taller than a page would then be cut off.
