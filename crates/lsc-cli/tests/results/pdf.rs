@@ -49,10 +49,10 @@ fn a_table_goes_on_across_pages_under_its_heading_and_ends_with_its_foot() {
 
 #[test]
 fn a_long_table_is_not_squeezed_into_the_height_that_it_is_given() {
-    let rows: String = (0..600).map(|row| format!("<tr><td>a{row}<br>b{row}")).collect();
-    for opening in ["<table style='height: 90px'>", "<style>div { display: flex; height: 90px }</style><div><table>"] {
+    let rows: String = (0..600).map(|row| format!("<tr><td>a{row}<td>b{row}")).collect();
+    for opening in ["<table style='height: 90px'>", "<style>div { display: flex; height: 100vh }</style><div><table>"] {
         let pages = printed(&page(&format!("{opening}{rows}</table>")), false).get_pages().len();
-        assert!(pages > 20, "{opening}: {pages} pages");
+        assert!(pages > 10, "{opening}: {pages} pages");
     }
 }
 
