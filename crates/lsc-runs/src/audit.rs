@@ -107,13 +107,17 @@ impl AuditRecord {
     }
 
     pub(crate) fn with_outcome(self, outcome: Option<WriteOutcome>, reply: Option<Reply>) -> Self {
-        let reply = reply.and_then(|reply| match reply {
-            Reply::Tool(ToolReply::Data(json)) => Some(json),
-            Reply::Tool(ToolReply::Text(text)) => Some(Data::Text(text).to_json()),
-            Reply::Failed(error) => Some(Data::Text(error.to_string()).to_json()),
-            _ => None,
-        });
-        Self { outcome, reply, ..self }
+        Self { outcome, reply: reply.and_then(reply_as_json), ..self }
+    }
+}
+
+/// What a connector said.
+pub(crate) fn reply_as_json(reply: Reply) -> Option<JsonText> {
+    match reply {
+        Reply::Tool(ToolReply::Data(json)) => Some(json),
+        Reply::Tool(ToolReply::Text(text)) => Some(Data::Text(text).to_json()),
+        Reply::Failed(error) => Some(Data::Text(error.to_string()).to_json()),
+        _ => None,
     }
 }
 

@@ -64,8 +64,13 @@ impl Driver<'_> {
                     return Ok(self.keeper.cancel(wish)?.into());
                 }
             }
+            let tenure = self.keeper.tenure().filter(|_| is_write);
+            tenure.iter().for_each(|tenure| self.outside.send_writes_within(tenure.clone()));
             let began = Instant::now();
             let Some(reply) = self.outside.answer(call, script.catalog()) else { return self.pause() };
+            if tenure.is_some_and(|tenure| tenure.has_refused()) {
+                continue;
+            }
             match self.reply(reply, is_person.then_some(FIXTURES), began.elapsed()) {
                 Err(RunsError::Unfit { run, error, .. }) if is_person => {
                     let fixture = self.outside.cursors().map(|cursors| cursors.person);

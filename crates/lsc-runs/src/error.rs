@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use lsc_host::FileError;
 use lsc_vm::wording::{counted, listed};
-use lsc_vm::{InputError, LimitError, SnapshotError, UnfitAnswer};
+use lsc_vm::{InputError, JsonText, LimitError, SnapshotError, UnfitAnswer};
 
 use crate::origin::RunId;
 use crate::report::State;
@@ -62,11 +62,16 @@ pub enum RunsError {
     #[error("the run store {store} {error}")]
     Store { store: String, error: StoreError },
     #[error("the run {run} was stopped, because the run store {store} {error}")]
-    #[diagnostic(help(
-        "It had sent {}, and sends none twice. When the store works again, `lsc resume {run}` goes on.",
-        counted(*sent as usize, "write")
-    ))]
-    Unrecorded { run: RunId, sent: u32, store: String, error: StoreError },
+    Unrecorded {
+        run: RunId,
+        store: String,
+        error: StoreError,
+        #[help]
+        help: String,
+    },
+    #[error("the run {run} is in {store}, which has not been moved to the store that lsc.toml names")]
+    #[diagnostic(help("Until then its writes could be sent again unasked. Move it with `lsc move-store`."))]
+    NotMoved { run: RunId, store: String },
     #[error("there is no run {run} in {store}")]
     #[diagnostic(help("`lsc runs` lists them. Use the folder, --config or LSC_STATE that the run was started with."))]
     NoRun { run: RunId, store: String },
@@ -114,6 +119,33 @@ pub enum RunsError {
     Redirected { run: RunId, connector: String },
     #[error("the run {0} cannot be replayed: it had no step, and its inputs were too large to keep")]
     InputsNotKept(RunId),
+}
+
+impl RunsError {
+    /// `made` is the number of a doubt and the reply that settles it, if the store has a write and may lack its reply.
+    pub(crate) fn unrecorded(
+        run: RunId,
+        sent: u32,
+        made: Option<(u32, JsonText)>,
+        store: String,
+        error: StoreError,
+    ) -> Self {
+        const LONGEST_REPLY: usize = 4_000;
+        let sent = counted(sent as usize, "write");
+        let mut help = format!(
+            "It had sent {sent}, and sends none twice. When the store works again, `lsc resume {run}` goes on."
+        );
+        if let Some((doubt, reply)) = made {
+            let result = match reply.as_str() {
+                json if json.len() <= LONGEST_REPLY => format!("'{}'", json.replace('\'', r"'\''")),
+                _ => "JSON".into(),
+            };
+            help += &format!(
+                "\nThe last write was made. If the store does not know that, tell it:\nlsc settle {run} --doubt {doubt} --made --result {result}"
+            );
+        }
+        Self::Unrecorded { run, store, error, help }
+    }
 }
 
 fn the_apps(apps: &[String]) -> String {

@@ -13,11 +13,12 @@ use crate::origin::{Origin, RunId};
 use crate::report::{Ending, Report, State};
 use crate::runs::Runs;
 use crate::spool::{Head, Spool};
-use crate::store::{Access, Hold, Lock, Statement, Store, StoreError, Transaction};
+use crate::store::{Access, Lock, Statement, Store, StoreError, Transaction};
 use crate::story::Story;
 use crate::stride::Stride;
 use crate::tables::parts::Part;
 use crate::tables::{self, journal, parts, runs};
+use crate::tenure::Tenure;
 use crate::{audit, queue};
 
 /// A finished script with no step keeps its inputs only for a replay, and only if that is cheap.
@@ -32,7 +33,9 @@ pub(crate) struct Keeper {
     spool: Option<Spool>,
     pub(crate) has_steps: bool,
     /// A run that ends before it is first saved never needs one.
-    lock: Option<Box<dyn Lock>>,
+    lock: Option<Arc<dyn Lock>>,
+    /// That of the lock, just before a commit showed that the run had had no other owner.
+    term: u64,
     pub(crate) origin: Origin,
     pub(crate) story: Story,
     pub(crate) usage: Usage,
@@ -40,6 +43,8 @@ pub(crate) struct Keeper {
     revision: i64,
     /// How many writes the store knows to have been sent.
     sent: u32,
+    /// The number that the last of them has while it is in doubt.
+    doubt: u32,
     /// This owner has told the store that the run is running.
     is_running: bool,
     /// A reply has been held back for the commit of the next call.
@@ -65,11 +70,13 @@ impl Keeper {
             spool: runs.spool.clone(),
             has_steps: true,
             lock: None,
+            term: 0,
             origin,
             story: Story::default(),
             usage: Usage::default(),
             revision: 0,
             sent: 0,
+            doubt: 0,
             is_running: false,
             holds_reply: false,
             linger: None,
@@ -86,8 +93,9 @@ impl Keeper {
         story: Story,
         standing: &runs::Standing,
     ) -> Self {
-        let (lock, usage, sent) = (Some(lock), standing.listed.usage.clone(), story.sent);
-        Self { lock, story, usage, revision: standing.revision, sent, ..Self::for_new_run(runs, origin) }
+        let (lock, usage) = (Some(lock.into()), standing.listed.usage.clone());
+        let (sent, doubt) = (story.sent, story.sendings);
+        Self { lock, story, usage, revision: standing.revision, sent, doubt, ..Self::for_new_run(runs, origin) }
     }
 
     pub(crate) fn id(&self) -> &RunId {
@@ -124,7 +132,7 @@ impl Keeper {
                 return Ok(Some(wish));
             }
             // The process may have been frozen since the commit. Only another one can tell whether it was overtaken.
-            is_saved = self.require_lock().map_err(|error| self.failed(error))? == Hold::Kept;
+            is_saved = self.require_lock().map_err(|error| self.failed(error))? == self.term;
             if is_saved {
                 return Ok(None);
             }
@@ -134,18 +142,29 @@ impl Keeper {
     /// The usual way to note and save a moment that ends in a call. It gives `false`, and does neither, if the call
     /// needs a closer look: someone wishes the run cancelled, or another run has sent the same write.
     pub(crate) fn enter_call(&mut self, moment: &Moment, usage: Usage) -> Result<bool, RunsError> {
-        let mut enter = || {
-            let Some(stride) = self.stride(Some(moment), &usage)? else { return Ok(false) };
-            self.require_lock()?;
-            stride.make(&self.store)
+        let enter = || {
+            let Some(stride) = self.stride(Some(moment), &usage)? else { return Ok(None) };
+            let term = self.require_lock()?;
+            Ok(stride.make(&self.store)?.then_some(term))
         };
-        let is_entered = enter().map_err(|error| self.failed(error))?;
-        if is_entered {
-            self.story.add(moment);
-            self.usage = usage;
-            self.forget_saved(State::Running);
+        match enter() {
+            Ok(None) => Ok(false),
+            Ok(Some(term)) => {
+                self.story.add(moment);
+                (self.usage, self.term) = (usage, term);
+                self.forget_saved(State::Running);
+                Ok(true)
+            }
+            Err(error) => {
+                // A disk that is nearly full may still take the reply alone.
+                _ = self.save_held_reply();
+                Err(self.failed(error))
+            }
         }
-        Ok(is_entered)
+    }
+
+    pub(crate) fn tenure(&self) -> Option<Arc<Tenure>> {
+        self.lock.as_ref().map(|lock| Arc::new(Tenure::new(Arc::downgrade(lock), self.term)))
     }
 
     /// The reply that has just been noted is saved during `compute` if that takes more than a moment. Otherwise it is
@@ -191,7 +210,7 @@ impl Keeper {
             self.commit(state, &mut |_| Ok(()))
         });
         if saved.is_ok() && state.is_over() {
-            self.lock.iter_mut().for_each(|lock| lock.retire());
+            self.lock.iter().for_each(|lock| lock.retire());
         }
         let unsaved = saved.err().map(|error| self.failed(error));
         (self.into_report(state).ended(ending), unsaved)
@@ -210,9 +229,9 @@ impl Keeper {
         Report::of(&self.origin, self.story, state, self.usage)
     }
 
-    fn require_lock(&mut self) -> Result<Hold, StoreError> {
-        let hold = self.lock.as_mut().map_or(Ok(Hold::Kept), |lock| lock.hold())?;
-        if hold == Hold::Lost { Err(StoreError::Overtaken) } else { Ok(hold) }
+    /// Gives its term.
+    fn require_lock(&self) -> Result<u64, StoreError> {
+        self.lock.as_ref().map_or(Ok(Some(0)), |lock| lock.term())?.ok_or(StoreError::Overtaken)
     }
 
     /// The position of the first moment that is not in the store.
@@ -261,7 +280,8 @@ impl Keeper {
     }
 
     fn forget_saved(&mut self, state: State) {
-        (self.revision, self.sent, self.is_running) = (self.revision + 1, self.story.sent, state == State::Running);
+        (self.revision, self.is_running) = (self.revision + 1, state == State::Running);
+        (self.sent, self.doubt) = (self.story.sent, self.story.sendings);
         (self.moments, self.audit, self.parts, self.holds_reply) = Default::default();
     }
 
@@ -288,12 +308,12 @@ impl Keeper {
             return spool.put(&Head { record, state, ended_at: at, usage, moments, parts }, &bodies).map(|()| None);
         }
         if self.lock.is_none() && !state.is_over() && state != State::Queued {
-            self.lock = Some(self.store.lock(self.id().as_str())?.ok_or(StoreError::Overtaken)?);
+            self.lock = Some(self.store.lock(self.id().as_str())?.ok_or(StoreError::Overtaken)?.into());
         }
-        self.require_lock()?;
+        let term = self.require_lock()?;
         let look_at = queue::look_at(state, &self.story, self.is_worker);
         let (record, story) = (&self.origin.record, &self.story);
-        let wish = self.store.with(Access::Write, |sql| {
+        let mut change = |sql: &mut dyn Transaction| {
             also(sql)?;
             let wish =
                 runs::save(sql, record, self.revision, runs::Change { state, at, story, usage: &self.usage, look_at })?;
@@ -311,7 +331,16 @@ impl Keeper {
                 }
             }
             Ok(wish)
-        })?;
+        };
+        let wish = match self.store.with(Access::Write, &mut change) {
+            // The revision lets only one of the two tries through.
+            Err(StoreError::Unconfirmed(_)) => self.store.with(Access::Write, &mut change).or_else(|error| {
+                let made = self.store.with(Access::Read, |sql| runs::find_after(sql, &record.id, self.revision, at))?;
+                made.map(|standing| standing.cancellation).ok_or(error)
+            }),
+            saved => saved,
+        }?;
+        self.term = term;
         self.forget_saved(state);
         Ok(wish)
     }
@@ -321,7 +350,11 @@ impl Keeper {
         match error {
             StoreError::Overtaken => RunsError::Busy(run),
             error if self.revision == 0 => RunsError::Store { store, error },
-            error => RunsError::Unrecorded { run, sent: self.sent, store, error },
+            error => {
+                let reply = self.audit.iter().find_map(|change| change.reply_before(self.first_unsaved())).cloned();
+                let made = reply.and_then(audit::reply_as_json).map(|reply| (self.doubt, reply));
+                RunsError::unrecorded(run, self.sent, made, store, error)
+            }
         }
     }
 }

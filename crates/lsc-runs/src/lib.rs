@@ -30,6 +30,7 @@ mod story;
 mod stride;
 mod tables;
 mod target;
+mod tenure;
 #[cfg(feature = "postgres")]
 mod tokens;
 mod versions;
@@ -50,7 +51,7 @@ pub use runs::{Caller, Runs, Session};
 pub use settling::Settlement;
 #[cfg(feature = "postgres")]
 pub use store::PostgresStore;
-pub use store::{Access, Cell, FromCell, Hold, Lock, Row, SqliteStore, Statement, Store, StoreError, Transaction};
+pub use store::{Access, Cell, FromCell, Lock, Row, SqliteStore, Statement, Store, StoreError, Transaction};
 pub use story::{Asked, Waiting};
 pub use target::{Begun, Launch, Refused, Target};
 pub use versions::{Review, Version, effects_not_in, unified_diff};

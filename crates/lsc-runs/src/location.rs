@@ -34,7 +34,7 @@ impl Runs {
     #[cfg(feature = "postgres")]
     fn sharing(store: Arc<dyn crate::Store>, config: &Config) -> Self {
         let tokens = Arc::new(crate::tokens::SharedTokens(store.clone()));
-        Self { tokens: Some(tokens), ..Self::new(store, config.path.clone()) }
+        Self { tokens: Some(tokens), local_folder: Some(store_folder(config)), ..Self::new(store, config.path.clone()) }
     }
 
     /// The config's connectors and models, with the tokens of this store.

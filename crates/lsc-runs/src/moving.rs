@@ -3,16 +3,19 @@
 //! A run must never be alive in both. So the old store is sealed first, against every process that has it open; the
 //! copy is one transaction; and a move that was cut off can be made again.
 
+use std::sync::Arc;
+
 use lsc_host::Config;
 use serde::Serialize;
 
 use crate::error::RunsError;
 use crate::listing::Filter;
 use crate::location::store_folder;
-use crate::origin::RunId;
+use crate::origin::{Mode, RunId};
 use crate::report::State;
 use crate::runs::Runs;
 use crate::store::{Access, Cell, SqliteStore, StoreError, Transaction, cells};
+use crate::tables::runs;
 
 /// It keeps the memory small, when each row is a large snapshot.
 const ROWS_AT_ONCE: u32 = 100;
@@ -29,6 +32,14 @@ pub struct Moved {
 }
 
 impl Runs {
+    /// A shared store cannot guard against repeating the writes of a run that was left on this machine.
+    pub fn require_moved(&self) -> Result<(), RunsError> {
+        let Some(folder) = &self.local_folder else { return Ok(()) };
+        let local = Self::new(Arc::new(SqliteStore::in_folder(folder)), None);
+        let left = local.read(runs::not_done)?.into_iter().find(|run| run.mode == Mode::Live && !run.dry_run);
+        left.map_or(Ok(()), |run| Err(RunsError::NotMoved { run: run.id, store: local.store.location() }))
+    }
+
     /// Moves the store on this machine into the one that the config names.
     pub fn move_store(config: &Config) -> Result<Moved, RunsError> {
         let (old, new, file) =

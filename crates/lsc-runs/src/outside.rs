@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use lsc_host::{Config, Cursors, Fixtures, FixturesHost};
 use lsc_vm::catalog::Connector;
@@ -10,6 +11,7 @@ use lsc_vm::{Call, Catalog, Host, ModelTier, Reply};
 use crate::error::RunsError;
 use crate::origin::digest;
 use crate::runs::Runs;
+use crate::tenure::Tenure;
 
 /// A host whose connectors must be started. [`crate::Runs`] uses those of `lsc.toml` unless it is given others.
 pub trait Services: Host + Debug + Send {
@@ -17,6 +19,9 @@ pub trait Services: Host + Debug + Send {
     fn start(&mut self, connector: &str) -> Result<(Connector, String), RunsError>;
 
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), RunsError>;
+
+    /// For a host that may take long before a write leaves. It asks last of all, and fails the call if it is told no.
+    fn ask_before_writes(&mut self, _may_send: Arc<dyn Fn() -> bool + Send + Sync>) {}
 }
 
 #[derive(Debug)]
@@ -44,6 +49,12 @@ impl Outside {
             }
             Self::Live(services) => call.answered_by(services.as_mut()),
             Self::Nobody => call.answered_by(&mut Nobody),
+        }
+    }
+
+    pub(crate) fn send_writes_within(&mut self, tenure: Arc<Tenure>) {
+        if let Self::Live(services) = self {
+            services.ask_before_writes(Arc::new(move || tenure.may_send()));
         }
     }
 
@@ -91,5 +102,9 @@ impl Services for lsc_host::LiveHost {
 
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), RunsError> {
         Ok(Self::prepare_model(self, tier)?)
+    }
+
+    fn ask_before_writes(&mut self, may_send: Arc<dyn Fn() -> bool + Send + Sync>) {
+        Self::ask_before_writes(self, may_send);
     }
 }

@@ -106,6 +106,9 @@ impl Runs {
         };
         let Chosen { target, source, version, .. } = chosen;
         version.iter().try_for_each(|version| version.allow_writes(&script))?;
+        if world.fixtures.is_none() && !launch.dry_run && !script.writes().is_empty() {
+            self.require_moved()?;
+        }
 
         let Begun { mut run, mut notices, inputs_file, params } =
             target.start(&script, &world.config, world.fixtures.as_ref(), launch)?;

@@ -41,7 +41,7 @@ impl Runs {
         if state.is_over() {
             return Ok(Err(state));
         }
-        let mut lock = self
+        let lock = self
             .store
             .lock(id.as_str())
             .map_err(|error| self.failed(error))?

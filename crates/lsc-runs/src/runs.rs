@@ -40,6 +40,8 @@ pub struct Runs {
     pub(crate) connect: Option<Arc<Connect>>,
     pub(crate) is_worker: bool,
     pub(crate) spool: Option<Spool>,
+    /// The folder of the store on this machine, when this is another.
+    pub(crate) local_folder: Option<PathBuf>,
     /// `None` stands for this user's file.
     #[cfg(feature = "live")]
     pub(crate) tokens: Option<Arc<dyn lsc_host::TokenStore>>,
@@ -76,6 +78,7 @@ impl Runs {
             connect: None,
             is_worker: false,
             spool: None,
+            local_folder: None,
             #[cfg(feature = "live")]
             tokens: None,
         }

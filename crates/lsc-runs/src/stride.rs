@@ -30,10 +30,6 @@ impl Stride {
             return Ok(true);
         }
         // What stood in the way may be its own first try, whose answer was lost with a connection.
-        let standing = store.with(Access::Read, |sql| runs::find(sql, &self.run))?;
-        Ok(standing.is_some_and(|standing| {
-            standing.revision == self.revision + 1
-                && standing.listed.updated_at.as_microsecond() == self.at.as_microsecond()
-        }))
+        Ok(store.with(Access::Read, |sql| runs::find_after(sql, &self.run, self.revision, self.at))?.is_some())
     }
 }

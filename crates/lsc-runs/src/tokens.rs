@@ -27,15 +27,21 @@ impl TokenStore for SharedTokens {
         let (key, row) = (key()?, digest([name]));
         let failed = |error: StoreError| format!("the run store {} {error}", self.0.location());
         let _lock = self.lock(&row).map_err(failed)?;
-        let sealed = self.0.with(Access::Read, |sql| tokens::find(sql, &row)).map_err(failed)?;
-        let before = sealed.map(|sealed| unseal(&key, name, sealed)).transpose()?;
-        let save = |entry: Option<&Value>| {
+        let mut stored = self.0.with(Access::Read, |sql| tokens::find(sql, &row)).map_err(failed)?;
+        let before = stored.clone().map(|sealed| unseal(&key, name, sealed)).transpose()?;
+        let mut save = |entry: Option<&Value>| {
             let sealed = entry.map(|entry| seal(&key, name, entry)).transpose()?;
-            let put = || self.0.with(Access::Write, |sql| tokens::put(sql, &row, sealed.as_deref()));
+            let put =
+                || self.0.with(Access::Write, |sql| tokens::replace(sql, &row, stored.as_deref(), sealed.as_deref()));
             // A second try is safe, and the token that this one replaces is already spent.
-            put().or_else(|_| put()).map_err(failed)
+            if !put().or_else(|_| put()).map_err(failed)? {
+                // This worker has lost the lock, as a frozen one does, and must not put back an older token.
+                return Err("another worker has replaced the token meanwhile".to_owned());
+            }
+            stored = sealed;
+            Ok(())
         };
-        let before = before.map_or_else(|| adopt(name, &save), |entry| Ok(Some(entry)))?;
+        let before = before.map_or_else(|| adopt(name, &mut save), |entry| Ok(Some(entry)))?;
         let mut entry = before.clone();
         change(&mut entry);
         if entry == before { Ok(()) } else { save(entry.as_ref()) }
@@ -58,7 +64,7 @@ impl SharedTokens {
 }
 
 /// Moves a sign-in from before the store was shared out of this machine's file.
-fn adopt(name: &str, save: &dyn Fn(Option<&Value>) -> Result<(), String>) -> Result<Option<Value>, String> {
+fn adopt(name: &str, save: &mut dyn FnMut(Option<&Value>) -> Result<(), String>) -> Result<Option<Value>, String> {
     let (file, mut adopted) = (TokenFile::default(), Ok(None));
     if file.exists() {
         file.update(name, &mut |entry| {

@@ -58,6 +58,7 @@ pub fn serve(Options { listen, config, fixtures, lsc }: Options) -> Result<(), S
         runs = runs.with_services(|_| Err(RunsError::OnlyFixtures));
     }
     runs.list(&Filter { most: Some(1), ..Filter::default() })?;
+    runs.require_moved()?;
     background::check_schedules(&config).map_err(ServeError::Settings)?;
     let mailer = config.serve.mail.as_ref().map(background::Mailer::new).transpose().map_err(ServeError::Settings)?;
     let listener = TcpListener::bind(&listen).map_err(|cause| ServeError::Listen { address: listen, cause })?;

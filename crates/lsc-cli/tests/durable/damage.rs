@@ -87,11 +87,17 @@ fn on_a_full_disk_nothing_is_sent_that_is_not_recorded_and_the_run_goes_on_later
         let limited = format!("trap '' XFSZ; ulimit -f {blocks}; exec '{lsc}' run tasks --yes --input count=40");
         let mut shell = std::process::Command::new("sh");
         let full = shell.args(["-c", &limited]).current_dir(crm.project.path("")).env_remove("LSC_STATE").output();
-        assert_refused(&full.unwrap().into(), "lsc resume");
+        let full: crate::common::Outcome = full.unwrap().into();
+        assert_refused(&full, "lsc resume");
 
         let (id, sent) = (crm.last_run().unwrap().0, crm.received().len());
         if crm.json(&format!("resume {id}"))["state"] == "interrupted" {
             assert_eq!(crm.received().len(), sent);
+            let said: String = full.err.split_whitespace().collect();
+            assert!(
+                said.contains(&format!(r#"lscsettle{id}--doubt{sent}--made--result'{{"id":"Call{}""#, sent - 1)),
+                "{full:?}"
+            );
             crm.json(&format!("settle {id} --made --result {{}}"));
         }
         assert_eq!((crm.last_run().unwrap().1, crm.received()), ("done".into(), calls(0..40)));

@@ -5,6 +5,7 @@
 
 mod consent;
 mod error;
+mod fence;
 mod files;
 mod http;
 mod mcp;
@@ -25,6 +26,7 @@ use lsc_vm::{CallError, Host, ModelReply, ModelRequest, ModelTier, Page, PageReq
 
 pub use self::consent::{Invitation, Invite};
 pub use self::error::SetupError;
+use self::fence::{Fence, MaySend};
 use self::models::Models;
 use self::secrets::Secrets;
 pub use self::secrets::{Unset, expand};
@@ -40,6 +42,7 @@ pub struct LiveHost {
     tokens: Arc<dyn TokenStore>,
     services: BTreeMap<String, Box<dyn Service>>,
     models: Models,
+    fence: Fence,
 }
 
 /// A connector that is ready for calls.
@@ -60,6 +63,7 @@ impl LiveHost {
             tokens: Arc::new(TokenFile::default()),
             services: BTreeMap::new(),
             models: Models::default(),
+            fence: Fence::default(),
         }
     }
 
@@ -67,6 +71,11 @@ impl LiveHost {
     pub fn with_tokens(mut self, tokens: Arc<dyn TokenStore>) -> Self {
         self.tokens = tokens;
         self
+    }
+
+    /// From now on it is asked just before each write leaves.
+    pub fn ask_before_writes(&mut self, may_send: MaySend) {
+        self.fence.set(may_send);
     }
 
     /// Starts the connector that the config calls `name`, and lists its tools afresh.
@@ -115,6 +124,7 @@ impl LiveHost {
             folder,
             secrets: &self.secrets,
             tokens: &self.tokens,
+            fence: &self.fence,
             timezone: self.config.timezone.as_ref(),
         })
     }

@@ -10,6 +10,7 @@ use lsc_vm::{CallError, Page, PageRequest, ToolCall, ToolReply};
 
 use super::consent::Invite;
 use super::error::SetupError;
+use super::fence::Fence;
 use super::files::Files;
 use super::mcp::{self, Mcp};
 use super::secrets::Secrets;
@@ -44,6 +45,8 @@ pub(super) struct Setup<'a> {
     pub(super) folder: &'a Path,
     pub(super) secrets: &'a Secrets,
     pub(super) tokens: &'a Arc<dyn TokenStore>,
+    /// A write passes it last of all.
+    pub(super) fence: &'a Fence,
     /// `None` stands for the machine's.
     pub(super) timezone: Option<&'a TimeZone>,
 }

@@ -50,6 +50,11 @@ pub trait Store: Debug + Send + Sync {
 
     fn is_locked(&self, name: &str) -> Result<bool, StoreError>;
 
+    /// It is known to be out of reach, so a transaction would wait.
+    fn is_away(&self) -> bool {
+        false
+    }
+
     /// Wakes those who wait for work. Some may not hear it, so they also look from time to time.
     fn ring(&self);
 
@@ -83,28 +88,24 @@ pub struct Statement {
     pub cells: Vec<Cell<'static>>,
 }
 
-/// What has become of a lock since it was last asked. A store on another machine can take one back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hold {
-    Kept,
-    /// It is held again, but another owner may have come and gone.
-    Regained,
-    Lost,
-}
-
-pub trait Lock: Debug + Send {
-    fn hold(&mut self) -> Result<Hold, StoreError> {
-        Ok(Hold::Kept)
+pub trait Lock: Debug + Send + Sync {
+    /// A store on another machine can take a lock back. This is `None` once it is lost, and grows each time that it
+    /// is regained, since another owner may have come and gone.
+    fn term(&self) -> Result<Option<u64>, StoreError> {
+        Ok(Some(0))
     }
 
     /// The run is over, and needs no lock again.
-    fn retire(&mut self) {}
+    fn retire(&self) {}
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("cannot be used: {0}")]
     Unusable(String),
+    /// Its answer to a commit was lost, so the changes may have been made.
+    #[error("cannot be used: {0}")]
+    Unconfirmed(String),
     #[error("is damaged: {0}")]
     Damaged(String),
     #[error("has format {0}, from a newer lsc; this one reads up to format {newest}", newest = MIGRATIONS.len())]

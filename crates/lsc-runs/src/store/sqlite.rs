@@ -199,7 +199,7 @@ impl Store for SqliteStore {
 }
 
 impl Lock for FileLock {
-    fn retire(&mut self) {
+    fn retire(&self) {
         // An empty file that is left behind does no harm.
         let _ = fs::remove_file(&self.path);
     }

@@ -39,6 +39,14 @@ impl Change {
         if let Self::Add { digest, .. } = self { digest.as_deref() } else { None }
     }
 
+    /// The reply that it records for a write that was made, if the write comes before this position.
+    pub(crate) fn reply_before(&self, end: i64) -> Option<&Reply> {
+        match self {
+            Self::Outcome { position, outcome: WriteOutcome::Made, reply } if *position < end => reply.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The position of the write whose row it changes.
     pub(crate) fn amends(&self) -> Option<i64> {
         if let Self::Outcome { position, .. } = self { Some(*position) } else { None }

@@ -99,6 +99,17 @@ pub(crate) fn find(sql: Sql<'_>, run: &RunId) -> Result<Option<Standing>> {
     sql.query(&select, cells![run.as_str()])?.pop().map(standing).transpose()
 }
 
+/// The run, if its last change is the one that was made to this revision at this time.
+pub(crate) fn find_after(sql: Sql<'_>, run: &RunId, revision: i64, at: Timestamp) -> Result<Option<Standing>> {
+    Ok(find(sql, run)?.filter(|standing| {
+        standing.revision == revision + 1 && standing.listed.updated_at.as_microsecond() == at.as_microsecond()
+    }))
+}
+
+pub(crate) fn not_done(sql: Sql<'_>) -> Result<Vec<RunRecord>> {
+    sql.query("SELECT record FROM runs WHERE state <> 'done'", &[])?.iter_mut().map(Row::take_json).collect()
+}
+
 /// The newest first.
 pub(crate) fn list(sql: Sql<'_>, filter: &Filter) -> Result<Vec<Listed>> {
     // Only the store's locks can tell a run that is running from one whose process has died.

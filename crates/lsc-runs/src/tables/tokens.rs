@@ -7,11 +7,12 @@ pub(crate) fn find(sql: Sql<'_>, name: &str) -> Result<Option<Vec<u8>>> {
     sql.query("SELECT sealed FROM tokens WHERE name = $1", cells![name])?.pop().map(|mut row| row.take()).transpose()
 }
 
-/// `None` takes it away.
-pub(crate) fn put(sql: Sql<'_>, name: &str, sealed: Option<&[u8]>) -> Result<()> {
-    let insert = "INSERT INTO tokens VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET sealed = excluded.sealed";
+/// Only if the row still has `before`, or has `sealed` already. It says whether it did. `None` takes the row away.
+pub(crate) fn replace(sql: Sql<'_>, name: &str, before: Option<&[u8]>, sealed: Option<&[u8]>) -> Result<bool> {
+    let insert = "INSERT INTO tokens VALUES ($1, $2)
+        ON CONFLICT (name) DO UPDATE SET sealed = excluded.sealed WHERE tokens.sealed IN ($2, $3) RETURNING name";
     match sealed {
-        Some(sealed) => sql.execute(insert, cells![name, sealed]),
-        None => sql.execute("DELETE FROM tokens WHERE name = $1", cells![name]),
+        Some(sealed) => Ok(!sql.query(insert, cells![name, sealed, before])?.is_empty()),
+        None => sql.execute("DELETE FROM tokens WHERE name = $1 AND sealed = $2", cells![name, before]).map(|()| true),
     }
 }

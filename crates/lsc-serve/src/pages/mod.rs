@@ -139,9 +139,10 @@ fn see(path: &str) -> Response {
 
 /// For a load balancer: whether this server can reach its store.
 fn health(call: &Call) -> Answered {
-    let (status, word) = match call.desk.runs.read(|sql| sql.query("SELECT 1", &[])) {
-        Ok(_) => (StatusCode::OK, "ok\n"),
-        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "unavailable\n"),
+    let runs = &call.desk.runs;
+    let (status, word) = match !runs.store().is_away() && runs.read(|sql| sql.query("SELECT 1", &[])).is_ok() {
+        true => (StatusCode::OK, "ok\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "unavailable\n"),
     };
     Ok((status, [(header::CONTENT_TYPE, "text/plain")], word).into_response())
 }

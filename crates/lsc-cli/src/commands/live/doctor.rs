@@ -119,10 +119,13 @@ fn lock(config: &Config, listed: Vec<Connector>) -> Option<Finding> {
 
 fn store(config: &Config) -> Finding {
     let runs = Runs::of_project(config);
-    match runs.list(&Filter { most: Some(1), ..Filter::default() }) {
-        Err(error) => return Finding::new("run store", Status::Error, error),
-        Ok(_) if config.store.is_some() => return Finding::new("run store", Status::Ok, runs.store().location()),
-        Ok(_) => {}
+    match runs.list(&Filter { most: Some(1), ..Filter::default() }).and_then(|_| runs.require_moved()) {
+        Err(error) => {
+            let help = error.help().map(|help| help.to_string());
+            return Finding { help, ..Finding::new("run store", Status::Error, error) };
+        }
+        Ok(()) if config.store.is_some() => return Finding::new("run store", Status::Ok, runs.store().location()),
+        Ok(()) => {}
     }
     let folder = lsc_runs::store_folder(config);
     let folder = std::path::absolute(&folder).unwrap_or(folder);

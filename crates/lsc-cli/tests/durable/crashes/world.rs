@@ -15,7 +15,7 @@ pub struct Outside {
     /// Those whose reply never reached the store.
     pub model_calls_lost: usize,
     has_unsaved_reply: bool,
-    /// The store's answer to each guarded change is lost, and the change is tried again.
+    /// The store's answer to each commit is lost, and the commit is tried again.
     pub tries_twice: bool,
 }
 
@@ -67,7 +67,9 @@ impl Store for Mortal {
             return self.0.transact(access, work);
         }
         self.0.transact(access, &mut |sql| work(sql).and_then(|()| self.1.pass(StoreError::Unusable)))?;
-        self.1.pass_commit()
+        self.1.pass_commit()?;
+        let is_lost = self.1.outside.lock().unwrap().tries_twice;
+        if is_lost { Err(StoreError::Unconfirmed("its answer was lost".into())) } else { Ok(()) }
     }
 
     fn change_if(&self, guard: &Statement, changes: &[Statement]) -> Result<bool, StoreError> {

@@ -1,13 +1,13 @@
-//! What only a shared store has: moving into it, TLS, lost claims and shared tokens.
+//! What only a shared store has: moving into it, its address, and its plans.
 
-use std::sync::{Arc, Mutex};
+mod claims;
+mod tokens;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::common::Project;
 use crate::common::crm::{Crm, TASKS, YES, assert_refused, calls, json_of, spawn, text, wait};
-use crate::common::server::{Response, Server};
 use crate::common::stores::{postgres, service, sql};
-use crate::common::{Outcome, Project};
 
 const ASKING: &str = r#"
 class Params(Parameters):
@@ -49,6 +49,8 @@ fn a_store_is_moved_whole_and_a_waiting_run_goes_on_from_another_machine() {
     let open_elsewhere = rusqlite::Connection::open(crm.project.path(".lsc/runs.sqlite")).unwrap();
     open_elsewhere.execute_batch("PRAGMA journal_mode = WAL; UPDATE runs SET sent = sent").unwrap();
     let crm = shared(crm, "");
+    assert_refused(&crm.project.lsc("serve --listen 127.0.0.1:0"), "has not been moved");
+    assert_refused(&crm.project.lsc("run tasks --yes"), "has not been moved");
     assert_refused(&crm.project.lsc("move-store"), "another process has it open");
     assert!(
         open_elsewhere
@@ -92,7 +94,9 @@ fn a_certificate_is_checked_and_a_password_is_never_shown() {
     let verified = with_store(&format!("{named}&sslmode=verify-full&sslrootcert={root}")).lsc("run a.py");
     assert_eq!(verified.exit, 3, "{verified:?}");
     for (address, cause) in [
-        (format!("{named}&sslmode=require"), "certificate"),
+        (format!("{named}&sslmode=require"), "sslrootcert=FILE"),
+        (format!("{named}&sslrootcert=a.py"), "holds no certificate"),
+        (format!("{address}_missing"), "create the schema"),
         (format!("{address}&sslrootcert={root}"), "certificate"),
         (address.replace("a-password", "not-a-password"), "password authentication failed"),
         (address.replace("a-password", "an@odd?password"), "password authentication failed"),
@@ -126,121 +130,30 @@ fn a_run_on_fixtures_stays_on_this_machine() {
     assert_eq!(json_of(&project, &format!("answer {id} --answer {YES}"))["status"], "done");
 }
 
-#[cfg(unix)]
 #[test]
 #[ignore = "needs .ci/services"]
-fn a_frozen_owner_loses_its_run_and_then_records_and_sends_nothing() {
-    let (crm, has_arrived, release) = Crm::holding(TASKS, "Call 1");
-    let crm = shared(crm, "&takeover_seconds=1");
-    let frozen = crm.spawn("run tasks --yes --input count=4");
-    has_arrived.recv().unwrap();
-    crate::common::crm::signal(&frozen, "STOP");
-    drop(release);
-    while crm.last_run().unwrap().1 == "running" {}
-    let id = crm.last_run().unwrap().0;
-    let report = crm.json(&format!("settle {id} --made --result {{\"id\":\"found\"}}"));
-
-    crate::common::crm::signal(&frozen, "CONT");
-    assert_refused(&wait(frozen), "another process is working on");
-    assert_eq!((crm.received(), &report["value"]["ids"][1]), (calls(0..4), &json!("found")));
-    assert_eq!(crm.json(&format!("show {id}"))["writes"], report["writes"]);
-}
-
-/// It thaws to find that its commit was made and that nobody holds the lock.
-#[cfg(unix)]
-#[test]
-#[ignore = "needs .ci/services"]
-fn an_owner_frozen_between_its_commit_and_its_write_does_not_send_what_another_has_sent() {
-    let crm = shared(Crm::new(TASKS, |_| None), "&takeover_seconds=1");
-    let address = crm.store.as_ref().unwrap().replace("&takeover_seconds=1", "");
-    crm.json("runs");
-    sql(
-        &address,
-        "CREATE TABLE go (); CREATE SEQUENCE waits;
-         CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-             WHILE NOT EXISTS (SELECT FROM go) LOOP PERFORM nextval('waits'), pg_sleep(0.01); END LOOP; RETURN NEW;
-         END $$;
-         CREATE TRIGGER wait BEFORE INSERT ON audit FOR EACH ROW WHEN (position('Call 1' IN NEW.body) > 0)
-             EXECUTE FUNCTION wait()",
-    );
-    let frozen = crm.spawn("run tasks --yes --input count=3");
-    while sql(&address, "SELECT is_called FROM waits") != "t" {}
-    crate::common::crm::signal(&frozen, "STOP");
-    sql(&address, "INSERT INTO go DEFAULT VALUES");
-    while crm.last_run().unwrap().1 == "running" {}
-    assert_eq!(crm.json(&format!("settle {} --not-made", crm.last_run().unwrap().0))["status"], "done");
-
-    crate::common::crm::signal(&frozen, "CONT");
-    assert_refused(&wait(frozen), "another process is working on");
-    assert_eq!(crm.received(), calls(0..3));
-}
-
-#[test]
-#[ignore = "needs .ci/services"]
-fn a_run_outlasts_the_loss_of_its_connections() {
-    let (crm, has_arrived, release) = Crm::holding(TASKS, "Call 1");
-    let user = format!("worker_{}", fastrand::u64(..));
-    let server = service("LSC_TEST_POSTGRES");
-    sql(&server, &format!("CREATE ROLE {user} SUPERUSER LOGIN PASSWORD 'a-password-for-tests'"));
-    let mut crm = shared(crm, "");
-    crm.store = crm.store.map(|address| address.replacen("lsc:", &format!("{user}:"), 1));
+fn a_move_that_fails_copies_nothing() {
+    let mut crm = Crm::new(TASKS, |_| None);
+    crm.store = None;
     crm.configure("", "");
-    let child = crm.spawn("run tasks --yes --input count=4");
-    has_arrived.recv().unwrap();
-    let ended = sql(
-        &server,
-        &format!("SELECT COUNT(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity WHERE usename = '{user}'"),
-    );
-    drop(release);
-    let outcome = wait(child);
-    assert_eq!((outcome.exit, &*ended, crm.received()), (0, "2", calls(0..4)), "{outcome:?}");
+    crm.json("run tasks --yes --input count=40");
+    crm.change_store("UPDATE journal SET body = CAST(body AS TEXT) WHERE position = 5");
+    let crm = shared(crm, "");
+    for _ in 0..2 {
+        assert_refused(&crm.project.lsc("move-store"), "cannot be used");
+    }
+    assert_eq!(sql(crm.store.as_ref().unwrap(), "SELECT COUNT(*) FROM journal"), "0");
 }
 
 #[test]
 #[ignore = "needs .ci/services"]
-fn workers_share_a_refresh_token_that_rotates_and_the_database_cannot_read_it() {
-    let issued = Arc::new(Mutex::new(0));
-    let count = issued.clone();
-    let books = Server::start(move |request| {
-        let mut count = count.lock().unwrap();
-        if !request.path.ends_with("/bearer") {
-            return Response::json(200, json!({"Invoice": {"Id": "1"}}));
-        }
-        if request.form()["refresh_token"] != format!("refresh-token-{count}") {
-            return Response::json(400, json!({"error": "invalid_grant"}));
-        }
-        *count += 1;
-        Response::json(
-            200,
-            json!({"access_token": format!("access-token-{count}"), "refresh_token": format!("refresh-token-{count}"), "expires_in": 1}),
-        )
-    });
-    let (address, url) = (postgres(), &books.url);
-    let config = format!(
-        "store = \"{address}\"\n[connectors.QBO]\ntype = \"quickbooks\"\nurl = \"{url}\"\ntoken_url = \"{url}/bearer\"\n\
-         company = \"1\"\nclient_id = \"client\"\nclient_secret = \"a-client-secret\"\nrefresh_token = \"refresh-token-0\"\n"
-    );
-    let read = |key: &str| -> Outcome {
-        let worker = Project::with(&[
-            ("lsc.toml", &*config),
-            ("a.py", "def run():\n    found = QBO.get_invoice(id=\"1\")\n    return found\n"),
-        ]);
-        worker.command(&["run", "a.py", "--json"]).env("LSC_TOKEN_KEY", key).output().unwrap().into()
-    };
-    let key = "k".repeat(32);
-    std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..6).map(|_| scope.spawn(|| read(&key))).collect();
-        workers
-            .into_iter()
-            .map(|worker| worker.join().unwrap())
-            .for_each(|outcome| assert_eq!(outcome.exit, 0, "{outcome:?}"));
-    });
-    assert!(*issued.lock().unwrap() >= 6);
-    assert_eq!(sql(&address, "SELECT COUNT(*), bool_or(position('token' IN sealed) > 0) FROM tokens"), "1|f");
-    for (key, cause) in [("", "set LSC_TOKEN_KEY"), (&"x".repeat(32), "another LSC_TOKEN_KEY")] {
-        let outcome = read(key);
-        let said =
-            serde_json::from_str::<Value>(&outcome.out).map_or(outcome.err, |report| report["error"].to_string());
-        assert!(outcome.exit != 0 && said.contains(cause), "{said}");
-    }
+fn a_step_reads_no_whole_table_though_the_table_was_small_when_it_was_analysed() {
+    let crm = shared(Crm::new(TASKS, |_| None), "");
+    let address = crm.store.as_ref().unwrap();
+    crm.json("run tasks --yes --input count=3");
+    sql(address, "ANALYZE audit, journal, runs");
+    crm.json("run tasks --yes --input count=100");
+    let read = "SELECT seq_tup_read FROM pg_stat_user_tables WHERE relid = 'audit'::regclass AND n_tup_ins = 103";
+    let rows_read: u32 = std::iter::repeat_with(|| sql(address, read)).find_map(|count| count.parse().ok()).unwrap();
+    assert!(rows_read < 100, "{rows_read}");
 }

@@ -28,6 +28,7 @@ use self::remote::Remote;
 use self::session::Session;
 use super::consent::Invite;
 use super::error::SetupError;
+use super::fence::Fence;
 use super::http::wait_before_retry;
 use super::service::{Service, Setup};
 
@@ -40,6 +41,7 @@ pub(super) struct Mcp {
     session: Option<Session>,
     timeout: Duration,
     destination: String,
+    fence: Fence,
     runtime: Runtime,
 }
 
@@ -81,7 +83,14 @@ impl Mcp {
         let digest = format!("{:x}", Sha256::digest(setup.secrets.hide_in_data(settings)));
         let destination = format!("{} (settings {})", setup.secrets.hide_in_data(name), &digest[..8]);
         let runtime = runtime().map_err(|problem| setup.unusable(problem))?;
-        Ok(Self { server, session: None, timeout: setup.config.timeout(), destination, runtime })
+        Ok(Self {
+            server,
+            session: None,
+            timeout: setup.config.timeout(),
+            destination,
+            fence: setup.fence.clone(),
+            runtime,
+        })
     }
 
     /// Makes sure of a sound session, and then does `work` in it. Only work that changes nothing is ever repeated.
@@ -154,7 +163,11 @@ impl Service for Mcp {
             .map_err(|error| CallError::Refused(format!("its arguments cannot be sent: {error}")))?;
         let (request, timeout) =
             (CallToolRequestParams::new(call.tool.clone()).with_arguments(arguments), self.timeout);
-        translate::reply(self.perform(call.write, |session| session.call(request.clone(), timeout))?)
+        let fence = call.write.then(|| self.fence.clone());
+        translate::reply(self.perform(call.write, |session| {
+            fence.iter().try_for_each(Fence::pass).map_err(|held| Failure::refused(held.to_string()))?;
+            session.call(request.clone(), timeout)
+        })?)
     }
 
     fn probe(&mut self) -> Result<String, CallError> {

@@ -22,6 +22,7 @@ pub(super) use self::paging::{Batch, MOST_ROWS, Pager, Walk, too_many_rows};
 use self::sign_in::Access;
 pub(super) use self::sign_in::{App, ClientProof, Renewal, SignIn};
 use super::error::SetupError;
+use super::fence::Fence;
 use super::http::{Http, LARGEST_REPLY, Response, private_url};
 use super::secrets::{self, Secrets};
 use super::service::Setup;
@@ -37,6 +38,7 @@ pub(super) struct Rest {
     pub(super) url: Url,
     sign_in: SignIn,
     secrets: Secrets,
+    fence: Fence,
     /// A cheap read.
     check: String,
     last_accepted: Option<Instant>,
@@ -55,7 +57,8 @@ pub(super) struct Reply {
 impl Rest {
     pub(super) fn new(setup: &Setup<'_>, url: Url, sign_in: SignIn, check: String) -> Result<Self, SetupError> {
         let http = Http::new(setup.config.timeout()).map_err(|problem| setup.unusable(problem))?;
-        Ok(Self { http, url, sign_in, secrets: setup.secrets.clone(), check, last_accepted: None, fetched: 0 })
+        let (secrets, fence) = (setup.secrets.clone(), setup.fence.clone());
+        Ok(Self { http, url, sign_in, secrets, fence, check, last_accepted: None, fetched: 0 })
     }
 
     pub(super) fn begin_call(&mut self) {
@@ -83,6 +86,7 @@ impl Rest {
         }
         let access = self.sign_in.newest_access(&self.http).map_err(unsent)?;
         let request = self.request(method, &access, target).header(CONTENT_TYPE, JSON).body(body.to_string());
+        self.fence.pass()?;
         let response = self.http.once(request)?;
         if response.status == StatusCode::UNAUTHORIZED {
             self.sign_in.discard(&access);

@@ -49,7 +49,7 @@ impl Address {
             (count("pool_size", 8)?.into(), Duration::from_secs(count("takeover_seconds", 30)?.into()));
         let mut config: tokio_postgres::Config = format!("{base}?{}", options.join("&"))
             .parse()
-            .map_err(|error| format!("its address cannot be read: {}", super::cause(&error)))?;
+            .map_err(|error| format!("its address cannot be read: {}", super::failure::cause(&error)))?;
 
         let is_local = |host: &Host| match host {
             Host::Tcp(name) => name == "localhost" || name.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback()),
@@ -96,6 +96,9 @@ fn tls(roots: Option<&str>) -> Result<MakeRustlsConnect, String> {
             let certificates = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
             let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(certificates.map_err(|error| format!("cannot read {path}: {error}"))?);
+            if roots.is_empty() {
+                return Err(format!("its sslrootcert, {path}, holds no certificate in PEM form"));
+            }
             builder.with_root_certificates(roots)
         }
     };

@@ -4,22 +4,19 @@
 use std::collections::HashMap;
 use std::error::Error;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::BytesMut;
 use futures_util::future::try_join_all;
 use lsc_host::Waiter;
-use tokio_postgres::error::SqlState;
 use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 use tokio_postgres::{AsyncMessage, Client, NoTls, Socket, Statement};
 
 use super::address::Address;
+use super::failure::{Failure, PATIENCE, Unreachable};
 use crate::store::bell::Bell;
 use crate::store::{Cell, Row, StoreError, Transaction};
 
-/// Far longer than any statement of ours takes. It ends the wait for a database that has frozen.
-const PATIENCE: Duration = Duration::from_secs(120);
 const MOST_WAITING_BYTES: usize = 4 << 20;
 
 pub(super) struct Connection {
@@ -32,23 +29,16 @@ pub(super) struct Connection {
     waiter: Waiter,
 }
 
-/// Why a connection could not be made, and whether that may pass by itself.
-pub(super) struct Unreachable {
-    pub(super) error: StoreError,
-    pub(super) is_passing: bool,
-}
-
 impl Connection {
     /// `bell` rings at each notification.
     pub(super) fn open(address: &Address, bell: Option<&Arc<Bell>>) -> Result<Self, Unreachable> {
         let waiter = if bell.is_some() { Waiter::with_thread("postgres") } else { Waiter::inline() };
-        let waiter = waiter.map_err(|error| Unreachable { error: error.into(), is_passing: false })?;
+        let waiter = waiter.map_err(|error| Unreachable { error: error.into(), absence: None })?;
         let client = match address.tls.clone() {
             Some(tls) => within_patience(&waiter, connect(address, tls, bell.cloned())),
             None => within_patience(&waiter, connect(address, NoTls, bell.cloned())),
         };
-        let client =
-            client.map_err(|failure| Unreachable { is_passing: failure.is_passing(), error: failure.into() })?;
+        let client = client.map_err(|failure| Unreachable { absence: failure.absence(), error: failure.into() })?;
         Ok(Self { client, statements: HashMap::new(), waiting: Vec::new(), waiting_bytes: 0, is_lost: false, waiter })
     }
 
@@ -79,9 +69,14 @@ impl Connection {
     pub(super) fn send(&mut self) -> Result<Vec<Row>, StoreError> {
         let waiting = std::mem::take(&mut self.waiting);
         self.waiting_bytes = 0;
+        // A statement that fails here, before it is sent, does not abort the transaction. So no `COMMIT` may follow it.
+        let has_failed = std::cell::Cell::new(false);
         let queries = waiting.iter().map(|(statement, cells)| async {
+            if has_failed.get() {
+                return Ok(Vec::new());
+            }
             let parameters: Vec<&(dyn ToSql + Sync)> = cells.iter().map(|cell| cell as _).collect();
-            self.client.query(statement, &parameters).await
+            self.client.query(statement, &parameters).await.inspect_err(|_| has_failed.set(true))
         });
         let rows = within_patience(&self.waiter, async {
             let rows = try_join_all(queries).await?.pop().unwrap_or_default();
@@ -93,7 +88,7 @@ impl Connection {
     }
 
     fn noting<T>(&mut self, result: Result<T, Failure>) -> Result<T, StoreError> {
-        self.is_lost |= result.as_ref().is_err_and(Failure::is_passing);
+        self.is_lost |= result.as_ref().is_err_and(|failure| failure.absence().is_some());
         Ok(result?)
     }
 }
@@ -137,48 +132,11 @@ where
     Ok(client)
 }
 
-enum Failure {
-    Postgres(tokio_postgres::Error),
-    Silent,
-}
-
 fn within_patience<T>(
     waiter: &Waiter,
     work: impl Future<Output = Result<T, tokio_postgres::Error>>,
 ) -> Result<T, Failure> {
     waiter.within(PATIENCE, work).ok_or(Failure::Silent)?.map_err(Failure::Postgres)
-}
-
-impl Failure {
-    /// Whether the database is away, as opposed to having said no.
-    fn is_passing(&self) -> bool {
-        const AWAY: [SqlState; 6] = [
-            SqlState::ADMIN_SHUTDOWN,
-            SqlState::CRASH_SHUTDOWN,
-            SqlState::CANNOT_CONNECT_NOW,
-            SqlState::TOO_MANY_CONNECTIONS,
-            SqlState::IDLE_SESSION_TIMEOUT,
-            SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT,
-        ];
-        match self {
-            Self::Postgres(error) => {
-                let io = error.source().and_then(|source| source.downcast_ref::<std::io::Error>());
-                // A certificate that is refused comes as invalid data.
-                let is_broken = io.is_some_and(|io| io.kind() != std::io::ErrorKind::InvalidData);
-                error.is_closed() || is_broken || error.code().is_some_and(|code| AWAY.contains(code))
-            }
-            Self::Silent => true,
-        }
-    }
-}
-
-impl From<Failure> for StoreError {
-    fn from(failure: Failure) -> Self {
-        Self::Unusable(match failure {
-            Failure::Postgres(error) => super::cause(&error),
-            Failure::Silent => format!("it gave no answer within {} seconds", PATIENCE.as_secs()),
-        })
-    }
 }
 
 type Converted<T> = Result<T, Box<dyn Error + Sync + Send>>;

@@ -5,13 +5,16 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
 use super::connection::Connection;
-use super::{CHANNEL, Database};
-use crate::store::{Hold, Lock, StoreError, Transaction, cells};
+use super::{ATTEMPTS, CHANNEL, Database};
+use crate::store::{Lock, StoreError, Transaction, cells};
+
+/// What ended this process's session may have ended all of them. The others get this long to take their locks back.
+const COURTESY: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct Locks(Mutex<Session>);
@@ -20,8 +23,10 @@ pub(super) struct Locks(Mutex<Session>);
 struct Session {
     /// With the time at which the last statement that it answered was sent.
     connection: Option<(Connection, Instant)>,
-    /// What has become of each since its owner last asked.
-    keys: HashMap<i64, Hold>,
+    /// The term of each, until it is lost.
+    keys: HashMap<i64, Option<u64>>,
+    /// It takes no new lock until then.
+    courtesy_ends: Option<Instant>,
     has_heartbeat: bool,
 }
 
@@ -36,17 +41,32 @@ pub(super) fn key_of(name: &str) -> i64 {
 
 impl Database {
     pub(super) fn lock(self: &Arc<Self>, key: i64) -> Result<Option<Box<dyn Lock>>, StoreError> {
-        let mut session = self.session();
-        // PostgreSQL would grant a session the same lock twice.
-        if session.keys.contains_key(&key) || !self.in_session(&mut session, |connection| try_lock(connection, key))? {
-            return Ok(None);
+        let mut attempts = 1..ATTEMPTS;
+        loop {
+            let mut session = self.session();
+            self.open(&mut session)?;
+            if let Some(wait) = session.courtesy_ends.and_then(|end| end.checked_duration_since(Instant::now())) {
+                drop(session);
+                std::thread::sleep(wait);
+                continue;
+            }
+            // PostgreSQL would grant a session the same lock twice.
+            if session.keys.contains_key(&key) {
+                return Ok(None);
+            }
+            match session.ask(|connection| try_lock(connection, key)) {
+                Ok(true) => {
+                    session.keys.insert(key, Some(0));
+                    return Ok(Some(Box::new(AdvisoryLock { database: self.clone(), key })));
+                }
+                Err(_) if attempts.next().is_some() => {}
+                refused => return refused.map(|_| None),
+            }
         }
-        session.keys.insert(key, Hold::Kept);
-        Ok(Some(Box::new(AdvisoryLock { database: self.clone(), key })))
     }
 
     pub(super) fn holds(&self, key: i64) -> bool {
-        self.locks.0.try_lock().is_ok_and(|session| session.keys.get(&key).is_some_and(|hold| *hold != Hold::Lost))
+        self.locks.0.try_lock().is_ok_and(|session| session.keys.get(&key).is_some_and(Option::is_some))
     }
 
     /// The same session hears the notifications.
@@ -55,7 +75,7 @@ impl Database {
             && !session.has_heartbeat
         {
             // A worker looks for work from time to time anyway, and says then what is wrong.
-            let _ = self.in_session(&mut session, |_| Ok(()));
+            let _ = self.open(&mut session);
         }
     }
 
@@ -63,47 +83,56 @@ impl Database {
         self.locks.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// After a reconnection, `work` is done again.
-    fn in_session<T>(
-        self: &Arc<Self>,
-        session: &mut Session,
-        work: impl Fn(&mut Connection) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let mut attempt = || {
-            let sent_at = Instant::now();
-            let mut connection = match session.connection.take() {
-                Some((connection, _)) if connection.is_usable() => connection,
-                _ => self.reopen(session)?,
-            };
-            let done = work(&mut connection);
-            session.connection = done.is_ok().then_some((connection, sent_at));
-            Ok::<_, StoreError>(done)
-        };
-        attempt()?.or_else(|_| attempt()?)
+    /// Connects, unless it is connected, and takes back its locks.
+    fn open(self: &Arc<Self>, session: &mut Session) -> Result<(), StoreError> {
+        let mut attempts = 1..ATTEMPTS;
+        while !session.connection.as_ref().is_some_and(|(connection, _)| connection.is_usable()) {
+            session.connection = None;
+            let (mut connection, sent_at) = (self.connect(Some(&self.bell))?, Instant::now());
+            match self.take_back(&mut connection, &mut session.keys) {
+                Ok(()) => session.connection = Some((connection, sent_at)),
+                Err(error) if connection.is_usable() || attempts.next().is_none() => return Err(error),
+                Err(_) => continue,
+            }
+            if std::mem::replace(&mut session.has_heartbeat, true) {
+                session.courtesy_ends = Some(Instant::now() + COURTESY.min(self.address.lease));
+            } else {
+                let database = Arc::downgrade(self);
+                std::thread::Builder::new().name("postgres-heartbeat".into()).spawn(move || beat(&database))?;
+            }
+        }
+        Ok(())
     }
 
-    fn reopen(self: &Arc<Self>, session: &mut Session) -> Result<Connection, StoreError> {
-        let mut connection = self.connect(Some(&self.bell))?;
+    fn take_back(&self, connection: &mut Connection, keys: &mut HashMap<i64, Option<u64>>) -> Result<(), StoreError> {
         let lease = self.address.lease.as_millis();
         connection.script(&format!("SET idle_session_timeout = {lease}; LISTEN {CHANNEL}"))?;
-        for (key, hold) in session.keys.iter_mut().filter(|(_, hold)| **hold != Hold::Lost) {
-            *hold = if try_lock(&mut connection, *key)? { Hold::Regained } else { Hold::Lost };
+        for (key, term) in keys {
+            if let Some(former) = *term {
+                *term = try_lock(connection, *key)?.then_some(former + 1);
+            }
         }
-        if !std::mem::replace(&mut session.has_heartbeat, true) {
-            let database = Arc::downgrade(self);
-            std::thread::Builder::new().name("postgres-heartbeat".into()).spawn(move || beat(&database))?;
-        }
-        Ok(connection)
+        Ok(())
     }
 
     /// Asks the database, unless it has answered within this part of the lease.
     fn confirm(self: &Arc<Self>, session: &mut Session, part: u32) -> Result<(), StoreError> {
-        match &session.connection {
-            Some((connection, sent_at)) if connection.is_usable() && sent_at.elapsed() < self.address.lease / part => {
-                Ok(())
-            }
-            _ => self.in_session(session, |connection| connection.script("SELECT 1")),
+        if session.connection.as_ref().is_some_and(|(_, sent_at)| sent_at.elapsed() >= self.address.lease / part) {
+            // If it fails, the session is opened anew.
+            let _ = session.ask(|connection| connection.script("SELECT 1"));
         }
+        self.open(session)
+    }
+}
+
+impl Session {
+    /// A failure ends the session.
+    fn ask<T>(&mut self, work: impl FnOnce(&mut Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
+        let closed = || StoreError::Unusable("connection closed".into());
+        let (sent_at, (mut connection, _)) = (Instant::now(), self.connection.take().ok_or_else(closed)?);
+        let answer = work(&mut connection)?;
+        self.connection = Some((connection, sent_at));
+        Ok(answer)
     }
 }
 
@@ -123,11 +152,10 @@ fn try_lock(connection: &mut Connection, key: i64) -> Result<bool, StoreError> {
 }
 
 impl Lock for AdvisoryLock {
-    fn hold(&mut self) -> Result<Hold, StoreError> {
+    fn term(&self) -> Result<Option<u64>, StoreError> {
         let mut session = self.database.session();
         self.database.confirm(&mut session, 2)?;
-        let hold = session.keys.get_mut(&self.key).filter(|hold| **hold != Hold::Lost);
-        Ok(hold.map_or(Hold::Lost, |hold| std::mem::replace(hold, Hold::Kept)))
+        Ok(session.keys.get(&self.key).copied().flatten())
     }
 }
 
@@ -135,13 +163,10 @@ impl Drop for AdvisoryLock {
     fn drop(&mut self) {
         let mut session = self.database.session();
         if let Entry::Occupied(entry) = session.keys.entry(self.key)
-            && entry.remove() != Hold::Lost
+            && entry.remove().is_some()
         {
             // Ending the session lets go of it too.
-            let unlock = |(connection, _): &mut (Connection, _)| {
-                connection.query("SELECT pg_advisory_unlock($1)", cells![self.key])
-            };
-            session.connection.take_if(|connection| unlock(connection).is_err());
+            let _ = session.ask(|connection| connection.query("SELECT pg_advisory_unlock($1)", cells![self.key]));
         }
     }
 }

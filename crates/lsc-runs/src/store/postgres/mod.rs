@@ -5,17 +5,18 @@
 
 mod address;
 mod connection;
+mod failure;
 mod guarded;
 mod locks;
 
-use std::error::Error;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use self::address::Address;
-use self::connection::{Connection, Unreachable};
+use self::connection::Connection;
+use self::failure::{Absence, Unreachable};
 use self::locks::{Locks, key_of};
 use super::bell::Bell;
 use super::{Access, Lock, MIGRATIONS, Statement, Store, StoreError, Transaction, cells};
@@ -37,6 +38,8 @@ struct Database {
     locks: Locks,
     bell: Arc<Bell>,
     is_migrated: AtomicBool,
+    /// When connecting began to fail. All who wait for the database share it, so that their waits do not add up.
+    away_since: Mutex<Option<Instant>>,
 }
 
 #[derive(Default)]
@@ -59,8 +62,16 @@ impl PostgresStore {
 
     fn database(&self) -> Result<&Arc<Database>, StoreError> {
         let database = self.database.get_or_init(|| {
-            let (pool, returned, locks, bell, is_migrated) = Default::default();
-            Ok(Arc::new(Database { address: Address::read(&self.written)?, pool, returned, locks, bell, is_migrated }))
+            let (pool, returned, locks, bell, is_migrated, away_since) = Default::default();
+            Ok(Arc::new(Database {
+                address: Address::read(&self.written)?,
+                pool,
+                returned,
+                locks,
+                bell,
+                is_migrated,
+                away_since,
+            }))
         });
         database.as_ref().map_err(|cause| StoreError::Unusable(cause.clone()))
     }
@@ -85,8 +96,12 @@ impl Store for PostgresStore {
             let Err(error) = worked.and_then(|()| connection.query("COMMIT", &[])) else { return Ok(()) };
             let is_lost = !connection.is_usable();
             connection.roll_back();
-            if !is_lost || may_have_committed || attempts.next().is_none() {
-                return Err(error);
+            match error {
+                StoreError::Unusable(cause) if is_lost && may_have_committed => {
+                    return Err(StoreError::Unconfirmed(cause));
+                }
+                error if !is_lost || attempts.next().is_none() => return Err(error),
+                _ => {}
             }
         }
     }
@@ -114,6 +129,10 @@ impl Store for PostgresStore {
             AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
         let (store, key): (&dyn Store, _) = (self, key_of(name));
         Ok(self.database()?.holds(key) || !store.with(Access::Read, |sql| sql.query(select, cells![key]))?.is_empty())
+    }
+
+    fn is_away(&self) -> bool {
+        self.database().is_ok_and(|database| database.away_since().is_some())
     }
 
     fn ring(&self) {
@@ -147,30 +166,58 @@ impl Database {
     /// With a `bell`, the connection hears notifications.
     fn connect(&self, bell: Option<&Arc<Bell>>) -> Result<Connection, StoreError> {
         let began = Instant::now();
-        let mut connection = loop {
-            match Connection::open(&self.address, bell) {
-                Ok(connection) => break connection,
-                Err(Unreachable { is_passing: true, .. })
-                    if self.is_migrated.load(Ordering::Relaxed) && began.elapsed() < LONGEST_ABSENCE =>
-                {
-                    std::thread::sleep(Duration::from_millis(100))
+        loop {
+            let (error, absence) = match self.connect_once(bell) {
+                Ok(connection) => {
+                    *self.away_since() = None;
+                    self.is_migrated.store(true, Ordering::Relaxed);
+                    return Ok(connection);
                 }
-                Err(Unreachable { error, .. }) => return Err(error),
+                Err(Unreachable { error, absence }) => (error, absence),
+            };
+            let waited = match absence.filter(|_| self.is_migrated.load(Ordering::Relaxed)) {
+                None => return Err(error),
+                Some(Absence::Away) => self.away_since().get_or_insert(began).elapsed(),
+                Some(Absence::Full) => {
+                    // Ours may be what fills it. One that is idle serves, or else makes room.
+                    let idle = self.pool.lock().unwrap_or_else(PoisonError::into_inner).idle.pop();
+                    match idle.filter(|idle| bell.is_none() && idle.is_still_usable()) {
+                        Some(idle) => return Ok(idle),
+                        None => began.elapsed(),
+                    }
+                }
+            };
+            if waited >= LONGEST_ABSENCE {
+                return Err(error);
             }
-        };
-        // A stronger setting, such as waiting for a standby, is left as it is.
-        connection.script(&format!(
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    fn connect_once(&self, bell: Option<&Arc<Bell>>) -> Result<Connection, Unreachable> {
+        let mut connection = Connection::open(&self.address, bell)?;
+        // A stronger commit, such as one that waits for a standby, is left as it is. A plan is kept for as long as its
+        // connection, so one that reads a table that is small today must not be chosen; and its cost must not call JIT.
+        let settings = format!(
             "SET idle_in_transaction_session_timeout = {}; SET default_transaction_isolation = 'read committed';
+             SET enable_seqscan = off; SET jit = off;
              SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
              SELECT set_config(name, 'lz4', false) FROM pg_settings
                  WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)",
             self.address.lease.as_millis()
-        ))?;
-        if format(&mut connection)? != MIGRATIONS.len() {
-            migrate(&mut connection)?;
+        );
+        let mut prepare = || {
+            connection.script(&settings)?;
+            if format(&mut connection)? == MIGRATIONS.len() { Ok(()) } else { migrate(&mut connection) }
+        };
+        match prepare() {
+            Ok(()) => Ok(connection),
+            Err(error) => Err(Unreachable { error, absence: (!connection.is_usable()).then_some(Absence::Away) }),
         }
-        self.is_migrated.store(true, Ordering::Relaxed);
-        Ok(connection)
+    }
+
+    fn away_since(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.away_since.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -204,19 +251,15 @@ impl Loan<'_> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
+        let usable = self.connection.take().filter(|connection| connection.is_usable() && !std::thread::panicking());
+        if usable.is_some() {
+            *self.database.away_since() = None;
+        }
         let mut pool = self.database.pool.lock().unwrap_or_else(PoisonError::into_inner);
         pool.lent -= 1;
-        pool.idle
-            .extend(self.connection.take().filter(|connection| connection.is_usable() && !std::thread::panicking()));
+        pool.idle.extend(usable);
         self.database.returned.notify_one();
     }
-}
-
-/// The database's own words, or else those of the innermost error.
-fn cause(error: &tokio_postgres::Error) -> String {
-    let innermost =
-        || std::iter::successors(Some(error as &dyn Error), |error| (*error).source()).last().map(ToString::to_string);
-    error.as_db_error().map(|error| error.message().into()).or_else(innermost).unwrap_or_default()
 }
 
 impl fmt::Debug for PostgresStore {
