@@ -14,9 +14,13 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from .measure import write
+from .serve import serving
+
+Timed = Callable[[str, str, int, int, int], float]
 
 SCRIPT = """\
 def run(steps: int, name: str):
@@ -118,11 +122,17 @@ def stored(address: str, name: str) -> int:
     return int(sql(address, f"{sizes} AND relkind = 'r'"))
 
 
-def time_lsc(lsc: str, store: str, port: int, steps: int, runs: int) -> float:
+@contextmanager
+def project(store: str, port: int) -> Iterator[tuple[str, dict[str, str]]]:
+    """Its folder, and the environment to run it in."""
     with tempfile.TemporaryDirectory() as name:
         write(Path(name, "tasks.py"), SCRIPT)
         write(Path(name, "lsc.toml"), CONFIG.format(store=store, port=port))
-        environment = {**os.environ, "LSC_STATE": name}
+        yield name, {**os.environ, "LSC_STATE": name}
+
+
+def time_lsc(lsc: str, store: str, port: int, steps: int, runs: int) -> float:
+    with project(store, port) as (name, environment):
 
         def start(steps: int, run: int) -> subprocess.Popen[bytes]:
             command = [lsc, "run", "tasks", "--yes", "--json", "--input", f"steps={steps}", "--input", f"name={run}"]
@@ -134,6 +144,32 @@ def time_lsc(lsc: str, store: str, port: int, steps: int, runs: int) -> float:
         took = time.perf_counter() - began
     if any(json.loads(report)["value"] != steps for report in reports):
         raise SystemExit("lsc did not make every step")
+    return took
+
+
+def time_server(lsc: str, store: str, port: int, steps: int, runs: int) -> float:
+    with project(store, port) as (name, environment):
+        for action in ("add", "token"):
+            token = subprocess.run([lsc, "users", action, "clerk"], cwd=name, env=environment, capture_output=True)
+        with serving(lsc, name, environment) as server:
+
+            def ask(method: str, path: str, body: object = None) -> bytes:
+                headers = {"Authorization": f"Bearer {token.stdout.decode().strip()}"}
+                server.request(method, f"/api/{path}", None if body is None else json.dumps(body), headers)
+                return server.getresponse().read()
+
+            starts = [{"inputs": {"steps": steps, "name": str(run)}} for run in range(runs)]
+            confirmed = [
+                {**start, "confirmation": json.loads(ask("POST", "apps/tasks/runs", start))["confirmation"]}
+                for start in starts
+            ]
+            began = time.perf_counter()
+            ids = [json.loads(ask("POST", "apps/tasks/runs", start))["run"] for start in confirmed]
+            while any(run["state"] in ("queued", "running") for run in json.loads(ask("GET", "runs"))):
+                time.sleep(0.02)
+            took = time.perf_counter() - began
+            if any(json.loads(ask("GET", f"runs/{run}"))["value"] != steps for run in ids):
+                raise SystemExit("lsc serve did not make every step")
     return took
 
 
@@ -176,13 +212,13 @@ def main() -> int:
         with schema(address) as name:
             return steps * runs / timed(name), stored(address, name) / (steps * runs)
 
-    print("| Runs at once | lsc, steps/s | DBOS, steps/s | Ratio | Bytes a step, lsc | DBOS | lsc on SQLite, steps/s |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Runs at once | lsc run | DBOS | Ratio | lsc serve | lsc run on SQLite | Bytes a step, lsc | DBOS |")
+    print("|---|---|---|---|---|---|---|---|")
     with crm() as port:
         for runs in (1, 4):
 
-            def ours(name: str, runs: int = runs) -> float:
-                return time_lsc(lsc, f'store = "{address}?options=-csearch_path%3D{name}"', port, steps, runs)
+            def ours(name: str, runs: int = runs, timed: Timed = time_lsc) -> float:
+                return timed(lsc, f'store = "{address}?options=-csearch_path%3D{name}"', port, steps, runs)
 
             def theirs(name: str, runs: int = runs) -> float:
                 return time_dbos(args.python, address, name, port, steps, runs)
@@ -190,9 +226,8 @@ def main() -> int:
             rounds = [(on_postgres(runs, ours), on_postgres(runs, theirs)) for _ in range(args.rounds)]
             (rate, size), (peer_rate, peer_size) = (max(side) for side in zip(*rounds, strict=True))
             local = max(steps * runs / time_lsc(lsc, "", port, steps, runs) for _ in range(args.rounds))
-            figures = (
-                f"{rate:.0f} | {peer_rate:.0f} | {rate / peer_rate:.2f} | {size:.0f} | {peer_size:.0f} | {local:.0f}"
-            )
-            print(f"| {runs} | {figures} |")
+            served = max(on_postgres(runs, partial(ours, timed=time_server))[0] for _ in range(args.rounds))
+            rates = f"{rate:.0f} | {peer_rate:.0f} | {rate / peer_rate:.2f} | {served:.0f} | {local:.0f}"
+            print(f"| {runs} | {rates} | {size:.0f} | {peer_size:.0f} |")
             sys.stdout.flush()
     return 0

@@ -10,6 +10,8 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode
@@ -58,6 +60,20 @@ def multiply(store: Path, count: int) -> None:
     database.close()
 
 
+@contextmanager
+def serving(lsc: str, folder: str, environment: dict[str, str]) -> Iterator[HTTPConnection]:
+    log = Path(folder, "log")
+    with log.open("w") as errors:
+        child = subprocess.Popen([lsc, "serve", "--listen", "127.0.0.1:0"], cwd=folder, env=environment, stderr=errors)
+    try:
+        while not log.read_text().endswith("\n") and child.poll() is None:
+            time.sleep(0.01)
+        yield HTTPConnection(json.loads(log.read_text().splitlines()[0])["address"])
+    finally:
+        child.kill()
+        child.wait()
+
+
 def send(server: HTTPConnection, method: str, path: str, headers: dict[str, str], body: str = "") -> tuple[int, str]:
     server.request(method, path, body, headers)
     response = server.getresponse()
@@ -101,14 +117,7 @@ def main() -> int:
             lsc(f"run {app} --json")
         multiply(Path(folder, "runs.sqlite"), args.stored)
 
-        log = Path(folder, "log")
-        with log.open("w") as errors:
-            serve = [binary, "serve", "--listen", "127.0.0.1:0"]
-            child = subprocess.Popen(serve, cwd=folder, env=environment, stderr=errors)
-        try:
-            while not log.read_text().endswith("\n") and child.poll() is None:
-                time.sleep(0.01)
-            server = HTTPConnection(json.loads(log.read_text().splitlines()[0])["address"])
+        with serving(binary, folder, environment) as server:
             cookies = {
                 name: send(server, "POST", "/sign-in", {}, urlencode({"name": name, "password": password}))[1]
                 for name, password in passwords.items()
@@ -119,9 +128,6 @@ def main() -> int:
             crm.settimeout(60)
             held = [crm.accept()[0] for _ in range(args.at_once)]
             busy = time_pages(server, cookies, args.rounds)
-        finally:
-            child.kill()
-            child.wait()
     print(f"| Page | Median ms | Longest | With {len(held)} runs in flight | Longest |\n|---|---|---|---|---|")
     for (user, path), first, second in zip(PAGES, idle, busy, strict=True):
         print(f"| `{path}`, as {user} | {first} | {second} |")
