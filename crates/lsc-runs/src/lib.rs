@@ -8,7 +8,6 @@ mod driver;
 mod error;
 mod event;
 mod keeper;
-mod linger;
 mod listing;
 mod location;
 mod moving;

@@ -12,7 +12,7 @@ const MOMENT: Duration = Duration::from_millis(2);
 
 /// Its thread ends when it is dropped.
 #[derive(Debug)]
-pub(crate) struct Linger(Arc<Shared>);
+pub(super) struct Linger(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
@@ -30,7 +30,7 @@ struct Slot {
 }
 
 impl Linger {
-    pub(crate) fn start(store: Arc<dyn Store>) -> std::io::Result<Self> {
+    pub(super) fn start(store: Arc<dyn Store>) -> std::io::Result<Self> {
         let shared = Arc::<Shared>::default();
         let watched = shared.clone();
         std::thread::Builder::new().name("linger".into()).spawn(move || watched.watch(&store))?;
@@ -38,7 +38,7 @@ impl Linger {
     }
 
     /// Gives what [`Stride::make`] gave, or `None` if `work` was too quick for that.
-    pub(crate) fn hold(&self, stride: Stride, work: impl FnOnce()) -> Option<Result<bool, StoreError>> {
+    pub(super) fn hold(&self, stride: Stride, work: impl FnOnce()) -> Option<Result<bool, StoreError>> {
         self.0.change(|slot| (slot.turn, slot.held) = (slot.turn + 1, Some(stride)));
         work();
         let mut slot = self.0.slot();
