@@ -42,6 +42,10 @@ impl Services for Guard {
         Ok((connector, destination))
     }
 
+    fn sign_in(&self, name: &str) -> Option<&str> {
+        self.host.sign_in(name)
+    }
+
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), RunsError> {
         Services::prepare_model(&mut self.host, tier)
     }

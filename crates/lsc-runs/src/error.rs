@@ -117,6 +117,11 @@ pub enum RunsError {
     #[error("the run {run} cannot go on: the connector {connector} leads somewhere else than when the run started")]
     #[diagnostic(help("Put its settings back, or cancel the run."))]
     Redirected { run: RunId, connector: String },
+    #[error(
+        "the run {run} cannot go on: since it started there has been a new sign-in to {connector}, perhaps to another account"
+    )]
+    #[diagnostic(help("Cancel it, and run it again. You are asked before any of its writes is repeated."))]
+    SignedInAnew { run: RunId, connector: String },
     #[error("the run {0} cannot be replayed: it had no step, and its inputs were too large to keep")]
     InputsNotKept(RunId),
 }

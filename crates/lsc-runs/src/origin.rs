@@ -74,6 +74,10 @@ pub(crate) struct Origin {
     pub(crate) repeats: Option<Repeats>,
     /// A digest of where each connector led.
     pub(crate) destinations: BTreeMap<String, String>,
+    /// A new sign-in may be to another account, so the run cannot go on under it. It may also be to the same one, so
+    /// it is no part of a destination, by which repeated writes are known.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) sign_ins: BTreeMap<String, String>,
 }
 
 impl Origin {

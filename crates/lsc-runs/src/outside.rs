@@ -18,6 +18,11 @@ pub trait Services: Host + Debug + Send {
     /// Gives the connector with the tools that it has now, and a text that says which system and account it reaches.
     fn start(&mut self, connector: &str) -> Result<(Connector, String), RunsError>;
 
+    /// Tells apart the sign-ins of a started connector, if nobody can say whether two are to the same account.
+    fn sign_in(&self, _connector: &str) -> Option<&str> {
+        None
+    }
+
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), RunsError>;
 
     /// For a host that may take long before a write leaves. It asks last of all, and fails the call if it is told no.
@@ -98,6 +103,10 @@ impl Runs {
 impl Services for lsc_host::LiveHost {
     fn start(&mut self, connector: &str) -> Result<(Connector, String), RunsError> {
         Ok(Self::start(self, connector).map(|started| (started.connector, started.destination))?)
+    }
+
+    fn sign_in(&self, connector: &str) -> Option<&str> {
+        Self::sign_in(self, connector)
     }
 
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), RunsError> {

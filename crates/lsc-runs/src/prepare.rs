@@ -130,6 +130,7 @@ impl Runs {
             started_at: Timestamp::now(),
         };
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
+        let sign_in = |name: &String| Some((name.clone(), services.as_ref()?.sign_in(name)?.to_owned()));
         let origin = Origin {
             record,
             source: source.text().into(),
@@ -143,6 +144,7 @@ impl Runs {
             fixtures: world.fixtures.as_ref().map(|fixtures| absolute(fixtures.path())),
             allowed_by_flag: launch.allow_updates,
             repeats: launch.repeats,
+            sign_ins: destinations.keys().filter_map(sign_in).collect(),
             destinations,
         };
         let outside = match world.fixtures {

@@ -167,6 +167,14 @@ impl Driver<'_> {
                 {
                     return Err(RunsError::Redirected { run: origin.record.id.clone(), connector: connector.clone() });
                 }
+                if let Some((connector, _)) =
+                    origin.sign_ins.iter().find(|(name, then)| services.sign_in(name) != Some(then))
+                {
+                    return Err(RunsError::SignedInAnew {
+                        run: origin.record.id.clone(),
+                        connector: connector.clone(),
+                    });
+                }
                 self.run.model_tiers().into_iter().try_for_each(|tier| services.prepare_model(tier))?;
                 self.outside = Outside::Live(services);
             }

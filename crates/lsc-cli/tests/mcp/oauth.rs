@@ -108,6 +108,18 @@ fn a_sign_in_lasts_until_it_is_revoked() {
 }
 
 #[test]
+fn after_a_new_sign_in_a_run_cannot_go_on_and_its_writes_are_not_repeated_unasked() {
+    let (_server, _, project) = start("");
+    login(&project, &[]);
+    let steps = "Books.post()\ngo = request_confirm(\"Go on?\")";
+    let first = run(&project, steps)["run"].as_str().unwrap().to_owned();
+    login(&project, &[]);
+    assert_says(&project.lsc(&format!("answer {first} --answer {{\"confirm\":true}}")), 2, "a new sign-in to Books");
+    project.lsc(&format!("cancel {first}"));
+    assert_eq!(run(&project, steps)["request"]["repeats_run"], first);
+}
+
+#[test]
 fn a_token_is_refreshed_before_it_runs_out() {
     let (server, issuer, project) = start("client_id = 'ours'\nclient_secret = 'first-secret'");
     assert_eq!(login(&project, &["--redirect", "http://127.0.0.1:0/back"]), "ours");

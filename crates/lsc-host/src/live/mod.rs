@@ -91,6 +91,11 @@ impl LiveHost {
         Ok(Started { connector, destination })
     }
 
+    /// Of a started connector whose account is chosen at `lsc login`. Each login gives another.
+    pub fn sign_in(&self, name: &str) -> Option<&str> {
+        self.services.get(name)?.sign_in()
+    }
+
     /// Shows that a started connector works, and gives a few words on who answered.
     pub fn probe(&mut self, name: &str) -> Result<String, SetupError> {
         let answer = self.service(name).and_then(|service| service.probe());

@@ -36,6 +36,11 @@ pub(super) trait Service: Debug + Send {
 
     /// Which system and account it reaches, without any secret.
     fn destination(&self) -> String;
+
+    /// For one whose account is chosen at `lsc login`, and may or may not be another after the next.
+    fn sign_in(&self) -> Option<&str> {
+        None
+    }
 }
 
 pub(super) struct Setup<'a> {

@@ -177,6 +177,10 @@ impl Service for Mcp {
     fn destination(&self) -> String {
         self.destination.clone()
     }
+
+    fn sign_in(&self) -> Option<&str> {
+        if let Server::Remote(remote) = &self.server { remote.sign_in() } else { None }
+    }
 }
 
 impl Drop for Mcp {

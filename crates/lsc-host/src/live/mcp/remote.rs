@@ -78,8 +78,11 @@ impl Remote {
         let headers = self.headers.iter().filter(|(name, _)| name != AUTHORIZATION);
         let headers: String =
             headers.map(|(name, value)| format!("\n{name}: {}", String::from_utf8_lossy(value.as_bytes()))).collect();
-        let sign_in = self.oauth.as_ref().map(OAuth::sign_in).unwrap_or_default();
-        (self.url.origin().ascii_serialization(), format!("{}{headers}\n{sign_in}", self.url))
+        (self.url.origin().ascii_serialization(), format!("{}{headers}\n", self.url))
+    }
+
+    pub(super) fn sign_in(&self) -> Option<&str> {
+        self.oauth.as_ref().map(OAuth::sign_in)
     }
 
     pub(super) fn login(&self, runtime: &Runtime, redirect: Option<&str>, invite: Invite<'_>) -> Result<(), String> {
