@@ -49,11 +49,14 @@ impl Table<'_> {
                 self.totals.start_again();
                 return Ok(false);
             }
-            (Verdict::Unclear(label), _) => {
+            (Verdict::Unclear { label, adds_up }, _) => {
+                let why = match adds_up {
+                    true => "holds the sum of the rows above, but is filled in like a record",
+                    false => "is named like a total, but is not the sum of the rows above",
+                };
                 let label = quoted(&label);
                 return Err(format!(
-                    "{label} holds the sum of the rows above, but is filled in like a record. Pass totals=\"keep\" to \
-                     read it, or skip=[{label}] to leave it out."
+                    "{label} {why}. Pass totals=\"keep\" to read it, or skip=[{label}] to leave it out."
                 ));
             }
             (Verdict::Doubtful(why), None) => {

@@ -23,7 +23,7 @@ const BALANCES: &[&str] = &[
     "saldo",
     "solde",
 ];
-/// What a report totals. After "Total", these name no company.
+/// What a report totals. A company can have such a name too.
 const TOTALLED: &[&str] = &[
     "amount",
     "amounts",
@@ -75,8 +75,11 @@ pub(super) enum Verdict {
     Total,
     /// With a sentence that says why.
     Doubtful(String),
-    /// As likely a record as a total, so that `totals="skip"` must not drop it. With its label.
-    Unclear(String),
+    /// As likely a record as a total, so that `totals="skip"` must not drop it.
+    Unclear {
+        label: String,
+        adds_up: bool,
+    },
 }
 
 impl Totals {
@@ -109,15 +112,22 @@ impl Totals {
             };
         };
         let is_first = row.cells.first().is_some_and(|(_, cell)| cell.text() == label);
-        let stands_out = is_label(label) && (is_sparse || is_first);
-        match (is_label(label) && words() == 1, self.adds_up(row)) {
+        let (is_alone, adds_up) = (words() == 1, self.adds_up(row));
+        let unclear = || Verdict::Unclear { label: label.into(), adds_up };
+        let is_of_section = is_alone && names_section(label);
+        if is_of_section && !adds_up {
+            return unclear();
+        }
+        let is_label = is_of_section || is_label(label);
+        let stands_out = is_label && (is_sparse || is_first);
+        match (is_label && is_alone, adds_up) {
             // A single row above may have the same amount by chance.
             (true, true) if is_sparse || self.rows > 1 => Verdict::Total,
             (true, false) if self.sums.iter().any(|sum| sum.whole.is_some()) => Verdict::Doubtful(format!(
                 "{} looks like a total, but is not the sum of the rows above.",
                 quoted(label)
             )),
-            (false, true) if !is_sparse && !stands_out => Verdict::Unclear(label.into()),
+            (false, true) if !is_sparse && !stands_out => unclear(),
             (false, false) if !stands_out => Verdict::Data,
             _ => Verdict::Doubtful(format!("{} looks like a total.", quoted(label))),
         }
@@ -149,11 +159,19 @@ fn mentions_total(text: &str) -> bool {
 }
 
 fn is_label(text: &str) -> bool {
-    let text = text.trim_end_matches([':', ' ']).to_lowercase();
+    let text = plain(text);
+    is_among(LABELS, &text) || ["total for ", "subtotal "].iter().any(|start| text.starts_with(start))
+}
+
+/// Such as "Total operating expenses".
+fn names_section(text: &str) -> bool {
+    let text = plain(text);
     let totalled = text.strip_prefix("total ").and_then(|rest| rest.rsplit(' ').next());
-    is_among(LABELS, &text)
-        || totalled.is_some_and(|word| is_among(TOTALLED, word))
-        || ["total for ", "subtotal "].iter().any(|start| text.starts_with(start))
+    !is_label(&text) && totalled.is_some_and(|word| is_among(TOTALLED, word))
+}
+
+fn plain(text: &str) -> String {
+    text.trim_end_matches([':', ' ']).to_lowercase()
 }
 
 fn is_among(list: &[&str], word: &str) -> bool {
