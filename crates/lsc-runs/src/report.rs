@@ -127,8 +127,9 @@ impl Report {
         Self {
             state: Some(state),
             record: Some(origin.record.clone()),
-            doubt: (story.has_unknown_write() && matches!(state, State::Stopped | State::Interrupted))
-                .then_some(story.sendings),
+            doubt: (story.has_unknown_write()
+                && matches!(state, State::Stopped | State::Interrupted | State::Cancelled))
+            .then_some(story.sendings),
             history: story.history,
             request: story.asked.filter(|_| state == State::Waiting),
             notices: origin.notices.clone(),

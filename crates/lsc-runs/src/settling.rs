@@ -36,18 +36,13 @@ impl Runs {
     ) -> Result<Session, RunsError> {
         let nothing = |state| RunsError::NothingToSettle { run: id.clone(), state };
         let claimed = match self.claim(id)? {
-            Err(State::Cancelled) => return self.settle_cancelled(id, settlement, note, caller.name),
+            Err(State::Cancelled) => return self.settle_cancelled(id, doubt, settlement, note, caller.name),
             claimed => claimed.map_err(nothing)?,
         };
         if !claimed.keeper.story.has_unknown_write() {
             return Err(nothing(claimed.state));
         }
-        match (doubt, &claimed.keeper.story) {
-            (Some(doubt), story) if doubt != story.sendings => return Err(RunsError::OtherDoubt(id.clone())),
-            // The same command, given twice, would settle a write that nobody has looked for.
-            (None, story) if story.has_been_settled => return Err(RunsError::UnnamedDoubt(id.clone())),
-            _ => {}
-        }
+        require_same_doubt(id, doubt, &claimed.keeper.story)?;
         let (state, line) = (claimed.state, claimed.keeper.story.line());
         let mut driver = self.reconnected(claimed, caller)?;
         let call = driver.pending_write().ok_or_else(|| nothing(state))?;
@@ -75,6 +70,7 @@ impl Runs {
     fn settle_cancelled(
         &self,
         id: &RunId,
+        doubt: Option<u32>,
         settlement: Settlement,
         note: Option<String>,
         by: &str,
@@ -85,6 +81,7 @@ impl Runs {
         if !story.has_unknown_write() {
             return Err(nothing());
         }
+        require_same_doubt(id, doubt, &story)?;
         let reply = match settlement {
             Settlement::Made(None) => return Err(RunsError::NeedsResult { line: story.line() }),
             Settlement::Made(Some(result)) => Reply::Tool(ToolReply::Data(result)),
@@ -108,6 +105,15 @@ impl Runs {
         let mut report = self.report(id)?;
         report.notices.push("What you found has been recorded. The run stays cancelled".into());
         Ok(report.into())
+    }
+}
+
+fn require_same_doubt(id: &RunId, doubt: Option<u32>, story: &Story) -> Result<(), RunsError> {
+    match doubt {
+        Some(doubt) if doubt != story.sendings => Err(RunsError::OtherDoubt(id.clone())),
+        // The same command, given twice, would settle a write that nobody has looked for.
+        None if story.has_been_settled => Err(RunsError::UnnamedDoubt(id.clone())),
+        _ => Ok(()),
     }
 }
 

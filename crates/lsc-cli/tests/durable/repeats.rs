@@ -87,6 +87,8 @@ fn the_write_of_a_cancelled_run_can_be_settled_and_then_skipped() {
         let (crm, first) = after(Response::HangUp);
         crm.json(&format!("cancel {first}"));
         let settle = format!("settle {first} {found}");
+        assert_refused(&crm.project.lsc(&format!("{settle} --doubt 2")), "another is now in doubt");
+        assert_eq!(crm.json(&format!("show {first}"))["doubt"], 3);
         assert_eq!(crm.json(&settle)["state"], "cancelled");
         let write = &crm.json(&format!("show {first}"))["writes"][2];
         assert_eq!((&write["unknown"], write["error"].is_null()), (&json!(null), found != "--not-made"), "{write}");

@@ -99,7 +99,7 @@ fn next_step(visit: &Visit<'_>, Listed { record, request, .. }: &Listed, report:
                 p.text { b { (request.prompt) } }
                 @if visit.seat.bar(record, request).is_none() { p { a.button.primary href={ "/inbox/" (record.id) } { "Answer" } } }
             }
-        } @else if let Some(doubt) = report.doubt {
+        } @else if let Some(doubt) = report.doubt.filter(|_| report.state != Some(State::Cancelled)) {
             section.card.column {
                 h2 { "Was its last write made?" }
                 @if visit.seat.person.admin { (visit.form(&format!("{path}/settle"), settling(doubt))) }
