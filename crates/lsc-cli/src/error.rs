@@ -24,7 +24,8 @@ impl UsageError {
     }
 
     pub(crate) fn render(&self) -> String {
-        let notes: Vec<String> = self.help.iter().map(|help| format!("help: {}", printable(help))).collect();
+        let in_lines = |help: &String| help.lines().map(printable).collect::<Vec<_>>().join("\n        ");
+        let notes: Vec<String> = self.help.iter().map(|help| format!("help: {}", in_lines(help))).collect();
         let Some((source, span)) = &self.place else {
             let notes: String = notes.iter().map(|note| format!("  {note}\n")).collect();
             let mut lines = self.message.lines().map(printable);

@@ -66,11 +66,15 @@ pub enum RunsError {
         run: RunId,
         store: String,
         error: StoreError,
+        /// The doubt of a write that was made, and whose reply the store may lack.
+        made: Option<u32>,
         #[help]
         help: String,
     },
     #[error("the run {run} is in {store}, which has not been moved to the store that lsc.toml names")]
-    #[diagnostic(help("Until then its writes could be sent again unasked. Move it with `lsc move-store`."))]
+    #[diagnostic(help(
+        "Until then its writes could be sent again unasked. Move it with `lsc move-store`, or take that file away if its runs do not matter."
+    ))]
     NotMoved { run: RunId, store: String },
     #[error("there is no run {run} in {store}")]
     #[diagnostic(help("`lsc runs` lists them. Use the folder, --config or LSC_STATE that the run was started with."))]
@@ -140,7 +144,9 @@ impl RunsError {
         let mut help = format!(
             "It had sent {sent}, and sends none twice. When the store works again, `lsc resume {run}` goes on."
         );
-        if let Some((doubt, reply)) = made {
+        if let Some((doubt, reply)) = &made {
+            // On one line, however the connector wrote it.
+            let reply = reply.to_data().map_or_else(|_| reply.clone(), |data| data.to_json());
             let result = match reply.as_str() {
                 json if json.len() <= LONGEST_REPLY => format!("'{}'", json.replace('\'', r"'\''")),
                 _ => "JSON".into(),
@@ -149,7 +155,7 @@ impl RunsError {
                 "\nThe last write was made. If the store does not know that, tell it:\nlsc settle {run} --doubt {doubt} --made --result {result}"
             );
         }
-        Self::Unrecorded { run, store, error, help }
+        Self::Unrecorded { run, store, error, made: made.map(|(doubt, _)| doubt), help }
     }
 }
 

@@ -93,11 +93,8 @@ fn on_a_full_disk_nothing_is_sent_that_is_not_recorded_and_the_run_goes_on_later
         let (id, sent) = (crm.last_run().unwrap().0, crm.received().len());
         if crm.json(&format!("resume {id}"))["state"] == "interrupted" {
             assert_eq!(crm.received().len(), sent);
-            let said: String = full.err.split_whitespace().collect();
-            assert!(
-                said.contains(&format!(r#"lscsettle{id}--doubt{sent}--made--result'{{"id":"Call{}""#, sent - 1)),
-                "{full:?}"
-            );
+            let command = format!(r#"lsc settle {id} --doubt {sent} --made --result '{{"id":"Call {}""#, sent - 1);
+            assert!(full.err.lines().any(|line| line.trim_start().starts_with(&command)), "{full:?}");
             crm.json(&format!("settle {id} --made --result {{}}"));
         }
         assert_eq!((crm.last_run().unwrap().1, crm.received()), ("done".into(), calls(0..40)));

@@ -105,6 +105,9 @@ impl Turn {
                 tracing::info!(run, state, failure, "a run came to rest");
             }
             Err(RunsError::Busy(_) | RunsError::NotWaiting { .. } | RunsError::OtherRequest { .. }) => {}
+            Err(error @ RunsError::Unrecorded { made: Some(doubt), .. }) => {
+                tracing::error!(run, %error, doubt, "a run was stopped; the write with this doubt was made")
+            }
             Err(error @ (RunsError::Store { .. } | RunsError::Unrecorded { .. })) => {
                 tracing::error!(run, %error, "a run was stopped")
             }

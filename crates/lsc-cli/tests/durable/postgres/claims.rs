@@ -3,6 +3,7 @@
 use lsc_runs::{PostgresStore, Store};
 use serde_json::json;
 
+use super::relay::Relay;
 use super::shared;
 use crate::common::crm::{Crm, TASKS, assert_refused, calls, wait};
 use crate::common::stores::{Role, postgres, sql};
@@ -132,4 +133,19 @@ fn at_the_limit_of_connections_those_that_are_open_are_shared() {
     pause();
     std::thread::scope(|scope| (0..6).for_each(|_| _ = scope.spawn(pause)));
     assert!(store.lock(&schema).unwrap().is_some());
+}
+
+#[test]
+#[ignore = "needs .ci/services"]
+fn a_lock_is_taken_back_from_a_session_that_was_cut_without_a_word() {
+    let address = postgres();
+    let server = address.split(['@', '/']).find(|part| part.starts_with("127.")).unwrap();
+    let relay = Relay::to(server);
+    let store = PostgresStore::at(&format!("{}&takeover_seconds=9", address.replace(server, &relay.address)));
+    let lock = store.lock(&format!("run{}", fastrand::u64(..))).unwrap().unwrap();
+    relay.silence_open_connections();
+    while lock.term().unwrap() == Some(0) {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    assert_eq!(lock.term().unwrap(), Some(1));
 }

@@ -69,6 +69,11 @@ impl Address {
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(Duration::from_secs(10));
         }
+        // A failover, or a router that forgets a connection, cuts it without a word.
+        if config.get_tcp_user_timeout().is_none() {
+            config.tcp_user_timeout(Duration::from_secs(20));
+            config.keepalives_idle(Duration::from_secs(10)).keepalives_interval(Duration::from_secs(5));
+        }
         if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
             config.password(password);
         }

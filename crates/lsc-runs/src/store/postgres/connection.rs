@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::error::Error;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::BytesMut;
 use futures_util::future::try_join_all;
@@ -13,10 +14,13 @@ use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 use tokio_postgres::{AsyncMessage, Client, NoTls, Socket, Statement};
 
 use super::address::Address;
-use super::failure::{Failure, PATIENCE, Unreachable};
+use super::failure::{Failure, Unreachable};
 use crate::store::bell::Bell;
 use crate::store::{Cell, Row, StoreError, Transaction};
 
+/// Far longer than any statement of ours takes. It ends the wait for a database that has frozen.
+const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE_TO_CONNECT: Duration = Duration::from_secs(30);
 const MOST_WAITING_BYTES: usize = 4 << 20;
 
 pub(super) struct Connection {
@@ -27,6 +31,8 @@ pub(super) struct Connection {
     /// Nothing more can be known of what it has done.
     is_lost: bool,
     waiter: Waiter,
+    /// How long it waits for an answer.
+    pub(super) patience: Duration,
 }
 
 impl Connection {
@@ -35,11 +41,19 @@ impl Connection {
         let waiter = if bell.is_some() { Waiter::with_thread("postgres") } else { Waiter::inline() };
         let waiter = waiter.map_err(|error| Unreachable { error: error.into(), absence: None })?;
         let client = match address.tls.clone() {
-            Some(tls) => within_patience(&waiter, connect(address, tls, bell.cloned())),
-            None => within_patience(&waiter, connect(address, NoTls, bell.cloned())),
+            Some(tls) => within(&waiter, PATIENCE_TO_CONNECT, connect(address, tls, bell.cloned())),
+            None => within(&waiter, PATIENCE_TO_CONNECT, connect(address, NoTls, bell.cloned())),
         };
         let client = client.map_err(|failure| Unreachable { absence: failure.absence(), error: failure.into() })?;
-        Ok(Self { client, statements: HashMap::new(), waiting: Vec::new(), waiting_bytes: 0, is_lost: false, waiter })
+        Ok(Self {
+            client,
+            statements: HashMap::new(),
+            waiting: Vec::new(),
+            waiting_bytes: 0,
+            is_lost: false,
+            waiter,
+            patience: PATIENCE,
+        })
     }
 
     pub(super) fn is_usable(&self) -> bool {
@@ -55,7 +69,7 @@ impl Connection {
     /// Several statements, without parameters.
     pub(super) fn script(&mut self, sql: &str) -> Result<(), StoreError> {
         self.send()?;
-        let done = within_patience(&self.waiter, self.client.batch_execute(sql));
+        let done = within(&self.waiter, self.patience, self.client.batch_execute(sql));
         self.noting(done)
     }
 
@@ -78,7 +92,7 @@ impl Connection {
             let parameters: Vec<&(dyn ToSql + Sync)> = cells.iter().map(|cell| cell as _).collect();
             self.client.query(statement, &parameters).await.inspect_err(|_| has_failed.set(true))
         });
-        let rows = within_patience(&self.waiter, async {
+        let rows = within(&self.waiter, self.patience, async {
             let rows = try_join_all(queries).await?.pop().unwrap_or_default();
             rows.iter()
                 .map(|row| (0..row.len()).map(|at| row.try_get(at)).collect::<Result<_, _>>().map(Row::new))
@@ -101,7 +115,7 @@ impl Transaction for Connection {
         let statement = match self.statements.get(sql) {
             Some(statement) => statement.clone(),
             None => {
-                let prepared = within_patience(&self.waiter, self.client.prepare(sql));
+                let prepared = within(&self.waiter, self.patience, self.client.prepare(sql));
                 let statement = self.noting(prepared)?;
                 self.statements.entry(sql.into()).or_insert(statement).clone()
             }
@@ -132,11 +146,12 @@ where
     Ok(client)
 }
 
-fn within_patience<T>(
+fn within<T>(
     waiter: &Waiter,
+    patience: Duration,
     work: impl Future<Output = Result<T, tokio_postgres::Error>>,
 ) -> Result<T, Failure> {
-    waiter.within(PATIENCE, work).ok_or(Failure::Silent)?.map_err(Failure::Postgres)
+    waiter.within(patience, work).ok_or(Failure::Silent(patience))?.map_err(Failure::Postgres)
 }
 
 type Converted<T> = Result<T, Box<dyn Error + Sync + Send>>;

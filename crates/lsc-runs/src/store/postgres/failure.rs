@@ -7,12 +7,9 @@ use tokio_postgres::error::SqlState;
 
 use crate::store::StoreError;
 
-/// Far longer than any statement of ours takes. It ends the wait for a database that has frozen.
-pub(super) const PATIENCE: Duration = Duration::from_secs(120);
-
 pub(super) enum Failure {
     Postgres(tokio_postgres::Error),
-    Silent,
+    Silent(Duration),
 }
 
 /// A failure that may pass by itself.
@@ -55,7 +52,7 @@ impl From<Failure> for StoreError {
     fn from(failure: Failure) -> Self {
         Self::Unusable(match failure {
             Failure::Postgres(error) => cause(&error),
-            Failure::Silent => format!("it gave no answer within {} seconds", PATIENCE.as_secs()),
+            Failure::Silent(waited) => format!("it gave no answer within {} seconds", waited.as_secs()),
         })
     }
 }

@@ -15,6 +15,9 @@ use crate::store::{Lock, StoreError, Transaction, cells};
 
 /// What ended this process's session may have ended all of them. The others get this long to take their locks back.
 const COURTESY: Duration = Duration::from_secs(5);
+const LEAST_PATIENCE: Duration = Duration::from_secs(2);
+/// A process id may be given again, but not with the same start.
+const BACKEND: &str = "pid || ' ' || extract(epoch FROM backend_start)";
 
 #[derive(Default)]
 pub(super) struct Locks(Mutex<Session>);
@@ -28,6 +31,8 @@ struct Session {
     /// It takes no new lock until then.
     courtesy_ends: Option<Instant>,
     has_heartbeat: bool,
+    /// Names its latest process in the database, which may outlive a connection that was cut.
+    backend: Option<String>,
 }
 
 struct AdvisoryLock {
@@ -88,8 +93,13 @@ impl Database {
         let mut attempts = 1..ATTEMPTS;
         while !session.connection.as_ref().is_some_and(|(connection, _)| connection.is_usable()) {
             session.connection = None;
+            if session.has_heartbeat {
+                // The pool's connections may have been cut too, without knowing it.
+                self.pool.lock().unwrap_or_else(PoisonError::into_inner).idle.clear();
+                self.away_since().get_or_insert_with(Instant::now);
+            }
             let (mut connection, sent_at) = (self.connect(Some(&self.bell))?, Instant::now());
-            match self.take_back(&mut connection, &mut session.keys) {
+            match self.take_back(&mut connection, session) {
                 Ok(()) => session.connection = Some((connection, sent_at)),
                 Err(error) if connection.is_usable() || attempts.next().is_none() => return Err(error),
                 Err(_) => continue,
@@ -104,10 +114,18 @@ impl Database {
         Ok(())
     }
 
-    fn take_back(&self, connection: &mut Connection, keys: &mut HashMap<i64, Option<u64>>) -> Result<(), StoreError> {
+    fn take_back(&self, connection: &mut Connection, session: &mut Session) -> Result<(), StoreError> {
         let lease = self.address.lease.as_millis();
         connection.script(&format!("SET idle_session_timeout = {lease}; LISTEN {CHANNEL}"))?;
-        for (key, term) in keys {
+        if let Some(former) = &session.backend {
+            let end = format!("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {BACKEND} = $1");
+            connection.query(&end, cells![&**former])?;
+        }
+        let own = format!("SELECT {BACKEND} FROM pg_stat_activity WHERE pid = pg_backend_pid()");
+        session.backend = connection.query(&own, &[])?.pop().map(|mut row| row.take()).transpose()?;
+        // Silence must be noticed, and the locks taken back, before the lease is over.
+        connection.patience = (self.address.lease / 3).max(LEAST_PATIENCE);
+        for (key, term) in &mut session.keys {
             if let Some(former) = *term {
                 *term = try_lock(connection, *key)?.then_some(former + 1);
             }

@@ -179,6 +179,7 @@ impl Database {
                 None => return Err(error),
                 Some(Absence::Away) => self.away_since().get_or_insert(began).elapsed(),
                 Some(Absence::Full) => {
+                    *self.away_since() = None;
                     // Ours may be what fills it. One that is idle serves, or else makes room.
                     let idle = self.pool.lock().unwrap_or_else(PoisonError::into_inner).idle.pop();
                     match idle.filter(|idle| bell.is_none() && idle.is_still_usable()) {
