@@ -99,7 +99,7 @@ pub trait Lock: Debug + Send + Sync {
     fn retire(&self) {}
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("cannot be used: {0}")]
     Unusable(String),

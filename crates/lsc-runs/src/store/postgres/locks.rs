@@ -15,6 +15,8 @@ use crate::store::{Lock, StoreError, Transaction, cells};
 
 /// What ended this process's session may have ended all of them. The others get this long to take their locks back.
 const COURTESY: Duration = Duration::from_secs(5);
+/// Those who queued behind a try to connect share its failure, and do not each wait for one of their own.
+const FAILURE_STANDS: Duration = Duration::from_millis(500);
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 /// A process id may be given again, but not with the same start.
 const BACKEND: &str = "pid || ' ' || extract(epoch FROM backend_start)";
@@ -31,6 +33,8 @@ struct Session {
     /// It takes no new lock until then.
     courtesy_ends: Option<Instant>,
     has_heartbeat: bool,
+    /// When and why it last could not connect.
+    failure: Option<(Instant, StoreError)>,
     /// Names its latest process in the database, which may outlive a connection that was cut.
     backend: Option<String>,
 }
@@ -92,13 +96,18 @@ impl Database {
     fn open(self: &Arc<Self>, session: &mut Session) -> Result<(), StoreError> {
         let mut attempts = 1..ATTEMPTS;
         while !session.connection.as_ref().is_some_and(|(connection, _)| connection.is_usable()) {
+            if let Some((_, error)) = session.failure.as_ref().filter(|(at, _)| at.elapsed() < FAILURE_STANDS) {
+                return Err(error.clone());
+            }
             session.connection = None;
             if session.has_heartbeat {
                 // The pool's connections may have been cut too, without knowing it.
                 self.pool.lock().unwrap_or_else(PoisonError::into_inner).idle.clear();
                 self.away_since().get_or_insert_with(Instant::now);
             }
-            let (mut connection, sent_at) = (self.connect(Some(&self.bell))?, Instant::now());
+            let connected = self.connect(Some(&self.bell));
+            session.failure = connected.as_ref().err().map(|error| (Instant::now(), error.clone()));
+            let (mut connection, sent_at) = (connected?, Instant::now());
             match self.take_back(&mut connection, session) {
                 Ok(()) => session.connection = Some((connection, sent_at)),
                 Err(error) if connection.is_usable() || attempts.next().is_none() => return Err(error),
