@@ -112,6 +112,7 @@ fn what_a_step_stores_does_not_grow_with_the_heap() {
             project.lsc(&format!("run a.py --fixtures f.json --allow-updates --yes --input rows={rows}")).exit,
             0
         );
+        assert!(!project.path(&format!("{STORE}-wal")).exists(), "the store was not closed");
         project.path(STORE).metadata().unwrap().len()
     });
     assert!(stored[1] <= stored[0] + 8_192 && stored[0] < 400_000, "{stored:?}");

@@ -64,10 +64,10 @@ impl Keeper {
     pub(crate) fn hold_reply_during(&mut self, compute: impl FnOnce()) -> Result<Option<Cancellation>, RunsError> {
         let stride = self.stride(None, &self.usage).map_err(|error| self.failed(error))?;
         if stride.is_some() && self.linger.is_none() {
-            self.linger = Linger::start(self.store.clone()).ok();
+            self.linger = Linger::start().ok();
         }
         let Some((stride, linger)) = stride.zip(self.linger.as_ref()) else { return self.save(State::Running) };
-        match linger.hold(stride, compute).transpose().map_err(|error| self.failed(error))? {
+        match linger.hold(stride, self.store.clone(), compute).transpose().map_err(|error| self.failed(error))? {
             Some(true) => self.forget_saved(State::Running),
             Some(false) => return Err(self.failed(StoreError::Overtaken)),
             None => {}

@@ -24,22 +24,28 @@ struct Shared {
 struct Slot {
     /// Counts the replies, so that the thread wakes once in a moment and not once for each.
     turn: u64,
-    held: Option<Stride>,
+    /// The thread has the store no longer than this, so a process that ends still closes it.
+    held: Option<(Stride, Arc<dyn Store>)>,
     made: Option<Result<bool, StoreError>>,
     is_closed: bool,
 }
 
 impl Linger {
-    pub(super) fn start(store: Arc<dyn Store>) -> std::io::Result<Self> {
+    pub(super) fn start() -> std::io::Result<Self> {
         let shared = Arc::<Shared>::default();
         let watched = shared.clone();
-        std::thread::Builder::new().name("linger".into()).spawn(move || watched.watch(&store))?;
+        std::thread::Builder::new().name("linger".into()).spawn(move || watched.watch())?;
         Ok(Self(shared))
     }
 
     /// Gives what [`Stride::make`] gave, or `None` if `work` was too quick for that.
-    pub(super) fn hold(&self, stride: Stride, work: impl FnOnce()) -> Option<Result<bool, StoreError>> {
-        self.0.change(|slot| (slot.turn, slot.held) = (slot.turn + 1, Some(stride)));
+    pub(super) fn hold(
+        &self,
+        stride: Stride,
+        store: Arc<dyn Store>,
+        work: impl FnOnce(),
+    ) -> Option<Result<bool, StoreError>> {
+        self.0.change(|slot| (slot.turn, slot.held) = (slot.turn + 1, Some((stride, store))));
         work();
         let mut slot = self.0.slot();
         slot.held = None;
@@ -63,15 +69,15 @@ impl Shared {
         self.changed.notify_one();
     }
 
-    fn watch(&self, store: &Arc<dyn Store>) {
+    fn watch(&self) {
         let mut seen = 0;
         while let Some(turn) = self.turn_after(seen) {
             seen = turn;
             std::thread::sleep(MOMENT);
             // It is locked during the commit, so the run waits to learn what became of that.
             let mut slot = self.slot();
-            if let Some(stride) = (slot.turn == seen).then(|| slot.held.take()).flatten() {
-                slot.made = Some(stride.make(store));
+            if let Some((stride, store)) = (slot.turn == seen).then(|| slot.held.take()).flatten() {
+                slot.made = Some(stride.make(&store));
             }
         }
     }
