@@ -64,7 +64,7 @@ impl Driver<'_> {
                     return Ok(self.keeper.cancel(wish)?.into());
                 }
             }
-            let tenure = self.keeper.tenure().filter(|_| is_write);
+            let tenure = is_write.then(|| self.keeper.tenure()).flatten();
             tenure.iter().for_each(|tenure| self.outside.send_writes_within(tenure.clone()));
             let began = Instant::now();
             let Some(reply) = self.outside.answer(call, script.catalog()) else { return self.pause() };

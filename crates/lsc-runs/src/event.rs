@@ -100,7 +100,7 @@ impl Moment {
         Self { by: Some(by.into()), ..Self::now(event) }
     }
 
-    /// None if it did not come from the VM.
+    /// Empty if it did not come from the VM.
     pub(crate) fn entries(&self) -> &[Entry] {
         if let Event::Entries(entries) = &self.event { entries } else { &[] }
     }

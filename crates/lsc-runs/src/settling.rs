@@ -11,7 +11,6 @@ use crate::event::{Event, Moment};
 use crate::origin::RunId;
 use crate::report::State;
 use crate::runs::{Caller, Runs, Session};
-use crate::store::StoreError;
 use crate::story::Story;
 use crate::stride::Stride;
 use crate::tables::{journal, runs};
@@ -88,18 +87,12 @@ impl Runs {
             Settlement::NotMade => Reply::Failed(CallError::Refused("it was not made.".into())),
         };
         let found = Moment::by(by, Event::Found { reply, note });
-        let record = || -> Result<bool, StoreError> {
-            let (at, revision, usage) = (found.at, stored.revision, &stored.listed.usage);
-            let (moments, sent) = (story.moments + 1, story.sent);
-            let progress = runs::Progress { at, moments, sent, usage, is_calling: false, digest: None };
-            let mut changes = vec![journal::append(id, story.moments, &found)?];
-            for change in audit::changes(&stored.origin, &story, &found) {
-                changes.push(change.statement(id)?);
-            }
-            let guard = runs::advance(id, revision, progress)?;
-            Stride { run: id.clone(), revision, at, guard, changes }.make(&self.store)
-        };
-        if !record().map_err(|error| self.failed(error))? {
+        let (moments, sent, usage) = (story.moments + 1, story.sent, &stored.listed.usage);
+        let progress = runs::Progress { at: found.at, moments, sent, usage, is_calling: false, digest: None };
+        let audited = audit::changes(&stored.origin, &story, &found).into_iter().map(|change| change.statement(id));
+        let changes = std::iter::once(journal::append(id, story.moments, &found)).chain(audited);
+        let made = Stride::new(id, stored.revision, progress, changes).and_then(|stride| stride.make(&self.store));
+        if !made.map_err(|error| self.failed(error))? {
             return Err(nothing());
         }
         let mut report = self.report(id)?;

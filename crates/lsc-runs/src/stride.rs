@@ -7,22 +7,32 @@ use jiff::Timestamp;
 
 use crate::origin::RunId;
 use crate::store::{Access, Statement, Store, StoreError};
-use crate::tables::runs;
+use crate::tables::runs::{self, Progress};
 
 #[derive(Debug)]
 pub(crate) struct Stride {
-    pub(crate) run: RunId,
+    run: RunId,
     /// The one that the run has before it.
-    pub(crate) revision: i64,
-    pub(crate) at: Timestamp,
+    revision: i64,
+    at: Timestamp,
     /// It changes the run's row, unless something stands in the way.
-    pub(crate) guard: Statement,
-    pub(crate) changes: Vec<Statement>,
+    guard: Statement,
+    changes: Vec<Statement>,
 }
 
 impl Stride {
     /// A longer one is rare, and each length is another statement for the database to keep.
     pub(crate) const MOST_CHANGES: usize = 8;
+
+    pub(crate) fn new(
+        run: &RunId,
+        revision: i64,
+        progress: Progress<'_>,
+        changes: impl Iterator<Item = Result<Statement, StoreError>>,
+    ) -> Result<Self, StoreError> {
+        let (at, guard) = (progress.at, runs::advance(run, revision, progress)?);
+        Ok(Self { run: run.clone(), revision, at, guard, changes: changes.collect::<Result<_, _>>()? })
+    }
 
     /// Whether it has been made. If not, nothing has changed.
     pub(crate) fn make(&self, store: &Arc<dyn Store>) -> Result<bool, StoreError> {

@@ -92,22 +92,14 @@ impl Keeper {
         if !self.is_running || !self.parts.is_empty() || touches_row_twice || is_long {
             return Ok(None);
         }
-        let (run, revision, at) = (self.id().clone(), self.revision, jiff::Timestamp::now());
         let progress = runs::Progress {
-            at,
+            at: jiff::Timestamp::now(),
             moments: self.story.moments + i64::from(call.is_some()),
             sent: self.story.sent + u32::from(call.is_some_and(|call| call.entries().iter().any(Entry::is_write))),
             usage,
             is_calling: call.is_some(),
             digest: audited.iter().find_map(|change| change.digest()),
         };
-        let guard = runs::advance(&run, revision, progress)?;
-        Ok(Some(Stride {
-            run,
-            revision,
-            at,
-            guard,
-            changes: self.statements(call, &audited).collect::<Result<_, _>>()?,
-        }))
+        Stride::new(self.id(), self.revision, progress, self.statements(call, &audited)).map(Some)
     }
 }

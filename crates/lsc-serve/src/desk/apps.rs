@@ -77,7 +77,9 @@ impl Seat<'_> {
                 sql.query(select, cells![key.as_deref(), oldest])?.pop().map(|mut row| row.take()).transpose()
             })
         };
-        if let Some(run) = earlier()? {
+        if key.is_some()
+            && let Some(run) = earlier()?
+        {
             return Ok(Started::Run(run));
         }
 

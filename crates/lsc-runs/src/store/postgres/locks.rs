@@ -102,7 +102,7 @@ impl Database {
             session.connection = None;
             if session.has_heartbeat {
                 // The pool's connections may have been cut too, without knowing it.
-                self.pool.lock().unwrap_or_else(PoisonError::into_inner).idle.clear();
+                self.pool().idle.clear();
                 self.away_since().get_or_insert_with(Instant::now);
             }
             let connected = self.connect(Some(&self.bell));

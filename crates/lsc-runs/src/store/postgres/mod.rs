@@ -156,7 +156,7 @@ impl Store for PostgresStore {
 
 impl Database {
     fn lend(&self) -> Loan<'_> {
-        let pool = self.pool.lock().unwrap_or_else(PoisonError::into_inner);
+        let pool = self.pool();
         let is_exhausted = |pool: &mut Pool| pool.lent >= self.address.pool_size;
         let mut pool = self.returned.wait_while(pool, is_exhausted).unwrap_or_else(PoisonError::into_inner);
         pool.lent += 1;
@@ -181,7 +181,7 @@ impl Database {
                 Some(Absence::Full) => {
                     *self.away_since() = None;
                     // Ours may be what fills it. One that is idle serves, or else makes room.
-                    let idle = self.pool.lock().unwrap_or_else(PoisonError::into_inner).idle.pop();
+                    let idle = self.pool().idle.pop();
                     match idle.filter(|idle| bell.is_none() && idle.is_still_usable()) {
                         Some(idle) => return Ok(idle),
                         None => began.elapsed(),
@@ -215,6 +215,10 @@ impl Database {
             Ok(()) => Ok(connection),
             Err(error) => Err(Unreachable { error, absence: (!connection.is_usable()).then_some(Absence::Away) }),
         }
+    }
+
+    fn pool(&self) -> MutexGuard<'_, Pool> {
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn away_since(&self) -> MutexGuard<'_, Option<Instant>> {
@@ -256,7 +260,7 @@ impl Drop for Loan<'_> {
         if usable.is_some() {
             *self.database.away_since() = None;
         }
-        let mut pool = self.database.pool.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pool = self.database.pool();
         pool.lent -= 1;
         pool.idle.extend(usable);
         self.database.returned.notify_one();
