@@ -31,6 +31,17 @@ pub fn quoted(text: &str) -> String {
     format!("{:?}", shortened(text, SHOWN))
 }
 
+/// The text as one word of a command that is to be pasted into a shell.
+pub fn shell_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// With a capital first letter.
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// The candidate that `wanted` is most likely a misspelling of.
 pub fn closest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_NAME: usize = 64;

@@ -161,9 +161,8 @@ impl Runs {
         by: &str,
         work: impl FnOnce(&mut Caller<'_>) -> Result<Session, lsc_runs::RunsError>,
     ) -> Result<Report, RunsError> {
-        let session =
-            work(&mut Caller { name: by, watch: &mut |_| {}, stop: self.stop.0.clone() }).map_err(RunsError::of)?;
-        session.unsaved.map_or(Ok(Report::new(session.report)), |error| Err(RunsError::of(error)))
+        let session = work(&mut Caller { name: by, watch: &mut |_| {}, stop: self.stop.0.clone() });
+        session.and_then(Session::saved).map(Report::new).map_err(RunsError::of)
     }
 }
 

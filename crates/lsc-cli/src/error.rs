@@ -3,7 +3,6 @@
 use lsc_host::FileError;
 use lsc_runs::RunsError;
 use lsc_syntax::{Excerpt, Label, Severity, Source, Span, printable};
-use miette::Diagnostic;
 
 use crate::terminal::{self, BOLD, ERROR};
 
@@ -17,6 +16,11 @@ pub(crate) struct UsageError {
 impl UsageError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), help: None, place: None }
+    }
+
+    /// With the error's own help.
+    pub(crate) fn explained(error: impl miette::Diagnostic) -> Self {
+        Self { help: error.help().map(|help| help.to_string()), ..Self::new(error.to_string()) }
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
@@ -50,7 +54,7 @@ impl From<FileError> for UsageError {
 
 impl From<lsc_host::ExcludeError> for UsageError {
     fn from(error: lsc_host::ExcludeError) -> Self {
-        Self { message: error.to_string(), help: error.help().map(|help| help.to_string()), place: None }
+        Self::explained(error)
     }
 }
 
@@ -58,7 +62,7 @@ impl From<RunsError> for UsageError {
     fn from(error: RunsError) -> Self {
         match error {
             RunsError::File(error) => error.into(),
-            error => Self { message: error.to_string(), help: error.help().map(|help| help.to_string()), place: None },
+            error => Self::explained(error),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use lsc_host::World;
 use lsc_runs::{RunId, Runs};
+use lsc_stdlib::wording::shell_quoted;
 use lsc_syntax::printable;
 
 use crate::error::UsageError;
@@ -54,8 +55,7 @@ impl Project {
 
     /// A command about a run, ready to be pasted.
     pub(crate) fn command(&self, name: &str, run: &RunId) -> String {
-        let flag =
-            self.named.as_ref().map(|path| format!(" --config '{}'", path.to_string_lossy().replace('\'', r"'\''")));
+        let flag = self.named.as_ref().map(|path| format!(" --config {}", shell_quoted(&path.to_string_lossy())));
         printable(&format!("lsc {name} {run}{}", flag.unwrap_or_default()))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use lsc_host::FileError;
-use lsc_vm::wording::{counted, listed};
+use lsc_vm::wording::{counted, listed, shell_quoted};
 use lsc_vm::{InputError, JsonText, LimitError, SnapshotError, UnfitAnswer};
 
 use crate::origin::RunId;
@@ -148,7 +148,7 @@ impl RunsError {
             // On one line, however the connector wrote it.
             let reply = reply.to_data().map_or_else(|_| reply.clone(), |data| data.to_json());
             let result = match reply.as_str() {
-                json if json.len() <= LONGEST_REPLY => format!("'{}'", json.replace('\'', r"'\''")),
+                json if json.len() <= LONGEST_REPLY => shell_quoted(json),
                 _ => "JSON".into(),
             };
             help += &format!(

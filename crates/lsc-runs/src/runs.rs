@@ -256,6 +256,11 @@ impl Runs {
 }
 
 impl Session {
+    /// For a caller that has no use for a report which the store lacks.
+    pub fn saved(self) -> Result<Report, RunsError> {
+        self.unsaved.map_or(Ok(self.report), Err)
+    }
+
     pub(crate) fn of(mut report: Report, run: Run, unsaved: Option<RunsError>) -> Self {
         let script = run.script();
         report.diagnostics = script.warnings().iter().map(|warning| warning.to_record(script.source())).collect();

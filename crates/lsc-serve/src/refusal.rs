@@ -2,6 +2,7 @@
 
 use axum::http::StatusCode;
 use lsc_runs::{Refused, RunsError};
+use lsc_stdlib::wording::capitalised;
 use miette::Diagnostic;
 
 use crate::people::PeopleError;
@@ -48,9 +49,8 @@ impl Refusal {
 
     /// With a capital and a full stop.
     pub(crate) fn sentence(&self) -> String {
-        let mut letters = self.message.chars();
         let stop = if self.message.ends_with(['.', '?']) { "" } else { "." };
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(stop.chars()).collect()
+        capitalised(&self.message) + stop
     }
 }
 

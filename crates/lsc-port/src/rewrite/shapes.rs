@@ -2,6 +2,7 @@
 //!
 //! Invariant: an answer that fits the Shape fits the schema too, or a note says which rule was lost.
 
+use lsc_stdlib::wording::capitalised;
 use lsc_syntax::Span;
 use rustpython_parser::ast::{self as py, Constant, Expr};
 use rustpython_parser::{Mode, Tok, lexer};
@@ -9,7 +10,7 @@ use rustpython_parser::{Mode, Tok, lexer};
 use super::Porter;
 use super::calls::differs_as_pattern;
 use super::formats::quoted;
-use super::steps::{Callee, with_capital};
+use super::steps::Callee;
 use crate::old::span;
 use crate::{concern, tree};
 
@@ -196,7 +197,7 @@ impl<'t> Porter<'t> {
             if name == "abstain" {
                 self.note_with(concern::SHAPE_RULE, span(property), "the step now fails when `abstain` is true");
             }
-            let field = self.field(property, &name.split('_').map(with_capital).collect::<String>(), depth + 1)?;
+            let field = self.field(property, &name.split('_').map(capitalised).collect::<String>(), depth + 1)?;
             if !required.contains(&name) {
                 self.note(concern::SHAPE_OPTIONAL, span(property));
             }

@@ -4,6 +4,7 @@
 //! takes an `if` or a `for` along with it.
 
 use lsc_check::catalog::Connector;
+use lsc_stdlib::wording::capitalised;
 use rustpython_parser::ast::{self as py, Expr};
 
 use super::Porter;
@@ -119,7 +120,7 @@ impl<'t> Porter<'t> {
         match self.catalog.connector(&name).map(Connector::identifier) {
             Ok(own) if own.eq_ignore_ascii_case(&name) => name = own,
             Ok(_) => {}
-            Err(_) => name = with_capital(&name),
+            Err(_) => name = capitalised(&name),
         }
         self.introduce(&name);
         name
@@ -227,9 +228,4 @@ impl<'t> Porter<'t> {
         self.writer.depth = depth;
         self.inner_names.truncate(outer);
     }
-}
-
-pub(super) fn with_capital(word: &str) -> String {
-    let mut letters = word.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

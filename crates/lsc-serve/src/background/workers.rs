@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use lsc_runs::{Caller, RunId, Runs, RunsError};
+use lsc_runs::{Caller, RunId, Runs, RunsError, Session};
 use lsc_vm::Canceller;
 
 use crate::desk::Desk;
@@ -97,7 +97,7 @@ impl Turn {
         let (runs, run) = (&self.desk.runs, self.id.as_str());
         let resumed =
             runs.resume(&self.id, &mut Caller { name: "lsc serve", watch: &mut |_| {}, stop: self.stop.clone() });
-        match resumed.and_then(|session| session.unsaved.map_or(Ok(session.report), Err)) {
+        match resumed.and_then(Session::saved) {
             Ok(report) => {
                 // The message of a failure may quote a user's data, so it stays with the run.
                 let (state, failure) =

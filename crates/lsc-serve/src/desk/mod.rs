@@ -70,6 +70,6 @@ impl Seat<'_> {
         let stop = Canceller::default();
         stop.cancel();
         let session = decide(&mut Caller { name: &self.person.name, watch: &mut |_| {}, stop })?;
-        session.unsaved.map_or(Ok(session.report.state), |error| Err(error.into()))
+        Ok(session.saved()?.state)
     }
 }

@@ -76,8 +76,7 @@ pub(super) fn change_password(visit: &Visit<'_>) -> Answered {
 
 fn account(visit: &Visit<'_>, refusal: Option<Refusal>) -> Answered {
     let person = &visit.seat.person;
-    let roles: Vec<&str> =
-        person.admin.then_some("admin").into_iter().chain(person.roles.iter().map(String::as_str)).collect();
+    let roles = person.all_roles();
     let passwords = html! {
         label.field { span { "Current password" } input type="password" name="old" autocomplete="current-password" required; }
         label.field { span { "New password" } input type="password" name="new" autocomplete="new-password" required; }

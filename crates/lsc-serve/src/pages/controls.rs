@@ -2,6 +2,7 @@
 
 use lsc_report::{FormField, plain_text};
 use lsc_stdlib::FieldType;
+use lsc_stdlib::wording::capitalised;
 use lsc_vm::{Data, Given};
 use maud::{Markup, html};
 
@@ -95,9 +96,5 @@ pub(super) fn typed_form(value: &Data) -> String {
 
 /// The script's label, or else `period_end` as `Period end`.
 pub(super) fn label(field: &FormField<'_>) -> String {
-    let words = field.name.replace('_', " ");
-    let mut letters = words.trim().chars();
-    field
-        .label()
-        .map_or_else(|| letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect(), String::from)
+    field.label().map_or_else(|| capitalised(field.name.replace('_', " ").trim()), String::from)
 }

@@ -169,6 +169,11 @@ impl People {
 }
 
 impl Person {
+    /// With `admin` first, for one who is.
+    pub fn all_roles(&self) -> Vec<&str> {
+        self.admin.then_some("admin").into_iter().chain(self.roles.iter().map(String::as_str)).collect()
+    }
+
     fn check(&self) -> Result<(), PeopleError> {
         if !is_name(&self.name) || RESERVED_NAMES.contains(&&*self.name) {
             return Err(PeopleError::Name(self.name.clone()));

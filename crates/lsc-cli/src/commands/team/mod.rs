@@ -5,7 +5,6 @@ mod users;
 use std::path::{Path, PathBuf};
 
 use lsc_serve::Options;
-use miette::Diagnostic;
 
 use crate::Exit;
 use crate::error::UsageError;
@@ -32,13 +31,9 @@ pub(crate) fn run(command: Command, config: Option<&Path>) -> Result<Exit, Usage
     match command {
         Command::Serve { listen, fixtures } => {
             let lsc = std::env::current_exe().unwrap_or_else(|_| "lsc".into());
-            lsc_serve::serve(Options { listen, config, fixtures, lsc }).map_err(explained)?;
+            lsc_serve::serve(Options { listen, config, fixtures, lsc }).map_err(UsageError::explained)?;
         }
         Command::Users(command) => users::run(command, &config)?,
     }
     Ok(Exit::Success)
-}
-
-fn explained(error: impl Diagnostic) -> UsageError {
-    error.help().into_iter().fold(UsageError::new(error.to_string()), |said, help| said.with_help(help.to_string()))
 }

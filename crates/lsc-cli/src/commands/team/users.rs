@@ -5,7 +5,6 @@ use lsc_runs::Runs;
 use lsc_serve::{People, Person, Token};
 use serde::Serialize;
 
-use super::explained;
 use crate::error::UsageError;
 use crate::time::Zone;
 use crate::{listing, project, terminal};
@@ -100,39 +99,45 @@ pub(crate) struct NewPassword {
 pub(super) fn run(command: Command, config: &Config) -> Result<(), UsageError> {
     let (people, by) = (People::new(Runs::of_project(config)), &project::user());
     match command {
-        Command::List { json } => {
-            list(&people.list().map_err(explained)?, json, "There is no user yet.", ["User", "Roles", "Email"], row)
-        }
+        Command::List { json } => list(
+            &people.list().map_err(UsageError::explained)?,
+            json,
+            "There is no user yet.",
+            ["User", "Roles", "Email"],
+            row,
+        ),
         Command::Add { name, details, password } => {
             let person = details.applied_to(Person { name, ..Person::default() });
-            password.give(&person.name, |password| people.add(&person, password, by).map_err(explained))
+            password.give(&person.name, |password| people.add(&person, password, by).map_err(UsageError::explained))
         }
         Command::Set { name, details, no_role, no_admin } => {
-            let mut person = details.applied_to(people.get(&name).map_err(explained)?);
+            let mut person = details.applied_to(people.get(&name).map_err(UsageError::explained)?);
             if let Some(role) = no_role.iter().find(|role| !person.roles.contains(role)) {
                 return Err(UsageError::new(format!("{name} does not have the role {role}")));
             }
             person.roles.retain(|role| !no_role.contains(role));
             person.admin &= !no_admin;
-            people.change(&person, by).map_err(explained)?;
+            people.change(&person, by).map_err(UsageError::explained)?;
             terminal::print(&listing::table(["User", "Roles", "Email"], [row(&person)]))
         }
         Command::Password { name, password } => {
-            password.give(&name, |password| people.set_password(&name, password, by).map_err(explained))
+            password.give(&name, |password| people.set_password(&name, password, by).map_err(UsageError::explained))
         }
-        Command::Remove { name } => people.remove(&name, by).map_err(explained),
+        Command::Remove { name } => people.remove(&name, by).map_err(UsageError::explained),
         Command::Token { name, label } => {
-            let Token { id, secret, .. } = people.new_token(&name, &label, by).map_err(explained)?;
+            let Token { id, secret, .. } = people.new_token(&name, &label, by).map_err(UsageError::explained)?;
             terminal::say(&format!("The token {id} of {name}, which is shown only now:\n"));
             terminal::print(&(secret.unwrap_or_default() + "\n"))
         }
         Command::Tokens { name, json } => {
-            let (tokens, zone) =
-                (people.get(&name).and_then(|_| people.tokens(&name)).map_err(explained)?, Zone::of(config));
+            let (tokens, zone) = (
+                people.get(&name).and_then(|_| people.tokens(&name)).map_err(UsageError::explained)?,
+                Zone::of(config),
+            );
             let row = |token: &Token| [token.id.clone(), zone.minute(token.made_at), token.label.clone()];
             list(&tokens, json, "That user has no token.", ["Token", "Made", "Label"], row)
         }
-        Command::Revoke { name, id } => people.revoke(&name, &id, by).map_err(explained),
+        Command::Revoke { name, id } => people.revoke(&name, &id, by).map_err(UsageError::explained),
     }
 }
 
@@ -147,8 +152,7 @@ fn list<T: Serialize>(
 }
 
 fn row(person: &Person) -> [String; 3] {
-    let roles: Vec<&str> =
-        person.admin.then_some("admin").into_iter().chain(person.roles.iter().map(String::as_str)).collect();
+    let roles = person.all_roles();
     [person.name.clone(), roles.join(", "), person.email.clone().unwrap_or_default()]
 }
 
@@ -171,7 +175,7 @@ impl NewPassword {
                 .map_err(|cause| UsageError::new(format!("cannot read the password: {cause}")))?
                 .unwrap_or_default());
         }
-        let password = People::random_password().map_err(explained)?;
+        let password = People::random_password().map_err(UsageError::explained)?;
         set(&password)?;
         terminal::say(&format!(
             "The password of {name}, which is shown only now. They can change it after signing in.\n"

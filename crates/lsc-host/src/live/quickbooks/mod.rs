@@ -11,6 +11,7 @@ mod statement;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lsc_vm::catalog::ENTITIES;
+use lsc_vm::wording::shell_quoted;
 use lsc_vm::{CallError, Data, Page, PageRequest, ToolCall, ToolReply};
 use url::Url;
 
@@ -169,5 +170,5 @@ fn destination(url: &Url, company: &str) -> String {
 }
 
 fn shell_word(name: &str) -> String {
-    if rest::word(name, "").is_ok() { name.into() } else { format!("'{}'", name.replace('\'', r"'\''")) }
+    if rest::word(name, "").is_ok() { name.into() } else { shell_quoted(name) }
 }

@@ -3,14 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use lsc_report::BYTE_ORDER_MARK;
 use lsc_runs::Target;
 use lsc_syntax::printable;
 
 use super::Arguments;
 use crate::error::UsageError;
 use crate::{prompt, save, terminal};
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Debug)]
 pub(super) struct Keeper {
