@@ -125,6 +125,7 @@ async fn listen_until_told(listener: TcpListener, desk: Arc<Desk>) -> std::io::R
     tracing::info!(%address, url = %desk.url, store = %desk.runs.store().location(), "listening");
 
     signals.next().await;
+    desk.workers.begin_to_stop();
     tracing::info!("stopping, when the calls in flight have finished; a second signal stops at once");
     drop(stop);
     let stopping = desk.clone();

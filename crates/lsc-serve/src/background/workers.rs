@@ -23,6 +23,7 @@ pub(crate) struct Workers {
 struct State {
     active: BTreeMap<RunId, Canceller>,
     is_stopping: bool,
+    has_stopped: bool,
 }
 
 /// A run's place among the active ones, which is given up however its thread ends.
@@ -45,13 +46,20 @@ impl Workers {
         self.state().is_stopping
     }
 
+    /// From now on no run is taken, and none makes a further call.
+    pub(crate) fn begin_to_stop(&self) {
+        let mut state = self.state();
+        state.is_stopping = true;
+        state.active.values().for_each(Canceller::cancel);
+    }
+
     /// Returns when each run has finished its call in flight, and is queued again.
     pub(crate) fn stop(&self, runs: &Runs) {
+        self.begin_to_stop();
         let mut state = self.state();
-        let was_stopping = std::mem::replace(&mut state.is_stopping, true);
-        state.active.values().for_each(Canceller::cancel);
+        let had_stopped = std::mem::replace(&mut state.has_stopped, true);
         drop(self.ended.wait_while(state, |state| !state.active.is_empty()));
-        if !was_stopping {
+        if !had_stopped {
             runs.store().ring();
         }
     }
