@@ -21,7 +21,7 @@ pub use self::sqlite::SqliteStore;
 pub(crate) use self::sqlite::private_folder;
 
 /// Migration `n` takes the schema from format `n` to `n + 1`. A released migration never changes.
-pub(crate) const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+pub(crate) const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 pub trait Store: Debug + Send + Sync {
     /// Runs `work` on one state of the store, whose schema is the newest. Its changes are whole and durable when this
