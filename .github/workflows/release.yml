@@ -31,6 +31,7 @@ jobs:
       TARGET: ${{ matrix.target }}
       FLAGS: ${{ matrix.flags }}
       LSC: ${{ github.workspace }}/target/${{ matrix.target }}/release/lsc${{ matrix.suffix }}
+      LSC_PDF: ${{ github.workspace }}/target/${{ matrix.target }}/release/lsc-pdf${{ matrix.suffix }}
     steps:
       # The templates of `lsc init` are built in, and must be the same on every system.
       - run: git config --global core.autocrlf false
@@ -42,7 +43,9 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET"
-          cargo +stable rustc --release --locked --package lsc-cli --bin lsc --target "$TARGET" -- ${FLAGS:+"$FLAGS"}
+          for program in lsc lsc-pdf; do
+            cargo +stable rustc --release --locked --package lsc-cli --bin "$program" --target "$TARGET" -- ${FLAGS:+"$FLAGS"}
+          done
 
       - name: Compare the version with the tag
         if: github.ref_type == 'tag'
@@ -55,14 +58,14 @@ jobs:
           cd project
           "$LSC" check
           "$LSC" test
-          "$LSC" run overdue --dry-run --fixtures overdue/fixtures.json
+          "$LSC" run overdue --dry-run --fixtures overdue/fixtures.json --out overdue.pdf
 
       - name: Archive
         run: |
           name=lsc-$TARGET
           mkdir "$name" dist
-          cp "$LSC" README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT "$name"
-          # The binary holds its dependencies, so it goes with their names and licences.
+          cp "$LSC" "$LSC_PDF" README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT "$name"
+          # The binaries hold their dependencies, so they go with their names and licences.
           cargo +stable tree --locked --package lsc-cli --target "$TARGET" --edges normal,no-proc-macro \
             --prefix none --format '{p} | {l} | {r}' | grep -v '(\*)$' | sort -u >"$name/DEPENDENCIES.txt"
           if [[ $RUNNER_OS == Windows ]]; then 7z a "dist/$name.zip" "$name"; else tar -czf "dist/$name.tar.gz" "$name"; fi

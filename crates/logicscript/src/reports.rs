@@ -2,8 +2,6 @@
 //!
 //! Text from a script, a connector or a model stays text: it cannot become a formula, or make a page run a script.
 
-use std::path::Path;
-
 use lsc_report::{Finished, Form};
 
 use crate::Output;
@@ -57,8 +55,7 @@ impl Output {
         let Self { result, history } = self;
         let finished =
             Finished { script: history.source.name(), result, history: &history.kept, dry_run: history.dry_run };
-        let no_pdf_printer = Path::new("");
-        let bytes = finished.to_file(form, no_pdf_printer).map_err(ExportError)?;
+        let bytes = finished.to_file(form).map_err(ExportError)?;
         Ok(File { name: format!("{}{form}", finished.file_stem()), media_type: form.media_type(), bytes })
     }
 }

@@ -93,9 +93,6 @@ enum Command {
     Lsp(commands::lsp::Arguments),
     /// Print a script that completes lsc's commands in a shell
     Completions(commands::completions::Arguments),
-    #[cfg(feature = "pdf")]
-    #[command(name = lsc_report::PRINT_COMMAND, hide = true)]
-    PrintPdf(commands::print_pdf::Arguments),
 }
 
 const EXIT_CODES: &str = "\
@@ -146,8 +143,6 @@ fn main() -> ExitCode {
         Command::Live(command) => commands::live::run(command, config),
         Command::Lsp(arguments) => commands::lsp::run(arguments, config),
         Command::Completions(arguments) => commands::completions::run(&arguments),
-        #[cfg(feature = "pdf")]
-        Command::PrintPdf(arguments) => commands::print_pdf::run(&arguments),
     };
     let exit = exit.unwrap_or_else(|error| {
         terminal::say(&error.render());

@@ -90,7 +90,7 @@ impl Service {
     fn result(&self, report: &Report, result: &Deliverable, room: usize, is_app: bool) -> Shown {
         let (mut shown, size) = (Shown::default(), result.value.as_str().chars().count());
         if size <= room {
-            let markdown = finished(report, result).to_file(Form::Markdown, &self.setup.program);
+            let markdown = finished(report, result).to_file(Form::Markdown);
             shown.markdown = match markdown.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()) {
                 // Records with little in common make a table far larger than they are.
                 Ok(markdown) if markdown.chars().count() > room.saturating_mul(2) => code(result.value.as_str()),
@@ -137,7 +137,7 @@ impl Service {
     pub(crate) fn file(&self, report: &Report) -> Result<File, Refusal> {
         let (id, result) = report.run().zip(report.result.as_ref()).ok_or(Refusal("The run has no result.".into()))?;
         let (run, form) = (finished(report, result), Form::natural(result.format));
-        let bytes = run.to_file(form, &self.setup.program);
+        let bytes = run.to_file(form);
         let bytes = bytes.map_err(|error| Refusal(format!("The result's file could not be made: {error}.")))?;
         let name = run.file_stem().replace(|sign: char| !sign.is_ascii(), "_");
         Ok(File { uri: format!("{RUNS_URI}{id}/{name}{form}"), form, bytes })

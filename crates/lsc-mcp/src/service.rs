@@ -33,8 +33,6 @@ pub struct Setup {
     pub engine: Engine,
     /// For whom the agent works.
     pub user: String,
-    /// The path of `lsc`, which prints a PDF in a process of its own.
-    pub program: PathBuf,
     /// Takes a line for the person who set the server up.
     pub log: fn(&str),
 }

@@ -29,13 +29,12 @@ impl Finished<'_> {
         format!("{stem}{}", if self.dry_run { "-dry-run" } else { "" })
     }
 
-    /// `lsc` is the path of the `lsc` binary, which prints a PDF in a child process. No other format uses it.
-    pub fn to_file(&self, form: Form, lsc: &Path) -> Result<Vec<u8>, ExportError> {
+    pub fn to_file(&self, form: Form) -> Result<Vec<u8>, ExportError> {
         form.check(Some(self.result.format))?;
         let text = match form {
             Form::Xlsx => return self.with_tables(form, workbook),
             Form::Csv => return self.with_tables(form, csv::write),
-            Form::Pdf => return print(&self.page(Medium::Paper)?, lsc),
+            Form::Pdf => return print(&self.page(Medium::Paper)?),
             Form::Html => self.page(Medium::Screen)?,
             Form::View => html::view(self, Medium::Screen)?,
             Form::Json => self.json() + "\n",
@@ -109,6 +108,6 @@ fn workbook(_: &[Table<'_>]) -> Result<Vec<u8>, ExportError> {
 #[cfg(feature = "pdf")]
 use crate::pdf::print;
 #[cfg(not(feature = "pdf"))]
-fn print(_: &str, _: &Path) -> Result<Vec<u8>, ExportError> {
+fn print(_: &str) -> Result<Vec<u8>, ExportError> {
     Err(ExportError::NotBuilt(Form::Pdf))
 }

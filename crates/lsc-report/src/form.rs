@@ -81,6 +81,8 @@ impl Form {
             (Self::Xlsx, _) if !cfg!(feature = "xlsx") => Err(ExportError::NotBuilt(self)),
             (Self::Pdf, _) if !cfg!(feature = "pdf") => Err(ExportError::NotBuilt(self)),
             (_, Some(format)) if !self.may_take(format) => Err(ExportError::WrongFormat { form: self, format }),
+            #[cfg(feature = "pdf")]
+            (Self::Pdf, _) => crate::pdf::printer().map(drop),
             _ => Ok(()),
         }
     }

@@ -30,7 +30,7 @@ pub use form::Form;
 pub use form_field::FormField;
 pub use html::CONTENT_POLICY;
 #[cfg(feature = "pdf")]
-pub use pdf::{PRINT_COMMAND, print_pdf};
+pub use pdf::print_pdf;
 pub use table::plain_text;
 pub use view::{log_line, no_result_view, readable, result_view, value_view};
 pub use writes::{write_remarks, writes_headline, writes_view};

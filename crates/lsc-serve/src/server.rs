@@ -29,8 +29,6 @@ pub struct Options {
     pub config: Config,
     /// They answer each run in the place of its connectors, models and people.
     pub fixtures: Option<PathBuf>,
-    /// The path of this program.
-    pub lsc: PathBuf,
 }
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -51,7 +49,7 @@ pub enum ServeError {
 }
 
 /// Returns after SIGINT or SIGTERM.
-pub fn serve(Options { listen, config, fixtures, lsc }: Options) -> Result<(), ServeError> {
+pub fn serve(Options { listen, config, fixtures }: Options) -> Result<(), ServeError> {
     let path = config.path.clone().ok_or(ServeError::NoProject)?;
     let mut engine = Engine::of_project(&config).as_worker();
     if fixtures.is_some() {
@@ -92,7 +90,6 @@ pub fn serve(Options { listen, config, fixtures, lsc }: Options) -> Result<(), S
         workers,
         config: path,
         fixtures,
-        lsc,
         url,
         behind_proxy: config.serve.behind_proxy,
     });

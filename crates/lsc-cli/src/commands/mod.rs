@@ -10,8 +10,6 @@ pub(crate) mod init;
 pub(crate) mod live;
 pub(crate) mod lsp;
 pub(crate) mod port;
-#[cfg(feature = "pdf")]
-pub(crate) mod print_pdf;
 pub(crate) mod run;
 pub(crate) mod runs;
 #[cfg_attr(not(feature = "serve"), path = "no_team.rs")]

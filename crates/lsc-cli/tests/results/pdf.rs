@@ -160,3 +160,34 @@ fn an_installed_font_fills_in_for_other_scripts() {
     );
     assert_eq!(texts(&Document::load(project.save("r.pdf").path("r.pdf")).unwrap()), ["Acme株式会社office東京"]);
 }
+
+#[test]
+fn without_the_printer_a_pdf_is_refused_before_the_run_and_other_forms_are_saved() {
+    let project = page("<p>Hello");
+    // A hard link is a copy that takes no time, and needs a folder on the same disk.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    std::fs::hard_link(env!("CARGO_BIN_EXE_lsc"), folder.path().join("lsc")).unwrap();
+    let alone = |arguments: &[&str]| -> Outcome {
+        let mut command = Command::new(folder.path().join("lsc"));
+        command.args(arguments).current_dir(project.path("")).env_remove("LSC_STATE").output().unwrap().into()
+    };
+
+    let refused = alone(&["run", "a.py", "--out", "r.pdf"]);
+    let printer = folder.path().canonicalize().unwrap().join("lsc-pdf");
+    assert!(refused.err.contains(&format!("is missing; copy it to {}", printer.display())), "{}", refused.err);
+    assert_eq!((refused.exit, project.path(".lsc").exists()), (2, false));
+
+    let unasked = alone(&["run", "a.py"]);
+    assert!(unasked.exit == 0 && unasked.err.contains("No file was saved: the program that"), "{}", unasked.err);
+    assert_eq!(alone(&["run", "a.py", "--out", "r.html"]).exit, 0);
+}
+
+#[test]
+fn lsc_itself_does_not_hold_the_layout_engine() {
+    let holds_engine = |program: &str| {
+        // The crate's name as a mangled symbol has it. The bare name stays in the list of object files.
+        let symbol = regex_automata::meta::Regex::new("9blitz_dom").unwrap();
+        symbol.is_match(&std::fs::read(program).unwrap())
+    };
+    assert!(holds_engine(env!("CARGO_BIN_EXE_lsc-pdf")) && !holds_engine(env!("CARGO_BIN_EXE_lsc")));
+}

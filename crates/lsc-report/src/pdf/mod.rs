@@ -1,7 +1,8 @@
 //! A clean page as a PDF, with no browser.
 //!
 //! The engine prints to standard output, and a page could make it panic or run for hours. So it works in a process of
-//! its own, `lsc print-pdf FOLDER`, which reads the page from that folder and leaves the PDF or an error there.
+//! its own, `lsc-pdf FOLDER`, which reads the page from that folder and leaves the PDF or an error there. Only that
+//! program may call [`print_pdf`]: any other caller links the engine too, and starts more slowly for it.
 
 mod adapt;
 mod dom;
@@ -12,29 +13,36 @@ mod pictures;
 mod style;
 mod tables;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{fs, io, thread};
+use std::{env, fs, io, thread};
 
 use crate::ExportError;
 
-/// The subcommand of `lsc` that calls [`print_pdf`].
-pub const PRINT_COMMAND: &str = "print-pdf";
 const MOST_SECONDS: u64 = 120;
 const PAGE_FILE: &str = "page.html";
 const PDF_FILE: &str = "page.pdf";
 const ERROR_FILE: &str = "error.txt";
 
-pub(crate) fn print(html: &str, lsc: &Path) -> Result<Vec<u8>, ExportError> {
+/// The path of `lsc-pdf`, which is installed in the folder of the running program.
+pub(crate) fn printer() -> Result<PathBuf, ExportError> {
+    let running = env::current_exe().map_err(ExportError::failed)?;
+    // On macOS that may be a link to the installed file.
+    let running = running.canonicalize().unwrap_or(running);
+    let printer = running.with_file_name(format!("lsc-pdf{}", env::consts::EXE_SUFFIX));
+    if printer.is_file() { Ok(printer) } else { Err(ExportError::NoPrinter(printer)) }
+}
+
+pub(crate) fn print(html: &str) -> Result<Vec<u8>, ExportError> {
     let failed = |cause: io::Error| ExportError::Failed(format!("the PDF could not be printed: {cause}"));
     let folder = tempfile::Builder::new().prefix("lsc-pdf-").tempdir().map_err(failed)?;
     #[cfg(unix)]
     fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).map_err(failed)?;
     fs::write(folder.path().join(PAGE_FILE), html).map_err(failed)?;
-    let mut command = Command::new(lsc);
-    command.arg(PRINT_COMMAND).arg(folder.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut command = Command::new(printer()?);
+    command.arg(folder.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let status = command.status().map_err(failed)?;
     match fs::read_to_string(folder.path().join(ERROR_FILE)) {
         Ok(message) => Err(ExportError::Failed(message)),

@@ -43,7 +43,7 @@ impl Returned {
     /// The contents of a file with this name.
     fn export(&self, file: &str) -> Result<Vec<u8>, ExportError> {
         let run = Finished { script: "a.py", result: &self.0, history: &History::default(), dry_run: false };
-        run.to_file(Form::of(Path::new(file))?, Path::new("lsc"))
+        run.to_file(Form::of(Path::new(file))?)
     }
 
     fn text(&self, file: &str) -> String {

@@ -29,7 +29,6 @@ pub(crate) struct Service {
     pub(crate) workers: Workers,
     pub(crate) config: PathBuf,
     pub(crate) fixtures: Option<PathBuf>,
-    pub(crate) lsc: PathBuf,
     /// Where people reach it, without a slash at the end.
     pub(crate) url: String,
     pub(crate) behind_proxy: bool,

@@ -40,7 +40,7 @@ impl UserSession<'_> {
         let form =
             extension.map_or(Some(Form::natural(result.format)), named).ok_or_else(|| Refusal::not_found("format"))?;
         let run = Finished { script: report.source.name(), result, history: &report.history, dry_run: report.dry_run };
-        let contents = run.to_file(form, &self.service.lsc).map_err(Refusal::conflict)?;
+        let contents = run.to_file(form).map_err(Refusal::conflict)?;
         Ok(File { form, name: format!("{}{form}", run.file_stem()), contents })
     }
 

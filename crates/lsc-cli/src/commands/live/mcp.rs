@@ -28,8 +28,7 @@ pub(crate) fn run(Arguments { fixtures }: Arguments, config: Option<&Path>) -> R
         terminal::say("This server speaks MCP, and is for a client to start. Ctrl-D ends it.\n");
     }
     let log = |line: &str| terminal::say(&format!("lsc mcp: {}\n", printable_lines(line)));
-    let program = std::env::current_exe().unwrap_or_else(|_| "lsc".into());
-    match lsc_mcp::serve(Setup { config: files.config.path, fixtures, engine, user: project::user(), program, log }) {
+    match lsc_mcp::serve(Setup { config: files.config.path, fixtures, engine, user: project::user(), log }) {
         Ok(()) => Ok(Exit::Success),
         Err(ServeError::File(error)) => Err(error.into()),
         Err(error) => Err(UsageError::new(error.to_string())),

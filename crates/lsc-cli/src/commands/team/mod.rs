@@ -30,8 +30,7 @@ pub(crate) fn run(command: Command, config: Option<&Path>) -> Result<Exit, Usage
     let config = super::load_project(config, None)?.config;
     match command {
         Command::Serve { listen, fixtures } => {
-            let lsc = std::env::current_exe().unwrap_or_else(|_| "lsc".into());
-            lsc_serve::serve(Options { listen, config, fixtures, lsc }).map_err(UsageError::explained)?;
+            lsc_serve::serve(Options { listen, config, fixtures }).map_err(UsageError::explained)?;
         }
         Command::Users(command) => users::run(command, &config)?,
     }
