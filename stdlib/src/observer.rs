@@ -148,9 +148,12 @@ impl Observer {
 
     pub(crate) fn money_dropped(&mut self, currency: Currency) {
         // A sign does not say which currency it is, so money is compared only with money.
-        if !matches!(self.seen_here(), Seen::Currency(first) if Currency::parse(&*first).is_err()) {
-            self.currency_dropped(&currency.to_string());
+        match self.seen_here() {
+            Seen::Nothing => {}
+            Seen::Currency(first) if Currency::parse(&*first).is_ok_and(|first| first != currency) => {}
+            _ => return,
         }
+        self.currency_dropped(&currency.to_string());
     }
 
     pub(crate) fn amount_unread(&mut self, heap: &Heap, text: Value) {

@@ -72,8 +72,7 @@ impl Destination {
         let run = Finished { script: report.source.name(), result, history: &report.history, dry_run: report.dry_run };
         let (stem, natural) = (run.file_stem(), Form::natural(result.format));
         let path = self.out.clone().unwrap_or_else(|| format!("{stem}{natural}").into());
-        let contents =
-            Form::of(&path).and_then(|form| run.to_file(form)).map_err(|cause| cannot_save(&path, cause))?;
+        let contents = Form::of(&path).and_then(|form| run.to_file(form)).map_err(|cause| cannot_save(&path, cause))?;
         let saved = match self.out {
             Some(_) => save::whole(&path, &contents).map(|()| path.clone()),
             None => save::as_new(&stem, natural.extension(), &contents),

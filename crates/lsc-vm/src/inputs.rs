@@ -147,7 +147,8 @@ fn convert(
     if value.is_none() {
         return Ok(value);
     }
-    program.shapes.conform_named(heap, name, kind, value, Origin::Script)?.map_err(InputError::UnfitInput)
+    let converted = program.shapes.conform_named(heap, name, kind, value, Origin::Script);
+    converted.map_err(|error| error.into_error(InputError::UnfitInput))
 }
 
 pub(crate) fn param_fields(program: &Program) -> &[Field] {
@@ -171,10 +172,8 @@ pub(crate) fn params(program: &Program, heap: &mut Heap, given: &[(String, Given
         heap.set_item(record, key, value)?;
     }
     if let Some(shape) = program.params {
-        record = program
-            .shapes
-            .conform(heap, &FieldType::Shape(shape), record, Origin::Script)?
-            .map_err(InputError::UnfitParam)?;
+        let conformed = program.shapes.conform(heap, &FieldType::Shape(shape), record, Origin::Script);
+        record = conformed.map_err(|error| error.into_error(InputError::UnfitParam))?;
     }
     // Otherwise a step would find this out, perhaps after earlier writes.
     for (name, setting) in &program.param_settings {

@@ -297,7 +297,8 @@ fn words(mut characters: impl Iterator<Item = (usize, bool)>, length: usize, cut
 
 fn join(call: &mut Call<'_>) -> Result<Value> {
     let (separator, items) = (call.text(0)?, call.items(1)?);
-    call.heap.with_items(items, |heap, texts| heap.join(separator, texts))?.map_err(|item| {
+    call.heap.with_items(items, |heap, texts| heap.join(separator, texts))?.ok_or_else(|| {
+        let item = call.heap.read_items(items).find(|item| !item.is_text()).unwrap_or(Value::NONE);
         Fault::mistake(format!("join() needs texts, but one item is {}.", call.heap.describe(item)))
             .with_help("Turn each into text first: [str(item) for item in items].")
     })

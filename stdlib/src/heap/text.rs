@@ -151,25 +151,25 @@ impl Heap {
         Ok(Value::long_text(position, start + more, chars))
     }
 
-    /// The texts with `separator` between them, without their taint. The inner error is an item that is no text.
+    /// The texts with `separator` between them, without their taint. `None` if an item is not a text.
     #[inline]
-    pub fn join(&mut self, separator: Value, texts: &[Value]) -> Result<Result<Value, Value>> {
+    pub fn join(&mut self, separator: Value, texts: &[Value]) -> Result<Option<Value>> {
         let gaps = texts.len().saturating_sub(1);
         let (mut bytes, mut chars) = (separator.text_bytes() * gaps, separator.text_chars() * gaps);
         for text in texts {
             if !text.is_text() {
-                return Ok(Err(*text));
+                return Ok(None);
             }
             (bytes, chars) = (bytes + text.text_bytes(), chars + text.text_chars());
         }
         self.meter.charge_text(bytes)?;
-        let (Some((first, rest)), true) = (texts.split_first(), bytes > 0) else { return Ok(Ok(Value::EMPTY_TEXT)) };
+        let (Some((first, rest)), true) = (texts.split_first(), bytes > 0) else { return Ok(Some(Value::EMPTY_TEXT)) };
         let separated = separator.text_bytes() > 0;
         if bytes <= SHORT_TEXT_BYTES {
             let add = |joined: Value, text: &Value| {
                 if separated { joined.followed_by(separator) } else { joined }.followed_by(*text)
             };
-            return Ok(Ok(rest.iter().fold(first.cleared(), add)));
+            return Ok(Some(rest.iter().fold(first.cleared(), add)));
         }
         self.make_room_for_text(bytes, chars)?;
         let position = self.allocate_buffer(bytes);
@@ -183,7 +183,7 @@ impl Heap {
             self.write_text(*text, &mut out);
         }
         self.buffers[position].bytes = out;
-        Ok(Ok(Value::long_text(position, bytes, chars)))
+        Ok(Some(Value::long_text(position, bytes, chars)))
     }
 
     /// Runs `work` on a container's items with the heap free to grow. It must not look at the container.

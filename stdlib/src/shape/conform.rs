@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::{Constraints, Field, FieldType, Shape, Shapes};
 use crate::wording::{closest, counted, listed, quoted};
-use crate::{Amount, Currency, Growth, Heap, Kind, Number, Result, Value, dates};
+use crate::{Amount, Currency, Fault, Growth, Heap, Kind, Number, Result, Value, dates};
 
 /// More would not help a person or a model to mend the value.
 const MOST_PROBLEMS: usize = 10;
@@ -24,21 +24,31 @@ pub enum Origin {
 }
 
 /// Each problem starts with its place, as in `lines[0].qty must be a whole number, not the text "3"`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", problems.join("; "))]
 pub struct Mismatch {
     pub problems: Vec<String>,
 }
 
-impl fmt::Display for Mismatch {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.problems.join("; "))
-    }
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ConformError {
+    #[error(transparent)]
+    Mismatch(Mismatch),
+    #[error(transparent)]
+    Limit(#[from] Fault),
 }
 
-impl std::error::Error for Mismatch {}
+pub(super) type Conformed = Result<Value, ConformError>;
 
-/// The outer error is a limit.
-pub(super) type Conformed = Result<Result<Value, Mismatch>>;
+impl ConformError {
+    /// Converts it to the caller's error type. `on_mismatch` words a mismatch, and a limit is passed on as it is.
+    pub fn into_error<E: From<Fault>>(self, on_mismatch: impl FnOnce(Mismatch) -> E) -> E {
+        match self {
+            Self::Mismatch(mismatch) => on_mismatch(mismatch),
+            Self::Limit(fault) => fault.into(),
+        }
+    }
+}
 
 impl Shapes {
     pub fn conform(&self, heap: &mut Heap, kind: &FieldType, value: Value, origin: Origin) -> Conformed {
@@ -79,7 +89,11 @@ impl Fitter<'_> {
             self.heap.start_tracking_taint();
         }
         let value = fit(&mut self)?;
-        Ok(if self.problems.is_empty() { Ok(value) } else { Err(Mismatch { problems: self.problems }) })
+        if self.problems.is_empty() {
+            Ok(value)
+        } else {
+            Err(ConformError::Mismatch(Mismatch { problems: self.problems }))
+        }
     }
 
     fn problem(&mut self, problem: impl FnOnce(&Heap) -> String) -> Value {

@@ -1,9 +1,9 @@
-//! Holds an approver's edit to the rules of the Shape whose record it changes.
+//! Checks an approver's edit against the Shape of the record that it changes.
 //!
-//! A record does not remember its Shape. It counts as one's record when it starts with that Shape's fields, in their
-//! order, and the edited field fitted before the edit.
+//! A record does not remember its Shape. A Shape applies to it when the record starts with that Shape's fields, in
+//! their order, and the edited field was valid before the edit.
 
-use super::{Field, Mismatch, Origin, Shape, Shapes};
+use super::{ConformError, Field, Mismatch, Origin, Shape, Shapes};
 use crate::{Heap, Result, Value};
 
 impl Shapes {
@@ -18,17 +18,17 @@ impl Shapes {
         let Some(((before, _), (after, _))) = heap.follow(original, pointer).zip(heap.follow(edited, pointer)) else {
             return Ok(None);
         };
-        // The innermost record decides, and an outer one has the same rules for it.
+        // The innermost record decides. The Shape of an outer record would apply the same rules.
         for ((record, position), (edited_record, _)) in before.into_iter().zip(after).rev() {
             let fields: Vec<&Field> =
                 self.0.iter().filter_map(|shape| field_at(heap, shape, record, position)).collect();
             let (old, new) = (heap.items(record)[position], heap.items(edited_record)[position]);
             let mut mismatch = None;
             for field in fields {
-                if self.conform_field(heap, field, old, Origin::Script)?.is_ok() {
-                    match self.conform_field(heap, field, new, Origin::Script)? {
-                        Ok(_) => return Ok(None),
-                        Err(found) => mismatch = Some(found),
+                if self.mismatch_of(heap, field, old)?.is_none() {
+                    mismatch = self.mismatch_of(heap, field, new)?;
+                    if mismatch.is_none() {
+                        return Ok(None);
                     }
                 }
             }
@@ -37,6 +37,14 @@ impl Shapes {
             }
         }
         Ok(None)
+    }
+
+    fn mismatch_of(&self, heap: &mut Heap, field: &Field, value: Value) -> Result<Option<Mismatch>> {
+        match self.conform_field(heap, field, value, Origin::Script) {
+            Ok(_) => Ok(None),
+            Err(ConformError::Mismatch(mismatch)) => Ok(Some(mismatch)),
+            Err(ConformError::Limit(fault)) => Err(fault),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ mod conform;
 mod edit;
 mod schema;
 
-pub use conform::{Mismatch, Origin};
+pub use conform::{ConformError, Mismatch, Origin};
 
 use crate::{Amount, Data, Heap, Number, Pattern};
 
@@ -107,9 +107,10 @@ impl Shapes {
         const MOST_OPERATIONS: u64 = 100_000;
         let mut heap = Heap::default();
         heap.meter = crate::Meter::new(0, MOST_OPERATIONS);
-        match heap.import(literal).and_then(|value| conform(&mut heap, value)) {
-            Ok(conformed) => conformed.map(drop),
-            Err(fault) => Err(Mismatch { problems: vec![fault.message().into()] }),
+        match heap.import(literal).map_err(ConformError::Limit).and_then(|value| conform(&mut heap, value)) {
+            Ok(_) => Ok(()),
+            Err(ConformError::Mismatch(mismatch)) => Err(mismatch),
+            Err(ConformError::Limit(fault)) => Err(Mismatch { problems: vec![fault.message().into()] }),
         }
     }
 }

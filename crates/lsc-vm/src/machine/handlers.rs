@@ -136,7 +136,7 @@ pub(super) fn template(
 #[inline(never)]
 pub(super) fn conform(heap: &mut Heap, program: &Program, shape: u32, fields: Value) -> Result<Value> {
     let shape = ShapeId(shape as usize);
-    let record = program.shapes.conform(heap, &FieldType::Shape(shape), fields, Origin::Script)?;
-    record
-        .map_err(|mismatch| Fault::mistake(format!("This is not a valid {}: {mismatch}.", program.shapes[shape].name)))
+    let invalid = |mismatch| Fault::mistake(format!("This is not a valid {}: {mismatch}.", program.shapes[shape].name));
+    let record = program.shapes.conform(heap, &FieldType::Shape(shape), fields, Origin::Script);
+    record.map_err(|error| error.into_error(invalid))
 }

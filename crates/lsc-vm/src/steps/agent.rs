@@ -6,7 +6,7 @@ use lsc_check::step::{Agent, Ask, ToolName};
 use lsc_stdlib::{Fault, JsonError, settings};
 
 use super::ask::Conversation;
-use super::{Pending, StepRunner, Stepped, arguments};
+use super::{NotAccepted, Pending, StepRunner, Stepped, arguments};
 use crate::call::{Action, CallError, Message, OfferedTool, ToolCall, ToolReply};
 use crate::error::{ErrorKind, Problem};
 use crate::journal::Entry;
@@ -49,23 +49,25 @@ impl StepRunner<'_> {
                     return self
                         .wait(Entry::Person(request.clone()), Pending::AgentQuestion { conversation, id, request });
                 }
-                Action::Tool { id, name, arguments } => match self.agent_call(ask, &name, &arguments)? {
+                Action::Tool { id, name, arguments } => match self.agent_call(ask, &name, &arguments) {
                     Ok(call) => {
                         return self.wait(Entry::Tool(call.clone()), Pending::AgentTool { conversation, id, call });
                     }
-                    Err(text) => conversation.request.transcript.push(Message::Outcome { id, text, failed: true }),
+                    Err(NotAccepted::Unfit(text)) => {
+                        conversation.request.transcript.push(Message::Outcome { id, text, failed: true })
+                    }
+                    Err(NotAccepted::Failed(problem)) => return Err(problem),
                 },
             }
         }
         self.call_model(ask, conversation)
     }
 
-    /// The inner error says why the call is not made.
-    fn agent_call(&mut self, ask: &Ask, name: &str, arguments: &str) -> Result<Result<ToolCall, String>, Problem> {
+    fn agent_call(&mut self, ask: &Ask, name: &str, arguments: &str) -> Result<ToolCall, NotAccepted> {
         let arguments = match self.heap().read_json(arguments) {
             Ok(arguments) if arguments.is_dict() => arguments,
             Err(JsonError::Limit(fault)) => return Err(fault.into()),
-            _ => return Ok(Err("The arguments must be a JSON object.".into())),
+            _ => return Err(NotAccepted::Unfit("The arguments must be a JSON object.".into())),
         };
         let given = ask.agent.iter().flat_map(|agent| &agent.tools).find(|tool| tool.to_string() == name);
         let Some((connector, Some(tool))) = given
@@ -73,7 +75,7 @@ impl StepRunner<'_> {
             .transpose()?
             .filter(|(connector, tool)| tool.is_some_and(|tool| connector.only_reads(&tool.name)))
         else {
-            return Ok(Err(format!("{name} is not one of your tools.")));
+            return Err(NotAccepted::Unfit(format!("{name} is not one of your tools.")));
         };
         let heap = &self.run.machine.heap;
         let call = ToolCall {
@@ -83,7 +85,7 @@ impl StepRunner<'_> {
             write: false,
             key: None,
         };
-        Ok(arguments::check(heap, name, tool, arguments)?.map(|()| call))
+        arguments::mismatch(heap, name, tool, arguments)?.map_or(Ok(call), |mismatch| Err(NotAccepted::Unfit(mismatch)))
     }
 
     pub(super) fn finish_agent_tool(

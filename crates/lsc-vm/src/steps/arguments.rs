@@ -5,23 +5,20 @@ use lsc_check::catalog::Tool;
 use lsc_stdlib::wording::listed;
 use lsc_stdlib::{Data, Heap, Kind, Result, Value};
 
-/// The inner error says what does not fit. `path` is how the script calls the tool.
-pub(super) fn check(heap: &Heap, path: &str, tool: &Tool, arguments: Value) -> Result<Result<(), String>> {
-    let Some(schema) = &tool.schema else { return Ok(Ok(())) };
+/// Says what does not fit, or gives `None` when all does. `path` is how the script calls the tool.
+pub(super) fn mismatch(heap: &Heap, path: &str, tool: &Tool, arguments: Value) -> Result<Option<String>> {
+    let Some(schema) = &tool.schema else { return Ok(None) };
     if let Some(known) = tool.argument_names() {
         for key in heap.keys_of(arguments) {
             let name = heap.to_string(*key)?;
             if !known.clone().any(|known| known == name) {
-                return Ok(Err(tool.no_such_argument(path, &name)));
+                return Ok(Some(tool.no_such_argument(path, &name)));
             }
         }
     }
-    Ok(match in_object(heap, schema, arguments)? {
-        Some(Unfit { place, problem }) => {
-            Err(format!("{path}: the argument {} {problem}.", place.trim_start_matches('.')))
-        }
-        None => Ok(()),
-    })
+    let unfit = in_object(heap, schema, arguments)?;
+    Ok(unfit
+        .map(|Unfit { place, problem }| format!("{path}: the argument {} {problem}.", place.trim_start_matches('.'))))
 }
 
 struct Unfit {

@@ -7,7 +7,7 @@ use lsc_stdlib::settings::ModelTier;
 use lsc_stdlib::{Fault, FieldType, Finding, Growth, JsonError, Number, Origin, Value, settings};
 use serde::{Deserialize, Serialize};
 
-use super::{Pending, Progress, StepRunner, Stepped, unwrap};
+use super::{NotAccepted, Pending, Progress, StepRunner, Stepped, unwrap};
 use crate::call::{Action, CallError, Message, ModelReply, ModelRequest, Said};
 use crate::error::{ErrorKind, Problem};
 use crate::journal::Entry;
@@ -140,9 +140,10 @@ impl StepRunner<'_> {
                 return self.next_action(ask, conversation);
             }
             Said::Actions(_) => "the reply holds no answer".into(),
-            Said::Answer(text) => match self.read_answer(ask, text)? {
+            Said::Answer(text) => match self.read_answer(ask, text) {
                 Ok(answer) => return self.accept(ask, answer),
-                Err(mismatch) => mismatch,
+                Err(NotAccepted::Unfit(mismatch)) => mismatch,
+                Err(NotAccepted::Failed(problem)) => return Err(problem),
             },
         };
 
@@ -162,22 +163,18 @@ impl StepRunner<'_> {
         self.call_model(ask, conversation)
     }
 
-    /// The inner error says why the text is no record of the Shape.
-    fn read_answer(&mut self, ask: &Ask, text: &str) -> Result<Result<Value, String>, Fault> {
-        let shapes = &self.program.shapes;
-        Ok(match unwrap::json_in(self.heap(), text) {
-            Ok(value) => shapes
-                .conform(self.heap(), &FieldType::Shape(ask.shape), value, Origin::Answer)?
-                .map_err(|mismatch| mismatch.to_string())
-                .and_then(|answer| match self.confidence(answer) {
-                    confidence if ask.min_confidence.is_some() && !settings::is_confidence(confidence) => {
-                        Err(format!("confidence must be from 0 to 1, not {confidence}"))
-                    }
-                    _ => Ok(answer),
-                }),
-            Err(JsonError::Limit(fault)) => return Err(fault),
-            Err(error) => Err(format!("it is not JSON: {error}")),
-        })
+    fn read_answer(&mut self, ask: &Ask, text: &str) -> Result<Value, NotAccepted> {
+        let value = unwrap::json_in(self.heap(), text).map_err(|error| match error {
+            JsonError::Limit(fault) => fault.into(),
+            error => NotAccepted::Unfit(format!("it is not JSON: {error}")),
+        })?;
+        let answer = self.program.shapes.conform(self.heap(), &FieldType::Shape(ask.shape), value, Origin::Answer);
+        let answer = answer.map_err(|error| error.into_error(|mismatch| NotAccepted::Unfit(mismatch.to_string())))?;
+        let confidence = self.confidence(answer);
+        if ask.min_confidence.is_some() && !settings::is_confidence(confidence) {
+            return Err(NotAccepted::Unfit(format!("confidence must be from 0 to 1, not {confidence}")));
+        }
+        Ok(answer)
     }
 
     /// A missing one counts as 0.

@@ -72,6 +72,20 @@ pub(crate) enum Progress {
 
 type Stepped = Result<Progress, Problem>;
 
+/// Why a step did not accept what a model or a person gave it.
+enum NotAccepted {
+    /// What is wrong with it. The step goes on, so that the model or the person can try again.
+    Unfit(String),
+    /// The step fails.
+    Failed(Problem),
+}
+
+impl<E: Into<Problem>> From<E> for NotAccepted {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
 impl Pending {
     pub(crate) fn call(&self) -> Call<'_> {
         match self {
@@ -154,17 +168,17 @@ impl<'a> StepRunner<'a> {
             }
             (Pending::Person(asked), Reply::Person(answer), Request(request)) => {
                 match self.take_answer(request, &asked, answer) {
-                    Ok(Ok(value)) => Ok(Progress::Done(value)),
-                    Ok(Err(unfit)) => return Err((Box::new(Pending::Person(asked)), unfit)),
-                    Err(problem) => Err(problem),
+                    Ok(value) => Ok(Progress::Done(value)),
+                    Err(NotAccepted::Unfit(why)) => return Err((Box::new(Pending::Person(asked)), UnfitAnswer(why))),
+                    Err(NotAccepted::Failed(problem)) => Err(problem),
                 }
             }
             (pending, ..) => {
                 let unfit = match pending.call() {
                     Call::Person(request) => request::wrong_kind(request),
-                    _ => UnfitAnswer("the reply is not of the kind that the run asked for".into()),
+                    _ => "the reply is not of the kind that the run asked for".into(),
                 };
-                return Err((Box::new(pending), unfit));
+                return Err((Box::new(pending), UnfitAnswer(unfit)));
             }
         })
     }

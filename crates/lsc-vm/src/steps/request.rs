@@ -5,13 +5,13 @@ use lsc_check::step::{self, Failure, Request};
 use lsc_stdlib::wording::{counted, quoted};
 use lsc_stdlib::{Fault, FieldType, Origin, Value, limits, settings};
 
+use super::NotAccepted::{self, Unfit};
 use super::{Pending, Progress, StepRunner, Stepped, label};
 use crate::error::Problem;
 use crate::journal::{Entry, StepKind};
-use crate::person::{Answer, PersonRequest, RequestKind, UnfitAnswer};
+use crate::person::{Answer, PersonRequest, RequestKind};
 
-/// The outer error fails the step. After the inner one, the run goes on waiting.
-type Taken = Result<Result<Value, UnfitAnswer>, Problem>;
+type Taken = Result<Value, NotAccepted>;
 
 /// Its kind in the journal and for the person, and its prompt when the script gives none.
 pub(super) fn kinds(kind: &step::RequestKind) -> (StepKind, RequestKind, &'static str) {
@@ -24,12 +24,8 @@ pub(super) fn kinds(kind: &step::RequestKind) -> (StepKind, RequestKind, &'stati
     }
 }
 
-pub(super) fn wrong_kind(request: &PersonRequest) -> UnfitAnswer {
-    UnfitAnswer(format!(
-        "the run is waiting at line {} for an answer such as {}",
-        request.line,
-        request.sample_answer()
-    ))
+pub(super) fn wrong_kind(request: &PersonRequest) -> String {
+    format!("the run is waiting at line {} for an answer such as {}", request.line, request.sample_answer())
 }
 
 impl StepRunner<'_> {
@@ -101,39 +97,37 @@ impl StepRunner<'_> {
         use step::RequestKind::{Approve, Choose, Confirm, Input};
         match (&request.kind, answer) {
             (_, Answer::Timeout) => {
-                Err(Problem::step(Failure::TimedOut, format!("Nobody answered in time: {}", quoted(&asked.prompt))))
+                let message = format!("Nobody answered in time: {}", quoted(&asked.prompt));
+                Err(Problem::step(Failure::TimedOut, message).into())
             }
             (Confirm, Answer::Confirm(false)) if !answers::is_read(self.program, self.site.id) => {
-                Err(Problem::step(Failure::Rejected, format!("The answer was No: {}", quoted(&asked.prompt)))
-                    .with_help(
-                        "The script does not read this answer, so a No ends the run. To go on after a No, assign the \
-                     answer and test it with `if`.",
-                    ))
+                let message = format!("The answer was No: {}", quoted(&asked.prompt));
+                let help = "The script does not read this answer, so a No ends the run. To go on after a No, assign the \
+                            answer and test it with `if`.";
+                Err(Problem::step(Failure::Rejected, message).with_help(help).into())
             }
-            (Confirm, Answer::Confirm(yes)) => Ok(Ok(Value::bool(*yes))),
-            (Choose { items, many: false, .. }, Answer::Choose(position)) => {
-                Ok(chosen(&self.options(*items)?, *position))
-            }
+            (Confirm, Answer::Confirm(yes)) => Ok(Value::bool(*yes)),
+            (Choose { items, many: false, .. }, Answer::Choose(position)) => chosen(&self.options(*items)?, *position),
             (Choose { items, many: true, .. }, Answer::ChooseMany(positions)) => {
                 self.choose_many(*items, positions.clone())
             }
             (Input(shape), Answer::Form(form)) => {
                 let (shapes, form) = (&self.program.shapes, self.heap().import(form)?);
-                let record = shapes.conform(self.heap(), &FieldType::Shape(*shape), form, Origin::Form)?;
-                Ok(record.map_err(|mismatch| UnfitAnswer(format!("in the form, {mismatch}"))))
+                let record = shapes.conform(self.heap(), &FieldType::Shape(*shape), form, Origin::Form);
+                record.map_err(|error| error.into_error(|mismatch| Unfit(format!("in the form, {mismatch}"))))
             }
-            (Approve(_), Answer::Approve { edits }) if asked.read_only && !edits.is_empty() => Ok(Err(UnfitAnswer(
+            (Approve(_), Answer::Approve { edits }) if asked.read_only && !edits.is_empty() => Err(Unfit(
                 "this approval takes no edits, since the script would not use them; approve it as it is, or reject it"
                     .into(),
-            ))),
+            )),
             (Approve(value), Answer::Approve { edits }) => self.approve(self.operand(*value), edits),
             (Approve(_), Answer::Reject { reason }) => {
                 let message = reason
                     .as_ref()
                     .map_or("The approver rejected it.".into(), |reason| format!("The approver rejected it: {reason}"));
-                Err(Problem::step(Failure::Rejected, message))
+                Err(Problem::step(Failure::Rejected, message).into())
             }
-            _ => Ok(Err(wrong_kind(asked))),
+            _ => Err(Unfit(wrong_kind(asked))),
         }
     }
 
@@ -141,41 +135,32 @@ impl StepRunner<'_> {
     fn choose_many(&mut self, items: step::Operand, mut positions: Vec<usize>) -> Taken {
         positions.sort_unstable();
         if let Some(twice) = positions.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Ok(Err(UnfitAnswer(format!("option {} is chosen twice", twice[0]))));
+            return Err(Unfit(format!("option {} is chosen twice", twice[0])));
         }
         let options = self.options(items)?;
-        match positions.into_iter().map(|position| chosen(&options, position)).collect() {
-            Ok(items) => Ok(Ok(self.heap().list_from(items)?)),
-            Err(unfit) => Ok(Err(unfit)),
-        }
+        let items = positions.into_iter().map(|position| chosen(&options, position)).collect::<Result<_, _>>()?;
+        Ok(self.heap().list_from(items)?)
     }
 
     fn approve(&mut self, value: Value, edits: &[(String, String)]) -> Taken {
         let mut copy = self.heap().cleared_copy(value)?;
         for (pointer, text) in edits {
-            match self.heap().replace_text(copy, pointer, text)? {
-                Some(edited) => copy = edited,
-                None => {
-                    return Ok(Err(UnfitAnswer(format!(
-                        "an edit replaces a text, and there is none at {}",
-                        quoted(pointer)
-                    ))));
-                }
-            }
+            let no_text = || Unfit(format!("an edit replaces a text, and there is none at {}", quoted(pointer)));
+            copy = self.heap().replace_text(copy, pointer, text)?.ok_or_else(no_text)?;
         }
         for (pointer, _) in edits {
             if let Some(mismatch) = self.program.shapes.check_edit(&mut self.run.machine.heap, value, copy, pointer)? {
-                return Ok(Err(UnfitAnswer(format!("the edit at {} does not fit: {mismatch}", quoted(pointer)))));
+                return Err(Unfit(format!("the edit at {} does not fit: {mismatch}", quoted(pointer))));
             }
         }
-        Ok(Ok(copy))
+        Ok(copy)
     }
 }
 
-fn chosen(options: &[Value], position: usize) -> Result<Value, UnfitAnswer> {
+fn chosen(options: &[Value], position: usize) -> Taken {
     let count = counted(options.len(), "option");
     options
         .get(position)
         .copied()
-        .ok_or_else(|| UnfitAnswer(format!("there is no option {position} among {count}, counted from 0")))
+        .ok_or_else(|| Unfit(format!("there is no option {position} among {count}, counted from 0")))
 }

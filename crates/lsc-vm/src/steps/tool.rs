@@ -26,9 +26,10 @@ impl StepRunner<'_> {
             return Err(Problem::new(ErrorKind::TaintViolation, format!("A tainted value reaches the write {name}."))
                 .with_help("Clear it first, with validate_in, validate_pattern or approve."));
         }
-        if let Some(tool) = tool {
-            arguments::check(heap, &name.to_string(), tool, arguments)?
-                .map_err(|unfit| Problem::step(Failure::ConnectorError, unfit))?;
+        if let Some(tool) = tool
+            && let Some(mismatch) = arguments::mismatch(heap, &name.to_string(), tool, arguments)?
+        {
+            return Err(Problem::step(Failure::ConnectorError, mismatch));
         }
         let tool = tool.map_or(&name.tool, |tool| &tool.name).clone();
         let key = write.then(|| self.run.settings.write_key(self.run.spent.updates + 1));

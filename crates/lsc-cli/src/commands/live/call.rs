@@ -39,7 +39,7 @@ pub(crate) fn run(arguments: &Arguments, config: &Config) -> Result<Exit, UsageE
     let connector = host.start(&find_connector(config, connector)?)?.connector;
     let tool = find_read(&connector, tool)?;
     let given = Data::record(arguments.arguments.iter().map(|(name, text)| (name, value(tool, name, text))));
-    match perform(&mut host, &connector, tool, given)? {
+    match perform(&mut start(&connector, tool, given)?, &mut host) {
         Err(failure) => {
             terminal::say(&failure.render());
             return Ok(Exit::Failure);
@@ -76,13 +76,7 @@ fn value(tool: &Tool, name: &str, text: &str) -> Data {
     Data::from_json(text).ok().filter(|_| !takes_text).unwrap_or_else(|| text.into())
 }
 
-/// The inner error is that of the call.
-fn perform(
-    host: &mut LiveHost,
-    connector: &Connector,
-    tool: &Tool,
-    given: Data,
-) -> Result<Result<JsonText, UsageError>, UsageError> {
+fn start(connector: &Connector, tool: &Tool, given: Data) -> Result<Run, UsageError> {
     let call = format!("{}.{}", connector.identifier(), tool.identifier());
     let source = format!("OUTPUT = \"json\"\ndef run(arguments):\n    reply = {call}(arguments)\n    return reply\n");
     let catalog = Catalog {
@@ -95,12 +89,15 @@ fn perform(
     let (started_at, today, limits) = (Timestamp::default(), Date::default(), Limits::default());
     let settings = Settings { dry_run: true, allow_updates: false, limits, started_at, today, nonce: 0 };
     let inputs = Inputs { values: vec![("arguments".into(), Given::Data(given))], ..Inputs::default() };
-    let mut run = Run::start(&script, settings, &inputs, Clock::new(Duration::default))
-        .map_err(|error| UsageError::new(error.to_string()))?;
+    Run::start(&script, settings, &inputs, Clock::new(Duration::default))
+        .map_err(|error| UsageError::new(error.to_string()))
+}
+
+fn perform(run: &mut Run, host: &mut LiveHost) -> Result<JsonText, UsageError> {
     let Ok(halt) = run.drive(host, &mut |_| Ok::<_, Infallible>(()));
-    Ok(match halt {
+    match halt {
         Halt::Ended(Outcome::Done(result)) => Ok(result.value),
         Halt::Ended(Outcome::Failed(error)) => Err(UsageError::new(error.message)),
         _ => Err(UsageError::new("the call did not finish")),
-    })
+    }
 }
