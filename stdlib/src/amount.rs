@@ -6,11 +6,11 @@ use crate::currency::{self, Currency};
 /// Which ways of writing an amount are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AmountNotation {
-    /// What the language gives `to_number`: one of `$ € £ ¥` in front, commas between thousands, and a sign.
+    /// What `to_number` accepts: one of `$ € £ ¥` in front, commas between thousands, and a sign.
     Strict,
-    /// All that exports write, with a decimal point.
+    /// Any notation found in exported files, with a decimal point.
     Point,
-    /// All that exports write, with a decimal comma.
+    /// Any notation found in exported files, with a decimal comma.
     Comma,
 }
 
@@ -81,7 +81,7 @@ impl<'a> Amount<'a> {
         }
     }
 
-    /// What a person types: what `float` or `to_number` reads, but not `1,200`, which is 1.2 to many who type it.
+    /// Reads a typed amount as `float` or `to_number` would. It refuses `1,200`, which means 1.2 in many countries.
     pub(crate) fn read_typed(text: &'a str) -> Option<Self> {
         let plain = Number::parse(text).ok().map(|number| Self { number, currency: None, side: None });
         let is_ambiguous = || is_one_group(split(text, AmountNotation::Strict).1, ',');

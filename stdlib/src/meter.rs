@@ -13,7 +13,7 @@ use crate::{Fault, Result};
 
 pub const TICKS_PER_OPERATION: i64 = 256;
 const TICKS_PER_ITEM: i64 = 16;
-/// The work between two looks at the clock.
+/// The work between two checks of the deadline.
 const STRIDE: i64 = 4096 * TICKS_PER_OPERATION;
 
 /// Time since any fixed moment. The core has no clock of its own, so one is handed in.
@@ -36,13 +36,13 @@ impl fmt::Debug for Clock {
     }
 }
 
-/// The moment at which computing must stop, and what to say then.
+/// The moment at which computing must stop, and the error to raise then.
 #[derive(Clone, Debug)]
 pub struct Deadline {
     pub clock: Clock,
     pub at: Duration,
     pub fault: Fault,
-    /// Once it is set, the moment has come.
+    /// A flag that ends computing before that moment, for cancellation.
     pub early: Option<Arc<AtomicBool>>,
 }
 
@@ -104,7 +104,7 @@ impl Meter {
         self.ticks.set(self.ticks.get() + ticks);
     }
 
-    /// Pays for work before it is done.
+    /// Charges for work before it is done.
     #[inline]
     pub fn charge(&self, ticks: i64) -> Result<()> {
         self.add(ticks);

@@ -147,7 +147,7 @@ impl Observer {
     }
 
     pub(crate) fn money_dropped(&mut self, currency: Currency) {
-        // A sign does not say which currency it is, so money is compared only with money.
+        // A sign such as `$` does not identify a currency, so money is compared only with money.
         match self.seen_here() {
             Seen::Nothing => {}
             Seen::Currency(first) if Currency::parse(&*first).is_ok_and(|first| first != currency) => {}
@@ -185,7 +185,7 @@ impl Observer {
         });
     }
 
-    /// `wanted` is not among the items or the keys of `container`. The first of them stands for all.
+    /// `wanted` is not among the items or the keys of `container`. Only the type of the first member is checked.
     #[inline]
     pub fn not_found(&mut self, heap: &Heap, container: Value, wanted: Value) {
         let members = match container {
@@ -208,7 +208,7 @@ impl Observer {
         });
     }
 
-    /// `min` or `max` has picked one of the keys, as the one in the order `wanted` to all others.
+    /// `min` or `max` has picked one of the keys. `wanted` is `Less` for `min`, and `Greater` for `max`.
     #[inline]
     pub(crate) fn picked(&mut self, heap: &Heap, keys: &[Value], picked: Value, wanted: Ordering) {
         if picked.is_short_text() && self.is_watching() {

@@ -47,7 +47,7 @@ pub struct Deliverable {
     pub value: JsonText,
     /// One for a list of records, and one for each key of a dict of them. Empty for any other result.
     pub sheets: Vec<Sheet>,
-    /// For a result without sheets, whose columns would say it.
+    /// Which numbers are money. It is empty for a result with sheets, whose columns record the currencies.
     #[serde(default)]
     pub money: Money,
 }

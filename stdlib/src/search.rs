@@ -1,4 +1,5 @@
-//! Finding one text in another. Setting up a vector search costs more than walking a few bytes, so it comes second.
+//! Finding one text in another. Setting up a SIMD search costs more than scanning a few bytes, so the first bytes are
+//! scanned directly.
 
 use memchr::memmem::Finder;
 
@@ -17,7 +18,7 @@ pub(crate) struct Occurrences<'a> {
     text: &'a [u8],
     part: &'a [u8],
     from: usize,
-    /// Made once a longer part's first byte has often led to nothing, which keeps the search linear.
+    /// Built after several false matches of the first byte, so that the search stays linear.
     finder: Option<Box<Finder<'a>>>,
 }
 

@@ -31,7 +31,7 @@ pub enum DateError {
     AmbiguousMonth([&'static str; 2]),
 }
 
-/// Why the language's `date` gives no date.
+/// Why the built-in `date` refuses a text.
 pub(crate) enum Refusal {
     DayOrMonthFirst,
     NoSeparators,
@@ -126,7 +126,7 @@ impl Part {
     }
 }
 
-/// What the language gives `date`: ISO, or a plain date with a whole year whose form settles its order.
+/// Reads what the built-in `date` accepts: ISO, or a plain date with a four-digit year and an unambiguous order.
 pub(crate) fn read_strict(text: &str) -> Result<Date, Refusal> {
     let text = text.trim();
     if let Some(date) = parse_iso(text.as_bytes()) {
@@ -177,7 +177,7 @@ fn split_digits(digits: &str) -> Option<[&str; 3]> {
     let (first, second, end) = match digits.len() {
         _ if !digits.bytes().all(|byte| byte.is_ascii_digit()) => return None,
         6 => (2, 4, 6),
-        // The fifth and sixth digits are a month or a century, and no century of ours is a month.
+        // The fifth and sixth digits are the month in YYYYMMDD, and the century in DDMMYYYY. A century is above 12.
         8 | 14 if &digits[4..6] <= "12" => (4, 6, 8),
         8 => (2, 4, 8),
         _ => return None,

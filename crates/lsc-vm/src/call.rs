@@ -60,11 +60,11 @@ pub struct ToolCall {
     pub key: Option<String>,
 }
 
-/// A write to check before it is sent, with what the run knows beyond its arguments. A dry run makes the same one.
+/// A write to check before it is sent, with what the run knows beyond its arguments. A dry run makes the same checks.
 #[derive(Clone, Debug)]
 pub struct Preparation {
     pub call: ToolCall,
-    /// The call will not follow.
+    /// The write itself will not be sent.
     pub dry_run: bool,
     /// The run's `today()`.
     pub today: Date,
@@ -80,10 +80,11 @@ pub struct Preparation {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Versions {
-    /// Of records that the script asked for one by one, or has just written. They replace what the run knew.
+    /// Versions of records that the script fetched singly, or has just written. They replace the known versions.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub current: BTreeMap<String, i64>,
-    /// Of the rows of a list. They replace nothing, since the script may still be working from its earlier copy.
+    /// Versions of the rows of a list. They never replace a known version, since the script may still be working from
+    /// its earlier copy.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub listed: BTreeMap<String, i64>,
 }
@@ -131,14 +132,15 @@ pub struct PageRequest {
     pub select: Option<Vec<String>>,
     /// All must hold. The host applies any that the service cannot.
     pub filters: Vec<Filter>,
-    /// How many more rows are of use. A page may have more, and one more shows that the query was cut short.
+    /// How many more rows the script needs. A page may have more. One extra row shows that the limit cut the query
+    /// short.
     pub wanted: usize,
     /// What the last page gave as `next`.
     pub cursor: Option<String>,
 }
 
 impl PageRequest {
-    /// The rows that are of use, and one that shows whether there are more.
+    /// The rows that the script needs, plus one to show whether there are more.
     pub fn rows_to_fetch(&self) -> usize {
         self.wanted.min(lsc_stdlib::limits::QUERY_ROWS) + 1
     }

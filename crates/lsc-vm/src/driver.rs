@@ -21,11 +21,11 @@ pub trait Driver {
     fn call(&mut self, call: Call<'_>) -> impl Future<Output = Result<Option<Reply>, Self::Stop>>;
 }
 
-/// Why the loop gave the run back, when its driver did not stop it.
+/// Why the loop returned, unless the driver stopped it.
 #[derive(Debug)]
 pub enum Halt {
     Ended(Outcome),
-    /// For a person.
+    /// The run waits for a person.
     Waiting,
     /// The reply did not fit, and the run still waits for one.
     Unfit(UnfitAnswer),
@@ -57,7 +57,7 @@ impl Run {
     }
 }
 
-/// For a future that blocks instead of waiting, so that it needs no runtime.
+/// Runs a future that never yields, which needs no async runtime.
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     let mut future = pin!(future);
     loop {

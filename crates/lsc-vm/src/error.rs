@@ -102,7 +102,7 @@ impl miette::Diagnostic for RunError {
     }
 }
 
-/// An error that has no place yet.
+/// An error whose position in the script has not been added yet.
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
     pub(crate) kind: ErrorKind,

@@ -8,7 +8,7 @@ use crate::run::Run;
 
 impl Run {
     /// Applies the gates as they are now, and says whether any has closed. A connector that is gone is closed, and so
-    /// is one with a read that has become a write.
+    /// is a connector whose read tool has become a write.
     pub fn close_gates(&mut self, allow_updates: bool, current: &Catalog) -> bool {
         let mut closed = self.settings.allow_updates && !allow_updates;
         self.settings.allow_updates &= allow_updates;

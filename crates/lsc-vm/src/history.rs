@@ -1,4 +1,4 @@
-//! What a journal comes to: its log, writes, steps and notices. It keeps no reply of a connector.
+//! The summary of a journal: the run's log, writes, steps and notices. It keeps no reply of a connector.
 
 use jiff::Timestamp;
 use lsc_stdlib::{Data, JsonText, LogLine, Number};
@@ -16,7 +16,7 @@ pub struct History {
     pub notices: Vec<Notice>,
 }
 
-/// One time that a step ran, whatever its attempts, rounds or pages.
+/// One execution of a step, with all of its attempts, rounds or pages.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct StepRecord {
     #[serde(flatten)]
@@ -27,7 +27,7 @@ pub struct StepRecord {
     /// The rows of a file that it did not read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<LeftOut>,
-    /// Left out of a run's report, which is the same each time that the run is repeated.
+    /// Left out of the report, so that repeating a run gives the same report.
     #[serde(skip)]
     pub detail: StepDetail,
 }
@@ -74,7 +74,7 @@ impl History {
     pub fn add_with(&mut self, entry: &Entry, at: Option<Timestamp>, by: Option<&str>) {
         match entry {
             Entry::Log(line) => self.log.push(line.clone()),
-            // A run that goes on after a crash may raise its last ones again.
+            // A run that resumes after a crash may raise its last notices again.
             Entry::Notice(notice) if self.notices.iter().any(|it| (it.code, it.span) == (notice.code, notice.span)) => {
             }
             Entry::Notice(notice) => self.notices.push(notice.clone()),
@@ -98,7 +98,7 @@ impl History {
         }
     }
 
-    /// Takes back the end of the last write, whose outcome was unknown. Its reply follows.
+    /// Reopens the last write, whose outcome was unknown, so that its reply can be added.
     pub fn reopen_last_write(&mut self) {
         if let (Some(write), Some(step)) = (self.writes.last_mut(), self.steps.last_mut()) {
             (write.error, write.unknown) = (None, true);

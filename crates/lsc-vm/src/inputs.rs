@@ -19,7 +19,7 @@ pub struct Inputs<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Given {
-    /// As a person typed it. The declared type says what it means, and nothing means `None`.
+    /// As a person typed it. It is parsed as the declared type, and an empty text is `None`.
     Typed(String),
     Data(Data),
 }
@@ -175,7 +175,7 @@ pub(crate) fn params(program: &Program, heap: &mut Heap, given: &[(String, Given
         let conformed = program.shapes.conform(heap, &FieldType::Shape(shape), record, Origin::Script);
         record = conformed.map_err(|error| error.into_error(InputError::UnfitParam))?;
     }
-    // Otherwise a step would find this out, perhaps after earlier writes.
+    // A parameter that is not a valid setting is refused now, rather than at its step, perhaps after earlier writes.
     for (name, setting) in &program.param_settings {
         let value = heap.export(heap.lookup_name(record, name).unwrap_or(Value::NONE))?;
         settings::check(setting, &value).map_err(|error| InputError::UnfitSetting { name: name.clone(), error })?;

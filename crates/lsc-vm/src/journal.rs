@@ -44,10 +44,11 @@ pub enum Entry {
     },
 }
 
-/// The times since the last step that one place has cleared a value without a check, for one reason.
+/// How often, since the last step, one place in the script cleared a value without a check. Each reason has its own
+/// entry.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trust {
-    /// A stored run may lack it.
+    /// Runs stored by earlier versions lack this field.
     pub line: Option<u32>,
     pub reason: String,
     pub times: u64,

@@ -16,7 +16,7 @@ pub struct Limits {
     pub ai_calls: u64,
     pub connector_calls: u64,
     pub fetched_mb: Number,
-    /// Of a workbook.
+    /// The cells of a workbook.
     pub cells: u64,
     /// In US dollars.
     pub max_cost: Number,
@@ -125,13 +125,13 @@ pub struct Usage {
     pub operations: u64,
 }
 
-/// The counters that the limits are held against, other than the meter's.
+/// The counters that are checked against the limits. The meter counts operations itself.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Spent {
     pub(crate) ai_calls: u64,
     pub(crate) connector_calls: u64,
     pub(crate) cost: Number,
-    /// In a dry run, those that would have been sent.
+    /// In a dry run, the writes that would have been sent.
     pub(crate) updates: u64,
     pub(crate) pauses: u32,
     pub(crate) fetched_bytes: u64,

@@ -44,8 +44,8 @@ impl Run {
         self.machine.context.observer.at(self.machine.position).look(|| Some(finding));
     }
 
-    /// Whether a step writes or may wait for a person. Until one does, a later record may still have a field that
-    /// those so far have lacked.
+    /// Whether a step writes or may wait for a person. Notices wait for such a step, since a later record may still
+    /// have a field that seemed to be missing.
     pub(crate) fn are_notices_due(&self, step: &StepKind) -> bool {
         match step {
             StepKind::Query(_) => false,
@@ -73,11 +73,11 @@ impl Run {
         }
     }
 
-    /// Two findings are slips only in some places.
+    /// Two kinds of finding depend on the code around them, which decides whether they are mistakes.
     fn is_worth_a_notice(&self, position: usize, finding: &Finding) -> bool {
         let code = &self.script.0.code;
         match finding {
-            // A script that tests the result for None has thought of this, and one that writes `or` hides it.
+            // A script that tests the result for None handles an unreadable amount. A default given with `or` hides it.
             Finding::UnreadAmount { .. } => {
                 matches!(code.instructions.get(position + 1), Some(Instruction::MoveIf { is: true, .. }))
             }

@@ -54,8 +54,8 @@ pub enum Outcome {
 /// What a run needs next.
 #[derive(Debug)]
 pub enum Turn<'a> {
-    /// Keep these entries of the journal, then advance again. A call is handed out only after its own entry, which is
-    /// the last one here. A reply is the first one, and is handed out before the run computes any further.
+    /// Keep these entries of the journal, then advance again. The entry of a call comes last, and is handed out before
+    /// the call. The entry of a reply comes first, and is handed out before the run computes any further.
     Record(Vec<Entry>),
     /// Make this call, once, and give its result to [`Run::reply`].
     Call(Call<'a>),
@@ -125,8 +125,8 @@ impl Run {
         Ok(run)
     }
 
-    /// Starts a run again as it once started, so that it can be given its recorded replies. Its script was checked
-    /// then, and a stricter checker must not strand it.
+    /// Restarts a run from its origin, for a replay of its recorded replies. The script is not checked again, since a
+    /// stricter checker must not stop a run that has begun.
     pub fn restart(
         source: Source,
         catalog: &Catalog,
@@ -158,7 +158,7 @@ impl Run {
         }
     }
 
-    /// It gets a register past those of the code, which keeps it from the collector.
+    /// The record of `Params` gets an extra register, so that the garbage collector keeps it.
     pub(crate) fn set_params(&mut self, params: Value) {
         self.params = params;
         self.machine.registers.push(params);
@@ -213,7 +213,7 @@ impl Run {
             let (script, ticks, entry) = (run.script.clone(), run.machine.heap.meter.ticks(), run.journal.len());
             match StepRunner::new(run, &script, step).resume(*pending, &reply) {
                 Ok(progress) => {
-                    // A reply that cannot be read says no more about a write than none does.
+                    // After an unreadable reply, as after no reply, the outcome of a write is unknown.
                     let is_lost = progress.as_ref().is_err_and(|problem| problem.kind == ErrorKind::WriteInterrupted);
                     let reply = match reply {
                         Reply::Tool(_) if is_lost => {
@@ -298,7 +298,7 @@ impl Run {
         matches!(self.state, State::InStep { step, .. } if self.script.0.code.steps[step].target.is_some())
     }
 
-    /// Counts the time that calls took when they were first made, for a run that was given their replies again.
+    /// Adds the time that the replayed calls took when they were first made.
     pub fn add_calling_time(&mut self, took: Duration) {
         self.spent.calling = self.spent.calling.saturating_add(took);
     }
@@ -329,7 +329,7 @@ impl Run {
             clock: self.clock.clone(),
             at: began.saturating_add(left),
             fault,
-            // A reply is always taken in whole.
+            // Reading a reply is never interrupted.
             early: self.canceller.as_ref().filter(|_| may_cancel).map(|canceller| canceller.0.clone()),
         }));
         let result = work(self);
@@ -374,7 +374,7 @@ impl Run {
         let outcome = match ended {
             Ok(deliverable) => Outcome::Done(deliverable),
             Err(problem) => {
-                // The meter knows only that its time is up.
+                // The meter reports a cancellation as a deadline that has passed.
                 let early = problem.kind == ErrorKind::RunLimit && self.is_cancelled();
                 let problem = if early { cancelled() } else { problem };
                 Outcome::Failed(self.machine.locate(problem, &self.script.0.program, &self.script.0.code))
@@ -420,7 +420,8 @@ impl Run {
             self.machine[target] = value;
         }
         if let Some(origin) = site.origin {
-            // Two steps with an `except` are most often alternatives, so neither's answer stands in for the other's.
+            // Two steps with an `except` are most often alternatives, so the result of one must not pass for that of
+            // the other.
             let place = if site.handlers.is_empty() { self.place_of(site) } else { script.source().text().len() };
             self.machine[origin] = Value::count(place);
         }
@@ -449,7 +450,7 @@ impl Run {
             (self.machine[target], self.machine[origin]) = (Value::UNSET, Value::count(place));
         }
         if let Some(register) = handler.message {
-            // It may quote a model or another system.
+            // The message may quote a model or another system.
             self.machine.heap.start_tracking_taint();
             match self.machine.heap.text(&problem.message) {
                 Ok(message) => self.machine[register] = message.tainted_if(true),

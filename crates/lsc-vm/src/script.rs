@@ -35,7 +35,8 @@ impl Script {
 
     /// The diagnostics that [`Script::compile`] gives, for a script that is not going to run.
     pub fn check(source: Source, catalog: &Catalog, gates: Gates) -> Vec<Diagnostic> {
-        /// Compiling fails only for want of registers, and no script needs two for each of its bytes.
+        /// Compiling fails only when registers run out. A script needs fewer than two for each byte, so a short one
+        /// cannot fail.
         const ALWAYS_COMPILES_BYTES: usize = u16::MAX as usize / 2;
         if source.text().len() <= ALWAYS_COMPILES_BYTES {
             return lsc_check::check(source, catalog, gates).diagnostics;
@@ -43,7 +44,8 @@ impl Script {
         Self::compile(source, catalog, gates).map_or_else(|diagnostics| diagnostics, |script| script.warnings().into())
     }
 
-    /// For a script that was checked when its run started. A stricter checker must not strand that run.
+    /// For a script that was checked when its run started. It is not checked again, so that a stricter checker cannot
+    /// stop that run.
     pub(crate) fn recompile(source: Source, catalog: &Catalog) -> Result<Self, SnapshotError> {
         let resolved = lsc_check::resolve(source);
         Self::from_program(resolved.program.map(Arc::new), resolved.diagnostics, catalog, false)
@@ -152,7 +154,7 @@ impl Script {
         writes
     }
 
-    /// Whether it has a step that a person alone cannot answer.
+    /// Whether it has a step that needs a connector or a model.
     pub fn needs_services(&self) -> bool {
         self.0.program.steps.iter().any(|step| !matches!(step.kind, StepKind::Request(_)))
     }

@@ -64,7 +64,7 @@ struct Header {
 }
 
 impl Header {
-    /// So that adding to one cannot overflow.
+    /// Whether the counters are small enough that later additions cannot overflow.
     fn has_plausible_counts(&self) -> bool {
         let Spent { ai_calls, connector_calls, updates, computing, calling, .. } = self.spent;
         let counts = [ai_calls, connector_calls, updates, computing.as_secs(), calling.as_secs(), self.log_lines];
@@ -91,7 +91,7 @@ impl Run {
         self.snapshot_with_note(None)
     }
 
-    /// The note is for an owner who stores nothing but these bytes. The run never reads it.
+    /// The note carries extra data for a caller that stores only the snapshot. The run never reads it.
     pub fn snapshot_with_note(&self, note: Option<JsonText>) -> Result<Vec<u8>, SnapshotError> {
         let (State::InStep { step, pending }, Some(_), true) = (&self.state, self.request(), self.journal.is_empty())
         else {

@@ -225,7 +225,7 @@ impl Builtin {
         if call.heap.is_tracking_taint() { self.call_tracking(&mut call) } else { (self.run)(&mut call) }
     }
 
-    /// The mistake that a call with these literals, each with its slot, is sure to stop on.
+    /// The error that a call with these literal arguments is certain to raise. Each comes with its slot.
     pub fn fault_on(&'static self, literals: &[(usize, &Data)]) -> Option<Fault> {
         if self.flow != Flow::Scalar || literals.is_empty() {
             return None;
@@ -239,7 +239,7 @@ impl Builtin {
         self.call(&mut heap, &mut context, &arguments).err().filter(|fault| fault.kind() == FaultKind::Mistake)
     }
 
-    /// Other flows carry taint with the items that they move.
+    /// Taints the result of a scalar flow. In the other flows, each item carries its own taint.
     #[inline(always)]
     fn call_tracking(&self, call: &mut Call<'_>) -> Result<Value> {
         call.heap.take_met_taint();

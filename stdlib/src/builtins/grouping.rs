@@ -115,7 +115,7 @@ fn path_of(heap: &mut Heap, field: Value) -> Result<Vec<Value>> {
     }
     heap.meter.charge_text(field.text_bytes())?;
     let written = heap.str(&field).to_owned();
-    // No value that can be a key lies deeper.
+    // A value is never nested deeper than this, so the rest of the path need not be split.
     let names = written.splitn(limits::VALUE_DEPTH, '.');
     names.map(|name| heap.text(name).map(|name| name.tainted_by(field))).collect()
 }

@@ -63,7 +63,7 @@ fn re_search(call: &mut Call<'_>) -> Result<Value> {
 }
 
 fn re_sub(call: &mut Call<'_>) -> Result<Value> {
-    /// Each match starts a new search, which in a long text can be slow enough to need a look at the clock.
+    /// Each match starts a new search, which in a long text can be slow enough that the deadline must be checked.
     const LONG_TEXT_BYTES: usize = 256;
     let (position, replacement, text) = (pattern_position(call, 0)?, call.text(1)?, call.text(2)?);
     let context = &mut *call.context;

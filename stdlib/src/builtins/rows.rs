@@ -57,7 +57,7 @@ const PAGING_AND_TIME: &[&str] = &[
 ];
 const FAILURE: &[&str] = &["error", "errors", "fault"];
 
-/// What a list holds. The later kinds are the likelier to be the rows.
+/// What a list holds. A later variant is more likely to be the rows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Contents {
     Nothing,
@@ -92,7 +92,7 @@ fn extract_rows(call: &mut Call<'_>) -> Result<Value> {
     call.heap.list_from(rows)
 }
 
-/// What a search of a reply has come across.
+/// The lists and the signs of failure that were found in a reply.
 #[derive(Default)]
 struct Search {
     candidates: Vec<Candidate>,
@@ -130,7 +130,7 @@ fn list_in(heap: &Heap, reply: Value) -> Result<Option<Value>> {
 }
 
 impl Search {
-    /// Takes the dict's own lists or, if it has none but of errors and warnings, those of its nested dicts.
+    /// Collects the dict's lists. If it has only lists of errors and warnings, its nested dicts are searched too.
     fn visit(&mut self, heap: &Heap, dict: Value, depth: usize) -> Result<()> {
         heap.descend(dict, depth)?;
         self.has_failed |= heap.read_entries(dict).any(|(key, value)| reports_a_failure(heap, key, value));

@@ -134,7 +134,7 @@ impl Heap {
         let collector = &mut self.collector;
         collector.young_bytes = 0;
         collector.old_bytes += marker.bytes;
-        // The next collection waits long enough to pay for what this one had to look at.
+        // The nursery grows with the work that this collection did, which keeps the amortised cost constant.
         let revisited = if full { roots.len() } else { marker.visits };
         collector.nursery_bytes = NURSERY_BYTES.max(revisited * VALUE_BYTES * 2);
         if full {
@@ -158,7 +158,7 @@ impl Heap {
         collector.old_bytes = 0;
     }
 
-    /// Reaches everything that an object holds, and gives its size.
+    /// Marks everything that an object holds, and gives its size.
     fn scan(&mut self, position: usize, marker: &mut Marker) -> usize {
         let object = &mut self.objects[position];
         object.flags |= flag::WATCHED;

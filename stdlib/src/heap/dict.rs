@@ -65,7 +65,7 @@ impl Heap {
         for (key, value) in keys.iter().zip(values) {
             self.insert(dict, *key, *value, Growth::AsTable)?;
         }
-        // It costs what a shared layout would have.
+        // The inserts are refunded, so that the charge is the same as with a shared layout.
         self.meter.add(ticks - self.meter.ticks());
         Ok(dict)
     }

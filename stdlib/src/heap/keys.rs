@@ -16,7 +16,7 @@ pub(super) const BYTES_PER_KEY: usize = 32;
 /// Up to this many keys are searched one by one.
 const UNINDEXED_KEYS: usize = 8;
 const QUICKLY_GROWING_KEYS: usize = 1_024;
-/// Hashing more than this is worth a look at the clock.
+/// After hashing a key longer than this, the deadline is checked.
 const SLOW_KEY_BYTES: usize = 1_024;
 /// Layouts are never freed, so their width and their total size are capped.
 const WIDEST_LAYOUT: usize = 256;

@@ -77,7 +77,7 @@ impl Heap {
         Ok(value)
     }
 
-    /// A list or tuple of the `count` items that `fill` adds, in the room that a freed object left.
+    /// A list or tuple of the `count` items that `fill` adds, reusing the capacity of a freed object.
     #[inline]
     pub(crate) fn build_sequence(
         &mut self,

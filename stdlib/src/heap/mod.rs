@@ -85,14 +85,15 @@ impl Heap {
         &self.objects[value.handle()]
     }
 
-    /// Makes room at once. Room that is never used takes no memory, and the copies that growing leaves behind do.
+    /// Reserves capacity in one step. Untouched capacity takes no physical memory, while the old copies of a growing
+    /// vector do.
     pub(crate) fn expect_objects(&mut self, count: usize) {
         self.objects.reserve(count.saturating_sub(self.collector.free_objects.len()));
         self.buffers.reserve((count / 2).saturating_sub(self.collector.free_buffers.len()));
         self.collector.young_objects.reserve(count);
     }
 
-    /// An empty object. It may have room left from an earlier life.
+    /// An empty object. It may reuse the capacity of a freed object.
     #[inline(always)]
     fn allocate(&mut self, tag: u8, room: usize) -> (Value, &mut Object) {
         let position = self.collector.free_objects.pop().unwrap_or_else(|| {
@@ -205,7 +206,7 @@ impl Heap {
         dict.is_tainted() || self.object(dict).flags & (flag::ALL | flag::KEYS) != 0
     }
 
-    /// Records that a tainted key, index or order has decided what the container holds where.
+    /// Taints every item, for when a tainted key, index or sort order has decided their positions.
     #[inline]
     pub(crate) fn taint_all_if(&mut self, container: Value, tainted: bool) {
         self.mark_if(container, flag::ALL, tainted);
@@ -249,7 +250,8 @@ impl Heap {
         self.met_taint.replace(false)
     }
 
-    /// Starts on a container's items, `depth` containers below the top of a walk. It bounds the walk and pays for it.
+    /// A container's items, for a recursive walk that is `depth` levels deep. It checks the depth and charges the
+    /// meter.
     #[inline]
     pub(crate) fn descend(&self, container: Value, depth: usize) -> Result<&[Value]> {
         if depth >= limits::VALUE_DEPTH {

@@ -10,7 +10,7 @@ const WAYPOINT_CHARS: usize = 16;
 /// A text this long cannot be within the limit, whatever its characters.
 const MOST_BYTES: usize = limits::TEXT_CHARS * 4;
 
-/// The bytes of a text in the making. Only whole UTF-8 characters are added.
+/// The bytes of a text that is being built. Only whole UTF-8 characters are added.
 pub(crate) type TextBuilder = Vec<u8>;
 
 impl Heap {
@@ -94,7 +94,7 @@ impl Heap {
                 if out.capacity() > bytes * 2 + 512 {
                     out.shrink_to_fit();
                 }
-                // The new text takes the bytes where they are, and its buffer's old room is used for the next one.
+                // Swapping the buffers saves a copy, and the old allocation is reused for the next text.
                 let position = self.allocate_buffer(bytes);
                 std::mem::swap(&mut self.buffers[position].bytes, &mut out);
                 Value::long_text(position, bytes, chars)

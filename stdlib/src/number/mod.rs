@@ -85,7 +85,8 @@ impl Number {
         (self.mantissa, self.scale)
     }
 
-    /// The one place that rounds a result. A magnitude may have been cut short, if a further digit is dropped here.
+    /// The one place that rounds a result. The caller may have truncated the magnitude, as long as it still has a digit
+    /// more than is kept.
     #[inline(always)]
     fn fit(negative: bool, magnitude: u128, scale: i32) -> Exact {
         if magnitude == 0 {

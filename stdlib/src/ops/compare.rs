@@ -96,7 +96,7 @@ impl Heap {
         Ok(true)
     }
 
-    /// Whether it is a record such as QuickBooks' `{"value": "7", "name": "Acme"}`, which stands for another.
+    /// Whether it is a record such as QuickBooks' `{"value": "7", "name": "Acme"}`, which refers to another record.
     #[inline]
     pub(crate) fn is_reference(&self, value: Value) -> bool {
         value.is_dict() && self.lookup_name(value, "value").is_some()

@@ -24,7 +24,7 @@ impl Heap {
     ) -> Result<impl Iterator<Item = usize> + use<>> {
         self.meter.charge_items(keys.len() * keys.len().max(1).ilog2() as usize)?;
         let last = keys.len().saturating_sub(1);
-        // Turning the rows round before and after keeps equal keys in their order.
+        // Reversing the rows before and after the sort keeps equal keys in their order.
         let flip = move |position: usize| if reverse { last - position } else { position };
         let mut rows: Vec<Row> =
             (0..keys.len() as u32).map(|position| Row { rank: (0, 0), position, tied: false }).collect();
@@ -46,7 +46,7 @@ impl Heap {
         } else if model.is_sequence() {
             self.sort_sequences(rows, part, model, depth)
         } else {
-            // What has no order may still stand inside a key, if it is the same in every row.
+            // A value that has no order, such as None, may be part of a key if it is the same in every row.
             for row in &mut rows[1..] {
                 if depth == 0 || !self.equals(model, part(row.position))? {
                     return Err(self.incomparable(model, part(row.position)));
@@ -161,7 +161,7 @@ fn rank_and_sort(rows: &mut [Row], rank: impl Fn(u32) -> u128) {
     sort_by_rank(rows);
 }
 
-/// The first place keeps its tie with whatever lies before these rows.
+/// The first position keeps its `tied` flag, which relates it to the row before this slice.
 fn sort_by_rank(rows: &mut [Row]) {
     let Some(&Row { tied, .. }) = rows.first() else { return };
     rows.sort_by_key(|row| u128::from(row.rank.0) << 64 | u128::from(row.rank.1));

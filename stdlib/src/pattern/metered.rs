@@ -1,4 +1,4 @@
-//! A search that walks a pattern's automaton itself, and pays the meter as it goes.
+//! A search that walks a pattern's automaton itself, and charges the meter as it goes.
 //!
 //! It does two things that `regex-automata` cannot: stop halfway when the run is out of time, and find a match that
 //! is not empty, as Python does after an empty one. Its threads are kept in the order that the pattern prefers them.

@@ -85,7 +85,7 @@ impl Pattern {
         Ok(metered::search(nfa, text, start, wanted, meter)?.and_then(|captures| captures.group(group)))
     }
 
-    /// Pays for one pass over a text. The metered search pays for the rest as it goes.
+    /// Charges for one pass over a text. The metered search charges for any further work itself.
     fn charge(&self, heap: &Heap, text: Value) -> Result<()> {
         if text.text_chars() > limits::PATTERN_TEXT_CHARS {
             return Err(Fault::at_most("A pattern is matched against", limits::PATTERN_TEXT_CHARS, "characters")

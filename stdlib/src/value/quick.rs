@@ -153,7 +153,8 @@ impl Value {
     #[inline(always)]
     pub fn quick_equals(self, other: Self) -> Option<bool> {
         if (self.head | other.head) as u8 & tag::SHORT_TEXT != 0 {
-            // Only a short text can equal a short text. Against most other values it may be a mistake, or a slip.
+            // Only a short text can equal a short text. Comparing it with most other values may be an error or raise a
+            // notice, which the general path decides.
             let is_usual = (self.head & other.head) as u8 & tag::SHORT_TEXT != 0 || self.is_none() || other.is_none();
             is_usual.then(|| self.is_identical(other))
         } else {

@@ -6,7 +6,7 @@
 use super::Value;
 
 const COUNT: usize = 1 << 16;
-/// Not a multiple of 4 KB from the heads, where a processor would take one word for the other.
+/// Not a multiple of 4 KB from the heads, which would cause 4K aliasing between loads and stores.
 const BODIES: usize = COUNT + 264;
 
 #[derive(Debug, bytemuck::Zeroable)]

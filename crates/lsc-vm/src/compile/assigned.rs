@@ -21,12 +21,13 @@ impl Assigned {
         self.0[local.0 / 64] |= 1 << (local.0 % 64);
     }
 
-    /// After a `return`, `break` or `continue`, so that this path takes nothing from those it would meet.
+    /// After a `return`, `break` or `continue`, every local counts as assigned, so that this path has no effect where
+    /// paths merge.
     pub(super) fn never_reached(&mut self) {
         self.0.fill(u64::MAX);
     }
 
-    /// Where two paths meet.
+    /// Merges two paths of control flow.
     pub(super) fn meet(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own &= other);
     }

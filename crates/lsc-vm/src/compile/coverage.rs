@@ -9,7 +9,7 @@ use lsc_stdlib::{Data, Value};
 use super::Compiler;
 use crate::bytecode::Instruction;
 
-/// A place that a run may or may not reach. They depend only on the script's text.
+/// A place that a run may or may not reach. The points depend only on the script's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Point {
     pub kind: PointKind,

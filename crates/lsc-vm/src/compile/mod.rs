@@ -47,7 +47,7 @@ struct Compiler<'a> {
     error: Option<CompileError>,
     frame: Frame<'a>,
     marks_points: bool,
-    /// The innermost point that the code in hand comes after.
+    /// The innermost coverage point that encloses the code being compiled.
     within: Option<usize>,
 }
 

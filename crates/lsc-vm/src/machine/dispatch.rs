@@ -30,7 +30,8 @@ impl Machine {
     #[inline(always)]
     fn run_from(&mut self, position: &mut usize, r: &mut RegisterFile, program: &Program, code: &Code) -> Result<Stop> {
         let Self { heap, context, registers, callers, fields, retried, .. } = self;
-        // There is a power of two of them, so a mask does the work of a bounds check, and without a branch.
+        // The number of instructions is a power of two, so a mask does the work of a bounds check, and without a
+        // branch.
         let Some(last) = code.instructions.len().checked_sub(1) else { return Ok(Stop::Returned(Value::NONE)) };
         let instructions = &code.instructions[..];
 
@@ -60,7 +61,7 @@ impl Machine {
                 }
             };
         }
-        // Sets a register to what the quick path gives, or else to what the general one does.
+        // Sets a register from the fast path, or from the general path when the fast one does not apply.
         macro_rules! set {
             ($to:expr, $quick:expr, else $general:expr) => {
                 match $quick {

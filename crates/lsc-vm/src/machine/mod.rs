@@ -24,7 +24,7 @@ pub(crate) struct Machine {
     pub(crate) scratch: Value,
     callers: Vec<Caller>,
     fields: FieldCache,
-    /// The instruction that has had its second try after a collection.
+    /// The instruction that ran out of memory and was retried after a garbage collection.
     retried: Option<usize>,
 }
 

@@ -177,7 +177,7 @@ impl StepRunner<'_> {
         Ok(answer)
     }
 
-    /// A missing one counts as 0.
+    /// A missing confidence counts as 0.
     fn confidence(&self, answer: Value) -> Number {
         self.run.machine.heap.lookup_name(answer, "confidence").and_then(Value::as_number).unwrap_or(Number::ZERO)
     }

@@ -1,4 +1,4 @@
-//! How an option of a choice reads.
+//! The label that a person sees for each option of a choice.
 
 use lsc_stdlib::{Heap, NumberFormat, Result, Value};
 
@@ -33,8 +33,8 @@ fn usual(heap: &Heap, item: Value) -> Result<String> {
     heap.to_string(item.is_dict().then(|| USUAL_FIELDS.into_iter().find_map(named)).flatten().unwrap_or(item))
 }
 
-/// A field is `{name}`, `{name.inner}` or `{item}`, perhaps with a number format. One that is missing reads as nothing.
-/// When all are missing there is no label, since it would not tell this item from the next.
+/// A field is `{name}`, `{name.inner}` or `{item}`, perhaps with a number format. A missing field is left blank. When
+/// all are missing there is no label, since it would not tell this item from the next.
 fn fill(heap: &Heap, item: Value, template: &str) -> Result<Option<String>> {
     let (mut label, mut rest, mut any_found) = (String::new(), template, None);
     while let Some((text, after)) = rest.split_once('{') {

@@ -22,7 +22,7 @@ impl StepRunner<'_> {
             object: query.object.clone(),
             select: self.given(query.select).map(|select| self.selected(select)).transpose()?,
             filters: query.conditions.iter().map(|condition| self.filter(condition)).collect::<Result<_, _>>()?,
-            // One more than is allowed shows that there are too many.
+            // Asking for one row beyond the limit shows whether there are too many.
             wanted: self.limit(query)?.unwrap_or(limits::QUERY_ROWS + 1),
             cursor: None,
         };

@@ -1,6 +1,6 @@
 //! A write, after its arguments have been checked: the gates, the limit, the host's preparation, and then the call.
 //!
-//! A dry run has the same preparation made. It lists whatever would refuse the write, and goes on.
+//! The host prepares the write in a dry run too. The dry run lists what would refuse the write, and goes on.
 
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ impl StepRunner<'_> {
         Ok(Progress::Waiting(Box::new(Pending::Prepare(write))))
     }
 
-    /// A write that is refused here uses up no update.
+    /// A write that is refused here does not count towards `max_updates`.
     pub(super) fn finish_preparation(&mut self, write: Preparation, refusal: Option<String>) -> Stepped {
         let is_over_limit = self.is_out_of_updates();
         match &refusal {
@@ -69,7 +69,7 @@ impl StepRunner<'_> {
         self.finish_tool(&write.call, reply)
     }
 
-    /// They are of use only to a script that writes to this connector.
+    /// Only a script that writes to this connector needs the versions.
     pub(super) fn keep_versions(&mut self, connector: &str, versions: &Versions) {
         if versions.is_empty() || !self.may_write_to(connector) {
             return;
