@@ -52,9 +52,14 @@ impl Output {
             Format::Svg => Form::Svg,
             Format::Text => Form::Text,
         };
-        let Self { result, history } = self;
-        let finished =
-            Finished { script: history.source.name(), result, history: &history.kept, dry_run: history.dry_run };
+        let Self { result, history, run } = self;
+        let finished = Finished {
+            script: history.source.name(),
+            run: run.as_deref(),
+            result,
+            history: &history.kept,
+            dry_run: history.dry_run,
+        };
         let bytes = finished.to_file(form).map_err(ExportError)?;
         Ok(File { name: format!("{}{form}", finished.file_stem()), media_type: form.media_type(), bytes })
     }

@@ -33,6 +33,9 @@ pub enum Outcome {
 pub struct Output {
     pub(crate) result: Deliverable,
     pub(crate) history: History,
+    /// The id of a run that is stored.
+    #[cfg_attr(not(feature = "reports"), expect(dead_code))]
+    pub(crate) run: Option<String>,
 }
 
 /// Ends runs from any thread: at once while they compute, and otherwise when the step that they are in is over.
@@ -70,7 +73,7 @@ impl Run {
         let expires_at = driver.expires_at;
         let unfit = match halt {
             Ok(Halt::Ended(lsc_vm::Outcome::Done(result))) => {
-                return Ok(Outcome::Done(Output { result, history: self.into_history() }));
+                return Ok(Outcome::Done(Output { result, history: self.into_history(), run: None }));
             }
             Ok(Halt::Ended(lsc_vm::Outcome::Failed(error))) => return Err(RunError::new(error, self.into_history())),
             Err(cause) => return Err(RunError::unrecorded(cause, self.into_history())),

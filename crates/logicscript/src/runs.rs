@@ -203,7 +203,11 @@ impl Report {
 
     /// Its result, once it is done.
     pub fn output(&self) -> Option<Output> {
-        Some(Output { result: self.0.result.clone()?, history: self.history() })
+        Some(Output {
+            result: self.0.result.clone()?,
+            history: self.history(),
+            run: self.0.run().map(RunId::to_string),
+        })
     }
 
     /// Why it failed, was interrupted or was cancelled.

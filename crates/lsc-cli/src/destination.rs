@@ -69,7 +69,13 @@ impl Destination {
     /// Saves the result as `--out`, or else in its own form under a name that is free. `None` if the run has none.
     pub(crate) fn export(&self, report: &Report) -> Result<Option<PathBuf>, UsageError> {
         let Some(result) = &report.result else { return Ok(None) };
-        let run = Finished { script: report.source.name(), result, history: &report.history, dry_run: report.dry_run };
+        let run = Finished {
+            script: report.source.name(),
+            run: report.run().map(|id| id.as_str()),
+            result,
+            history: &report.history,
+            dry_run: report.dry_run,
+        };
         let (stem, natural) = (run.file_stem(), Form::natural(result.format));
         let path = self.out.clone().unwrap_or_else(|| format!("{stem}{natural}").into());
         let contents = Form::of(&path).and_then(|form| run.to_file(form)).map_err(|cause| cannot_save(&path, cause))?;

@@ -152,7 +152,7 @@ impl Host for LiveHost {
         let reply = self.service(&call.connector)?.call(call).map_err(|error| self.secrets.redact_error(error))?;
         let (text, left_out) = match &reply {
             ToolReply::Data(json) | ToolReply::Versioned(json, _) => (json.as_str(), &[][..]),
-            ToolReply::Rows { rows, left_out } => (rows.as_str(), &left_out[..]),
+            ToolReply::Rows { rows, left_out, .. } => (rows.as_str(), &left_out[..]),
             ToolReply::Text(text) | ToolReply::Withheld(text) => (text.as_str(), &[][..]),
         };
         let in_left_out = || left_out.iter().find_map(|row| self.secrets.found_in(&row.text));

@@ -23,6 +23,8 @@ pub use self::apps::params::{Parameter, ValueSource};
 pub use self::apps::versions::{Review, effects_not_in, unified_diff};
 pub use self::engine::{Engine, store_folder};
 pub use self::error::EngineError;
+pub use self::history::GivenInputs;
+pub use self::history::exchanges::{Exchange, StepExchanges};
 pub use self::history::replay::{Changes, Replayed};
 pub use self::history::report::{Report, Status};
 pub use self::journal::record::Repeats;

@@ -184,7 +184,13 @@ fn depth(value: &Value) -> usize {
 }
 
 fn finished<'a>(report: &'a Report, result: &'a Deliverable) -> Finished<'a> {
-    Finished { script: report.source.name(), result, history: &report.history, dry_run: report.dry_run }
+    Finished {
+        script: report.source.name(),
+        run: report.run().map(|id| id.as_str()),
+        result,
+        history: &report.history,
+        dry_run: report.dry_run,
+    }
 }
 
 /// It never says how to answer, which is not for the agent to do.

@@ -14,6 +14,8 @@ use crate::{ExportError, Form, csv, markdown};
 pub struct Finished<'a> {
     /// The script's file name or path.
     pub script: &'a str,
+    /// The id of a run that is stored. A workbook or a PDF carries it in its properties.
+    pub run: Option<&'a str>,
     pub result: &'a Deliverable,
     pub history: &'a History,
     pub dry_run: bool,
@@ -32,9 +34,9 @@ impl Finished<'_> {
     pub fn to_file(&self, form: Form) -> Result<Vec<u8>, ExportError> {
         form.check(Some(self.result.format))?;
         let text = match form {
-            Form::Xlsx => return self.with_tables(form, workbook),
+            Form::Xlsx => return self.with_tables(form, |tables| workbook(tables, self.provenance().as_deref())),
             Form::Csv => return self.with_tables(form, csv::write),
-            Form::Pdf => return print(&self.page(Medium::Paper)?),
+            Form::Pdf => return print(&self.page(Medium::Paper)?, self.provenance().as_deref()),
             Form::Html => self.page(Medium::Screen)?,
             Form::View => html::view(self, Medium::Screen)?,
             Form::Json => self.json() + "\n",
@@ -47,6 +49,11 @@ impl Finished<'_> {
 
     pub(crate) fn name(&self) -> &str {
         Path::new(self.script).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
+
+    /// Which run made the file, in words.
+    fn provenance(&self) -> Option<String> {
+        self.run.map(|id| format!("Made by lsc in the {} {id}", if self.dry_run { "dry run" } else { "run" }))
     }
 
     pub(crate) fn json(&self) -> String {
@@ -101,13 +108,13 @@ impl Finished<'_> {
 #[cfg(feature = "xlsx")]
 use crate::xlsx::write as workbook;
 #[cfg(not(feature = "xlsx"))]
-fn workbook(_: &[Table<'_>]) -> Result<Vec<u8>, ExportError> {
+fn workbook(_: &[Table<'_>], _: Option<&str>) -> Result<Vec<u8>, ExportError> {
     Err(ExportError::NotBuilt(Form::Xlsx))
 }
 
 #[cfg(feature = "pdf")]
 use crate::pdf::print;
 #[cfg(not(feature = "pdf"))]
-fn print(_: &str) -> Result<Vec<u8>, ExportError> {
+fn print(_: &str, _: Option<&str>) -> Result<Vec<u8>, ExportError> {
     Err(ExportError::NotBuilt(Form::Pdf))
 }

@@ -106,10 +106,13 @@ pub enum ToolReply {
     /// Why the reply to a write that was made cannot be given to the script. A step that keeps the reply fails,
     /// and no `except` catches that.
     Withheld(String),
-    /// The rows of a file, where some were left out. The script gets `rows`, and the step's record the rest.
+    /// What was read from a file. The script gets `rows`, and the journal also has the rest.
     Rows {
         rows: JsonText,
         left_out: Vec<LeftOut>,
+        /// Of the file's bytes, in hexadecimal.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        sha256: Option<String>,
     },
 }
 

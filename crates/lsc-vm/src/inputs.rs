@@ -3,8 +3,8 @@
 use lsc_check::Program;
 use lsc_check::program::Input;
 use lsc_stdlib::settings::{self, SettingError};
-use lsc_stdlib::wording::{closest, listed};
-use lsc_stdlib::{Data, Fault, Field, FieldType, Heap, JsonError, Mismatch, Origin, Value};
+use lsc_stdlib::wording::{closest, counted, listed};
+use lsc_stdlib::{Data, Fault, Field, FieldType, Heap, JsonError, Kind, Mismatch, Origin, Value};
 use serde::{Deserialize, Serialize};
 
 /// Where a name is given twice, the later one counts, and `values` come after `json`.
@@ -22,6 +22,14 @@ pub enum Given {
     /// As a person typed it. It is parsed as the declared type, and an empty text is `None`.
     Typed(String),
     Data(Data),
+}
+
+/// A run's inputs and parameters as its script gets them: converted to their types, and with the defaults.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BoundInputs {
+    /// A record. An input that is too large for a report is replaced by a text that gives its size.
+    pub inputs: Data,
+    pub params: Data,
 }
 
 #[derive(Clone, Debug, thiserror::Error, miette::Diagnostic)]
@@ -131,6 +139,59 @@ pub(crate) fn bind(program: &Program, heap: &mut Heap, inputs: &Inputs<'_>) -> R
         Input::Params => params,
     };
     Ok((declared(program).map(argument).collect(), params))
+}
+
+/// `arguments` and `params` are what [`bind`] gave.
+pub(crate) fn bound(
+    program: &Program,
+    heap: &Heap,
+    arguments: impl Iterator<Item = Value>,
+    params: Value,
+) -> BoundInputs {
+    /// For all the inputs together. A report must not take as long to print as a large file took to read.
+    const MOST_BYTES: usize = 256 << 10;
+    let mut given: Vec<(String, Value)> = Vec::new();
+    for ((name, input), value) in declared(program).zip(arguments) {
+        match input {
+            Input::Named(_) if !takes_all(program) => given.push((name.into(), value)),
+            Input::All => given.extend(
+                heap.read_entries(value).map(|(key, value)| (heap.as_str(&key).unwrap_or_default().into(), value)),
+            ),
+            Input::Named(_) | Input::Params => {}
+        }
+    }
+    let mut room = MOST_BYTES;
+    let shown = |(name, value)| match room_after(heap, value, room) {
+        Some(left) => {
+            room = left;
+            (name, heap.export(value).unwrap_or_default())
+        }
+        None => (name, summary(heap, value)),
+    };
+    BoundInputs { inputs: Data::record(given.into_iter().map(shown)), params: heap.export(params).unwrap_or_default() }
+}
+
+/// About how many bytes of `room` are left after the value's JSON. It looks no further than the room reaches.
+fn room_after(heap: &Heap, value: Value, room: usize) -> Option<usize> {
+    const ANY_VALUE: usize = 4;
+    let room = room.checked_sub(ANY_VALUE + heap.as_str(&value).map_or(0, str::len))?;
+    let (keys, items): (&[Value], &[Value]) = match value.kind() {
+        Kind::Dict => (heap.keys_of(value), heap.items(value)),
+        Kind::List | Kind::Tuple => (&[], heap.items(value)),
+        _ => return Some(room),
+    };
+    keys.iter().chain(items).try_fold(room, |room, part| room_after(heap, *part, room))
+}
+
+fn summary(heap: &Heap, value: Value) -> Data {
+    const SHORT_TEXT: usize = 100;
+    let size = match (value.kind(), heap.as_str(&value)) {
+        (Kind::Dict, _) => format!("a record of {}", counted(heap.items(value).len(), "field")),
+        (Kind::List | Kind::Tuple, _) => format!("a list of {}", counted(heap.items(value).len(), "item")),
+        (_, Some(text)) if text.len() > SHORT_TEXT => format!("a text of {}", counted(text.len(), "byte")),
+        _ => return heap.export(value).unwrap_or_default(),
+    };
+    Data::Text(format!("({size}, too large to show)"))
 }
 
 /// A text is read as it would be if it had been typed, since forms and spreadsheets send everything as text.

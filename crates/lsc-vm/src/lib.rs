@@ -32,7 +32,7 @@ pub use driver::{Driver, Halt, block_on};
 pub use error::{ErrorKind, LoopItem, RunError, Variable};
 pub use history::{History, StepDetail, StepRecord, Write};
 pub use host::Host;
-pub use inputs::{Given, InputError, Inputs, schema as input_schema};
+pub use inputs::{BoundInputs, Given, InputError, Inputs, schema as input_schema};
 pub use journal::{Entry, StepKind, StepStart, StepStatus, Trust};
 pub use limits::{LimitError, Limits, Usage};
 pub use lsc_check::catalog::{self, Catalog, Gates};

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::bytecode::StepSite;
 use crate::call::{Call, CallError, Preparation, Reply};
 use crate::error::{ErrorKind, Problem, RunError};
-use crate::inputs::{self, InputError, Inputs};
+use crate::inputs::{self, BoundInputs, InputError, Inputs};
 use crate::journal::{Entry, StepStatus, Trust};
 use crate::limits::{Limits, Spent, Usage};
 use crate::machine::{Machine, Stop};
@@ -136,6 +136,15 @@ impl Run {
     ) -> Result<Self, SnapshotError> {
         let script = Script::recompile(source, catalog)?;
         Self::start(&script, settings, inputs, clock).map_err(|error| SnapshotError::Damaged(error.to_string()))
+    }
+
+    /// Only for a run that has just been started, since the script may change its inputs.
+    pub fn bound_inputs(&mut self) -> BoundInputs {
+        let arguments = self.script.0.code.variables.iter().map(|register| self.machine[*register]);
+        let bound = inputs::bound(self.script.program(), &self.machine.heap, arguments, self.params);
+        // The script is not charged for it.
+        self.begin_counting(0);
+        bound
     }
 
     pub(crate) fn new(script: Script, settings: Settings, clock: Clock) -> Self {

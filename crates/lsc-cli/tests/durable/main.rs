@@ -9,6 +9,7 @@ mod common;
 
 mod crashes;
 mod damage;
+mod evidence;
 mod governance;
 mod history;
 mod kept;

@@ -1,5 +1,6 @@
 //! Looking at stored runs, which never moves one on, and pruning old ones.
 
+pub(crate) mod exchanges;
 pub(crate) mod replay;
 pub(crate) mod report;
 
@@ -7,7 +8,7 @@ use jiff::Timestamp;
 use lsc_store::tables::parts::Part;
 use lsc_store::tables::{journal, parts, runs};
 use lsc_store::{Filter, RunId, RunSummary, State};
-use lsc_vm::{Catalog, Entry, Settings};
+use lsc_vm::{BoundInputs, Catalog, Entry, Given, Settings};
 
 use crate::engine::Engine;
 use crate::error::EngineError;
@@ -23,6 +24,14 @@ pub(crate) struct Stored {
     pub(crate) origin: Origin,
     pub(crate) records: Vec<JournalRecord>,
     pub(crate) ending: Option<Ending>,
+}
+
+#[derive(Debug)]
+pub struct GivenInputs {
+    /// The text of a JSON object. A script with no step keeps only a small one.
+    pub file: Option<String>,
+    /// They win over those of the file.
+    pub values: Vec<(String, Given)>,
 }
 
 impl Engine {
@@ -52,6 +61,20 @@ impl Engine {
     pub fn journal(&self, id: &RunId) -> Result<(Vec<Entry>, Catalog, Settings), EngineError> {
         let Stored { origin, records, .. } = self.stored(id)?;
         Ok((record::entries(records), origin.catalog, origin.settings))
+    }
+
+    /// The inputs and the parameters of a run that has been listed or found, as its report has them.
+    pub fn inputs(&self, run: &RunSummary) -> Result<BoundInputs, EngineError> {
+        Ok(self.read(|sql| Origin::read(sql, &run.record.id))?.bound_inputs.unwrap_or_default())
+    }
+
+    /// A run's inputs as they were given, however large.
+    pub fn given_inputs(&self, id: &RunId) -> Result<GivenInputs, EngineError> {
+        self.summary(id)?;
+        self.read(|sql| {
+            let file = parts::find(sql, id, Part::Inputs)?.map(parts::text).transpose()?;
+            Ok(GivenInputs { file, values: Origin::read(sql, id)?.inputs })
+        })
     }
 
     /// The connectors that a run started with.
@@ -90,7 +113,7 @@ impl Engine {
             Ok(Some(Stored {
                 summary,
                 revision,
-                origin: parts::get_json(sql, id, Part::Origin)?,
+                origin: Origin::read(sql, id)?,
                 records: journal::read(sql, id, journal_length)?,
                 ending: has_ended.then(|| parts::get_json(sql, id, Part::Ending)).transpose()?,
             }))

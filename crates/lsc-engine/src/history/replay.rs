@@ -79,6 +79,7 @@ impl Engine {
         inputs.params.extend_from_slice(params);
         let mut run = Run::start(&script, origin.settings.clone(), &inputs, clock())
             .map_err(|error| EngineError::Input { error, help: None })?;
+        let bound = run.bound_inputs();
 
         let before = Report::of(&origin, RunState::of(&records), summary.state, summary.usage);
         let before = ending.into_iter().fold(before, Report::ended);
@@ -94,6 +95,8 @@ impl Engine {
         }
         let report = Report {
             state: Some(State::Waiting),
+            inputs: bound.inputs,
+            params: bound.params,
             history,
             notices: record.notices,
             usage: run.usage(),

@@ -1,7 +1,8 @@
 //! Everything that there is to say about a run, as `--json` prints it.
 
 use lsc_store::{RunId, RunRecord, State};
-use lsc_vm::{Deliverable, DiagnosticRecord, ErrorKind, History, Outcome, RunError, Source, StepDetail, Usage};
+use lsc_vm::{BoundInputs, Data, Deliverable, DiagnosticRecord, ErrorKind, History, Outcome, RunError, Source};
+use lsc_vm::{StepDetail, Usage};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -29,6 +30,9 @@ pub struct Report {
     pub record: Option<RunRecord>,
     pub source: Source,
     pub dry_run: bool,
+    /// Two records, as in [`BoundInputs`]. They are `None` for a script that was refused.
+    pub inputs: Data,
+    pub params: Data,
     pub result: Option<Deliverable>,
     pub history: History,
     pub dropped_log_lines: u64,
@@ -66,6 +70,8 @@ impl Report {
             record: None,
             source,
             dry_run,
+            inputs: Data::None,
+            params: Data::None,
             result: None,
             history: History::default(),
             dropped_log_lines: 0,
@@ -79,7 +85,10 @@ impl Report {
     }
 
     pub(crate) fn of(origin: &Origin, run_state: RunState, state: State, usage: Usage) -> Self {
+        let BoundInputs { inputs, params } = origin.bound_inputs.clone().unwrap_or_default();
         Self {
+            inputs,
+            params,
             state: Some(state),
             record: Some(origin.record.clone()),
             doubt: (run_state.has_unknown_write()
@@ -144,6 +153,8 @@ impl Serialize for Report {
         map.serialize_entry("run", &self.run())?;
         map.serialize_entry("version", &self.record.as_ref().and_then(|record| record.version))?;
         map.serialize_entry("dry_run", &self.dry_run)?;
+        map.serialize_entry("inputs", &self.inputs)?;
+        map.serialize_entry("params", &self.params)?;
         map.serialize_entry("output", &self.result.as_ref().map(|result| result.format))?;
         map.serialize_entry("value", &self.result.as_ref().map(|result| &result.value))?;
         map.serialize_entry("log", &self.history.log)?;

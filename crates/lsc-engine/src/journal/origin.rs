@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use lsc_store::RunRecord;
-use lsc_vm::{Catalog, Given, Inputs, Settings, Source};
+use lsc_store::tables::parts::{self, Part};
+use lsc_store::{RunId, RunRecord, StoreError, Transaction};
+use lsc_vm::{BoundInputs, Catalog, Given, Inputs, Run, Settings, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::journal::record::Repeats;
+use crate::launch::target::clock;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Origin {
@@ -19,6 +21,9 @@ pub(crate) struct Origin {
     /// Whether it was given a file of inputs, which is a part of its own.
     pub(crate) has_inputs_file: bool,
     pub(crate) params: Vec<(String, Given)>,
+    /// For reports. A run of format 1 gets them when it is [read](Origin::read).
+    #[serde(default)]
+    pub(crate) bound_inputs: Option<BoundInputs>,
     pub(crate) notices: Vec<String>,
     pub(crate) config: Option<PathBuf>,
     /// A rehearsal keeps its fixtures, as a part of their own, so it can never go on live.
@@ -34,6 +39,17 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
+    pub(crate) fn read(sql: &mut dyn Transaction, run: &RunId) -> Result<Self, StoreError> {
+        let mut origin: Self = parts::get_json(sql, run, Part::Origin)?;
+        if origin.bound_inputs.is_none() {
+            let file = parts::find(sql, run, Part::Inputs)?.map(parts::text).transpose()?;
+            let (settings, inputs) = (origin.settings.clone(), origin.inputs(file.as_deref()));
+            let restarted = Run::restart(origin.source(), &origin.catalog, settings, &inputs, clock());
+            origin.bound_inputs = restarted.ok().map(|mut run| run.bound_inputs());
+        }
+        Ok(origin)
+    }
+
     pub(crate) fn source(&self) -> Source {
         Source::new(&*self.record.script, &*self.source)
     }

@@ -148,6 +148,7 @@ impl Engine {
             inputs: launch.inputs.clone(),
             has_inputs_file: inputs_file.is_some(),
             params,
+            bound_inputs: Some(run.bound_inputs()),
             notices,
             config: project.config.path.clone(),
             fixtures: project.fixtures.as_ref().map(|fixtures| absolute(fixtures.path())),

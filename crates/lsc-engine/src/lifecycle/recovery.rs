@@ -62,7 +62,7 @@ impl Claimed {
         let lock = lock.ok_or_else(|| EngineError::Busy(id.clone()))?;
         let stored = engine.read(|sql| {
             let Some(row) = runs::find(sql, id)? else { return Ok(None) };
-            let origin: Origin = parts::get_json(sql, id, Part::Origin)?;
+            let origin = Origin::read(sql, id)?;
             Ok(Some((journal::read(sql, id, row.journal_length)?, origin, row)))
         })?;
         let (records, origin, row) = stored.ok_or_else(|| engine.no_run(id))?;

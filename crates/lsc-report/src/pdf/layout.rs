@@ -31,15 +31,18 @@ struct Layout {
     margin: Margin,
 }
 
-pub(super) fn print(Adapted { mut page, assets, uses_installed_fonts }: Adapted) -> Result<Vec<u8>, ExportError> {
+pub(super) fn print(
+    Adapted { mut page, assets, uses_installed_fonts }: Adapted,
+    subject: Option<String>,
+) -> Result<Vec<u8>, ExportError> {
     let fonts = assets.fonts.clone();
     // With no base path, the engine opens no file.
     let engine = Engine::builder()
         .margin(Margin::uniform(MARGIN))
         .assets(assets)
         .system_fonts(uses_installed_fonts)
-        .producer("lsc")
-        .build();
+        .producer("lsc");
+    let engine = subject.into_iter().fold(engine, |engine, subject| engine.description(subject)).build();
     let mut layout = Layout::of(&page, &engine)?;
     if let Some(rule) = layout.wider_paper()? {
         let css = dom::text_of(&page, "style") + &rule;

@@ -23,6 +23,7 @@ use crate::ExportError;
 
 const MOST_SECONDS: u64 = 120;
 const PAGE_FILE: &str = "page.html";
+const SUBJECT_FILE: &str = "subject.txt";
 const PDF_FILE: &str = "page.pdf";
 const ERROR_FILE: &str = "error.txt";
 
@@ -35,12 +36,13 @@ pub(crate) fn printer() -> Result<PathBuf, ExportError> {
     if printer.is_file() { Ok(printer) } else { Err(ExportError::NoPrinter(printer)) }
 }
 
-pub(crate) fn print(html: &str) -> Result<Vec<u8>, ExportError> {
+pub(crate) fn print(html: &str, subject: Option<&str>) -> Result<Vec<u8>, ExportError> {
     let failed = |cause: io::Error| ExportError::Failed(format!("the PDF could not be printed: {cause}"));
     let folder = tempfile::Builder::new().prefix("lsc-pdf-").tempdir().map_err(failed)?;
     #[cfg(unix)]
     fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).map_err(failed)?;
     fs::write(folder.path().join(PAGE_FILE), html).map_err(failed)?;
+    subject.map(|subject| fs::write(folder.path().join(SUBJECT_FILE), subject)).transpose().map_err(failed)?;
     let mut command = Command::new(printer()?);
     command.arg(folder.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let status = command.status().map_err(failed)?;
@@ -56,10 +58,11 @@ pub fn print_pdf(folder: &Path) -> io::Result<()> {
     /// Layout recurses through every level of the page.
     const STACK_BYTES: usize = 256 << 20;
     let html = fs::read_to_string(folder.join(PAGE_FILE))?;
+    let subject = fs::read_to_string(folder.join(SUBJECT_FILE)).ok();
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new()
         .stack_size(STACK_BYTES)
-        .spawn(move || sender.send(adapt::for_engine(&html).and_then(layout::print)))?;
+        .spawn(move || sender.send(adapt::for_engine(&html).and_then(|page| layout::print(page, subject))))?;
     let printed = receiver.recv_timeout(Duration::from_secs(MOST_SECONDS)).unwrap_or_else(|cause| match cause {
         RecvTimeoutError::Timeout => Err(ExportError::TooSlow(MOST_SECONDS)),
         RecvTimeoutError::Disconnected => Err(cannot_lay_out("it stopped halfway")),

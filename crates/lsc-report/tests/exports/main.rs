@@ -42,7 +42,7 @@ fn returning(output: &str, value: &str) -> Returned {
 impl Returned {
     /// The contents of a file with this name.
     fn export(&self, file: &str) -> Result<Vec<u8>, ExportError> {
-        let run = Finished { script: "a.py", result: &self.0, history: &History::default(), dry_run: false };
+        let run = Finished { script: "a.py", run: None, result: &self.0, history: &History::default(), dry_run: false };
         run.to_file(Form::of(Path::new(file))?)
     }
 

@@ -39,7 +39,13 @@ impl UserSession<'_> {
         let named = |extension| Form::ALL.into_iter().find(|form| form.extension() == extension);
         let form =
             extension.map_or(Some(Form::natural(result.format)), named).ok_or_else(|| Refusal::not_found("format"))?;
-        let run = Finished { script: report.source.name(), result, history: &report.history, dry_run: report.dry_run };
+        let run = Finished {
+            script: report.source.name(),
+            run: report.run().map(|id| id.as_str()),
+            result,
+            history: &report.history,
+            dry_run: report.dry_run,
+        };
         let contents = run.to_file(form).map_err(Refusal::conflict)?;
         Ok(File { form, name: format!("{}{form}", run.file_stem()), contents })
     }

@@ -4,6 +4,9 @@ use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use logicscript::engine::{Filter, RunSummary, State};
+use lsc_stdlib::wording::shortened;
+use lsc_vm::{BoundInputs, Data};
+use serde::Serialize;
 
 use crate::error::UsageError;
 use crate::project::Project;
@@ -27,6 +30,14 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
+#[derive(Debug, Serialize)]
+pub(super) struct Listed<'a> {
+    #[serde(flatten)]
+    pub(super) run: &'a RunSummary,
+    #[serde(flatten)]
+    pub(super) bound: BoundInputs,
+}
+
 pub(crate) fn run(Arguments { app, state, last, json }: Arguments, config: Option<&Path>) -> Result<Exit, UsageError> {
     let project = Project::open(config)?;
     let none = if app.is_some() || state.is_some() { "There is no such run." } else { "There is no run yet." };
@@ -34,6 +45,9 @@ pub(crate) fn run(Arguments { app, state, last, json }: Arguments, config: Optio
         project.engine.list(&Filter { app, state, most: Some(last.saturating_add(1)), ..Filter::default() })?;
     let has_more = runs.len() > last as usize;
     runs.truncate(last as usize);
+    // A run whose inputs are damaged, or that has been pruned meanwhile, is listed without them.
+    let with_inputs = |run| Listed { bound: project.engine.inputs(run).unwrap_or_default(), run };
+    let runs: Vec<Listed<'_>> = runs.iter().map(with_inputs).collect();
     if json {
         terminal::print_json(&runs)?;
     } else {
@@ -45,8 +59,8 @@ pub(crate) fn run(Arguments { app, state, last, json }: Arguments, config: Optio
     Ok(Exit::Success)
 }
 
-pub(super) fn print(runs: &[RunSummary], zone: &Zone, none: &str) -> Result<(), UsageError> {
-    let row = |run: &RunSummary| {
+pub(super) fn print(runs: &[Listed<'_>], zone: &Zone, none: &str) -> Result<(), UsageError> {
+    let row = |Listed { run, bound }: &Listed<'_>| {
         [
             run.record.id.to_string(),
             zone.minute(run.record.started_at),
@@ -55,7 +69,21 @@ pub(super) fn print(runs: &[RunSummary], zone: &Zone, none: &str) -> Result<(), 
             super::starter(&run.record),
             if run.writes_sent == 0 { String::new() } else { run.writes_sent.to_string() },
             lsc_report::facts::dollars(run.usage.cost),
+            in_brief(&bound.inputs),
+            in_brief(&bound.params),
         ]
     };
-    listing::print(["Run", "Started", "Script", "State", "By", "Writes", "AI cost"], runs.iter().map(row), none)
+    let headings = ["Run", "Started", "Script", "State", "By", "Writes", "AI cost", "Inputs", "Parameters"];
+    listing::print(headings, runs.iter().map(row), none)
+}
+
+/// `period=2027-03-31 limit=250`.
+fn in_brief(values: &Data) -> String {
+    const LONGEST_VALUE: usize = 30;
+    const LONGEST: usize = 80;
+    let pair = |(name, value): (&str, &Data)| {
+        let value = value.as_text().map_or_else(|| value.to_string(), String::from);
+        format!("{name}={}", shortened(&value, LONGEST_VALUE))
+    };
+    shortened(&values.fields().map(pair).collect::<Vec<_>>().join(" "), LONGEST)
 }

@@ -34,7 +34,8 @@ pub(crate) fn run(
     if json {
         terminal::print_json(&old)?;
     } else if dry_run || old.is_empty() {
-        super::list::print(&old, &zone, &format!("No run was over by {}.", zone.minute(older_than)))?;
+        let listed: Vec<_> = old.iter().map(|run| super::list::Listed { run, bound: Default::default() }).collect();
+        super::list::print(&listed, &zone, &format!("No run was over by {}.", zone.minute(older_than)))?;
     } else {
         let (count, moment) = (counted(old.len(), "run"), zone.minute(older_than));
         terminal::say(&format!("Deleted {count} that had ended by {moment}. The audit is kept.\n"));

@@ -37,6 +37,7 @@ use encoding_rs::{Encoding, UTF_8};
 use lsc_vm::wording::{counted, quoted};
 use lsc_vm::{CallError, JsonText, LeftOut, ToolCall, ToolReply};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use self::folder::Folder;
 use self::options::Options;
@@ -94,31 +95,29 @@ impl Files {
         })
     }
 
-    fn answer(&self, tool: &str, options: &Options) -> Result<Rows> {
+    fn answer(&self, tool: &str, options: &Options) -> Result<ToolReply> {
         let whole = |list: serde_json::Value| Rows { json: list.to_string(), left_out: Vec::new() };
+        let parsed = |json| JsonText::parse(json).map_err(|error| format!("It is not JSON: {error}."));
         if tool == "list_files" {
-            return Ok(whole(json!(self.folder.list(options.pattern.as_deref())?)));
+            return Ok(ToolReply::Data(parsed(json!(self.folder.list(options.pattern.as_deref())?).to_string())?));
         }
         let (format, bytes) = self.folder.read(&options.path)?;
-        match (tool, format) {
+        let Rows { json, left_out } = match (tool, format) {
             ("list_sheets", Format::Workbook) => Ok(whole(json!(Workbook::open(&bytes)?.visible_sheets()))),
             ("list_sheets", _) => Err("Only a workbook has sheets.".into()),
             (_, Format::Workbook) => Workbook::open(&bytes)?.rows(options),
             (_, Format::Delimited) => delimited::rows(&decode(&bytes, options)?, options),
             (_, Format::Json) => json::rows(&decode(&bytes, options)?, options),
             (_, Format::JsonLines) => json::rows_of_lines(&decode(&bytes, options)?, options),
-        }
+        }?;
+        Ok(ToolReply::Rows { rows: parsed(json)?, left_out, sha256: Some(format!("{:x}", Sha256::digest(&bytes))) })
     }
 }
 
 impl Service for Files {
     fn call(&mut self, call: &ToolCall) -> Result<ToolReply, CallError> {
         let options = Options::read(call.arguments.as_str()).map_err(CallError::Refused)?;
-        let reply = self.answer(&call.tool, &options).and_then(|Rows { json, left_out }| {
-            let rows = JsonText::parse(json).map_err(|error| format!("It is not JSON: {error}."))?;
-            Ok(if left_out.is_empty() { ToolReply::Data(rows) } else { ToolReply::Rows { rows, left_out } })
-        });
-        reply.map_err(|unreadable| CallError::Refused(unreadable.about(&options.path)))
+        self.answer(&call.tool, &options).map_err(|unreadable| CallError::Refused(unreadable.about(&options.path)))
     }
 
     fn probe(&mut self) -> Result<String, CallError> {
