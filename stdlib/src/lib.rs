@@ -11,6 +11,7 @@ mod data;
 mod dates;
 mod fault;
 mod heap;
+pub mod hidden;
 mod json;
 pub mod limits;
 mod locales;

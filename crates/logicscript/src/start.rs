@@ -154,7 +154,7 @@ impl<'a> RunBuilder<'a> {
         let nonce = RandomState::new().hash_one(());
         let settings = Settings { dry_run, allow_updates, limits: self.limits.0, started_at, today, nonce };
         self.inputs.push('}');
-        let inputs = Inputs { json: Some(&self.inputs), values: Vec::new(), params: self.params };
+        let inputs = Inputs { json: Some(&self.inputs), params: self.params, ..Inputs::default() };
         lsc_vm::Run::start(&script.compiled, settings, &inputs, clock()).map(Run::new).map_err(start_error)
     }
 

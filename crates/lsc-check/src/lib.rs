@@ -5,6 +5,7 @@
 
 mod accepted;
 pub mod answers;
+pub mod blanks;
 pub mod catalog;
 mod children;
 pub mod effects;

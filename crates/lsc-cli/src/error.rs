@@ -79,6 +79,11 @@ fn help_with_flags(error: &EngineError) -> Option<String> {
         EngineError::Input { error: InputError::Missing(names), .. } => {
             format!("Pass --input {name}=VALUE, or --input {name}= to leave it blank.", name = names.first()?)
         }
+        EngineError::UnnamedRequest { run, waiting } => {
+            format!(
+                "This answer was not used. Read what is asked now with `lsc show {run}`, and pass --request {waiting}."
+            )
+        }
         EngineError::NeedsFixtures => "Pass --fixtures FILE, or install lsc with its default features.".into(),
         EngineError::NoConnector(name) => {
             format!("Add [connectors.{name}] to lsc.toml, or pass --fixtures FILE to run with no account.")

@@ -183,6 +183,8 @@ impl Case {
                     "answer",
                     at(&latest, "run").as_text().unwrap(),
                     "--json",
+                    "--request",
+                    &at(at(&latest, "request"), "id").to_string(),
                     "--answer",
                     &answer.to_string(),
                 ]))?;

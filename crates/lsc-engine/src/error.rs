@@ -94,6 +94,9 @@ pub enum EngineError {
     #[error("the run {run} is waiting on request {waiting}, not on request {named}")]
     #[diagnostic(help("This answer was not used. `lsc show {run}` shows what the run asks now."))]
     OtherRequest { run: RunId, named: u32, waiting: u32 },
+    #[error("a request of the run {run} has been answered before, so the one that is meant must be named")]
+    #[diagnostic(help("This answer was not used. The run now waits on request {waiting}."))]
+    UnnamedRequest { run: RunId, waiting: u32 },
     #[error("{} does not fit: {error}", fixture.map_or("the answer".into(), |entry| format!("\"person\" entry {entry} of the fixtures")))]
     #[diagnostic(help("The run {run} is still waiting."))]
     Unfit { run: RunId, fixture: Option<usize>, error: UnfitAnswer },

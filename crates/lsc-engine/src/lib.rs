@@ -31,7 +31,7 @@ pub use self::journal::record::Repeats;
 pub use self::journal::state::{Hold, PendingRequest};
 pub use self::launch::backend::Services;
 pub use self::launch::prepare::{Confirmed, Prepared};
-pub use self::launch::target::{Begun, Launch, Refused, Target};
+pub use self::launch::target::{Begun, Launch, Refused, Target, required_inputs};
 pub use self::lifecycle::settle::Settlement;
 pub use self::lifecycle::{Caller, Session, needs_another_approver};
 pub use self::queue::WorkQueue;

@@ -37,6 +37,7 @@ impl<'a> FormField<'a> {
     pub fn kind(&self) -> FieldType {
         match (self.keyword("type"), self.keyword("format")) {
             (Some("integer"), _) => FieldType::Int,
+            (Some("number"), Some("money")) => FieldType::Money,
             (Some("number"), _) => FieldType::Float,
             (Some("boolean"), _) => FieldType::Bool,
             (Some("array"), _) => FieldType::List(Box::new(FieldType::Any)),
@@ -50,7 +51,8 @@ impl<'a> FormField<'a> {
     pub fn expected(&self) -> &'static str {
         match self.kind() {
             FieldType::Int => "a whole number, without commas",
-            FieldType::Float => "a number, without commas",
+            FieldType::Float => "a number, such as 1250 or 1,250.00",
+            FieldType::Money => "an amount, such as 1,250.00",
             FieldType::Date => "a date, YYYY-MM-DD",
             FieldType::DateTime => "a date and time, YYYY-MM-DDTHH:MM:SSZ",
             _ => "text",

@@ -16,6 +16,7 @@ mod html;
 mod markdown;
 #[cfg(feature = "pdf")]
 mod pdf;
+pub mod review;
 mod table;
 mod view;
 mod writes;

@@ -79,7 +79,7 @@ impl<'a> Table<'a> {
     }
 
     /// A table of plain records. The columns are in the order in which they first occur.
-    fn plain(name: &'a str, records: &'a [Data], money: &'a Money) -> Self {
+    pub(crate) fn plain(name: &'a str, records: &'a [Data], money: &'a Money) -> Self {
         let mut seen = HashSet::new();
         let names = records.iter().flat_map(Data::fields).map(|(name, _)| name).filter(|name| seen.insert(*name));
         let column = |name: &str| Column {

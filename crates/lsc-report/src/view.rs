@@ -57,30 +57,33 @@ fn view_at(value: &Data, money: &Money, width: Option<u16>, depth: usize) -> Str
         _ if depth == Deliverable::READABLE_DEPTH && is_container(value) => printable_lines(&value.to_string()) + "\n",
         Data::List(items) | Data::Tuple(items) if !items.is_empty() => {
             let table = Table::if_alike(items, money).filter(|table| are_short(items) && grid::is_small_enough(table));
-            // The top border is as wide as the table.
-            let fits = |table: &String| {
-                width.is_none_or(|width| table.chars().take(usize::from(width) + 1).any(|sign| sign == '\n'))
-            };
-            let bullet = |(position, item)| format!("- {}", &indented(&nested(position, item))[INDENT.len()..]);
-            let one_by_one = || items.iter().enumerate().map(bullet).collect();
-            table.map(|table| grid::draw(&table, width)).filter(fits).unwrap_or_else(one_by_one)
+            let one_by_one = || items.iter().enumerate().map(|(at, item)| bulleted(&nested(at, item))).collect();
+            table.map(|table| grid::draw(&table, width)).filter(|it| grid::fits(it, width)).unwrap_or_else(one_by_one)
         }
-        Data::Dict(entries) if !entries.is_empty() => {
-            let labels =
-                value.fields().filter(|(_, value)| !is_container(value)).map(|(label, _)| label.chars().count());
-            let pad = labels.max().unwrap_or(0).min(WIDEST_LABEL) + 1;
-            let entry = |(position, (label, value))| match (printable(label) + ":", nested(position, value)) {
-                (label, view) if is_container(value) || view.lines().count() > 1 => {
-                    format!("{label}\n{}", indented(&view))
-                }
-                (label, view) => format!("{label:pad$} {view}"),
-            };
-            value.fields().enumerate().map(entry).collect()
-        }
+        Data::Dict(entries) if !entries.is_empty() => labelled(
+            value.fields().enumerate().map(|(at, (label, value))| (label, is_container(value), nested(at, value))),
+        ),
         Data::None => "None\n".into(),
         Data::List(_) | Data::Tuple(_) | Data::Dict(_) => "(empty)\n".into(),
         _ => printable_lines(scalar_text(value, money).trim_end_matches('\n')) + "\n",
     }
+}
+
+/// The view of one item of a list.
+pub(crate) fn bulleted(view: &str) -> String {
+    format!("- {}", &indented(view)[INDENT.len()..])
+}
+
+/// A record, from each field's label, whether it holds other values, and its view.
+pub(crate) fn labelled<'a>(fields: impl Iterator<Item = (&'a str, bool, String)>) -> String {
+    let fields: Vec<_> = fields.collect();
+    let labels = fields.iter().filter(|(_, is_nested, _)| !is_nested).map(|(label, ..)| label.chars().count());
+    let pad = labels.max().unwrap_or(0).min(WIDEST_LABEL) + 1;
+    let line = |(label, is_nested, view): (&str, bool, String)| match printable(label) + ":" {
+        label if is_nested || view.lines().count() > 1 => format!("{label}\n{}", indented(&view)),
+        label => format!("{label:pad$} {view}"),
+    };
+    fields.into_iter().map(line).collect()
 }
 
 pub(crate) fn is_container(value: &Data) -> bool {

@@ -9,6 +9,7 @@ use std::ops::Range;
 use codespan_reporting::diagnostic::{self as codespan, LabelStyle};
 use codespan_reporting::files::{Error as FilesError, Files};
 use codespan_reporting::term::{self, WriteStyle};
+use lsc_stdlib::hidden;
 
 use crate::{Diagnostic, Label, Severity, Source, Span};
 
@@ -85,18 +86,25 @@ impl Excerpt<'_> {
     }
 }
 
-/// The text with a visible stand-in for each character that could move the cursor or reorder a line.
+/// The text with a visible stand-in for each character that is hidden, or could move the cursor or reorder a line.
 pub fn printable(text: &str) -> String {
-    text.chars().map(visible).collect()
+    let mut shown = String::with_capacity(text.len());
+    for (character, needs_mark) in hidden::classified(text) {
+        match character {
+            '\0'..='\x1f' => shown.push(visible(character)),
+            _ if needs_mark => shown += &hidden::mark(character),
+            _ => shown.push(character),
+        }
+    }
+    shown
 }
 
+/// A stand-in of one character, so that the columns of a line of source stay right.
 fn visible(character: char) -> char {
     match character {
-        '\t' => character,
+        '\t' | '\u{fe0f}' => character,
         '\0'..='\x1f' => char::from_u32(0x2400 + character as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
-        '\x7f'..='\u{9f}' | '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-            char::REPLACEMENT_CHARACTER
-        }
+        _ if hidden::is_hidden(character) => char::REPLACEMENT_CHARACTER,
         _ => character,
     }
 }

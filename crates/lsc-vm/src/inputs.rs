@@ -4,7 +4,7 @@ use lsc_check::Program;
 use lsc_check::program::Input;
 use lsc_stdlib::settings::{self, SettingError};
 use lsc_stdlib::wording::{closest, counted, listed};
-use lsc_stdlib::{Data, Fault, Field, FieldType, Heap, JsonError, Kind, Mismatch, Origin, Value};
+use lsc_stdlib::{ConformError, Data, Fault, Field, FieldType, Heap, JsonError, Kind, Mismatch, Origin, Value};
 use serde::{Deserialize, Serialize};
 
 /// Where a name is given twice, the later one counts, and `values` come after `json`.
@@ -14,6 +14,8 @@ pub struct Inputs<'a> {
     pub json: Option<&'a str>,
     pub values: Vec<(String, Given)>,
     pub params: Vec<(String, Given)>,
+    /// The inputs that may not be blank.
+    pub required: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,16 +120,27 @@ pub(crate) fn bind(program: &Program, heap: &mut Heap, inputs: &Inputs<'_>) -> R
         });
     }
 
-    let mut missing = Vec::new();
+    let (mut missing, mut problems) = (Vec::new(), Vec::new());
     for (name, kind) in named() {
+        let is_blank = |value: Value| value.is_none() || heap.as_str(&value).is_some_and(|text| text.trim().is_empty());
         match (heap.lookup_name(all, name), kind) {
             (None, _) => missing.push(name.into()),
-            (Some(value), Some(kind)) => {
-                let (key, value) = (heap.text(name)?, convert(program, heap, name, kind, value)?);
-                heap.set_item(all, key, value)?;
+            (Some(value), _) if is_blank(value) && inputs.required.iter().any(|required| required == name) => {
+                problems.push(format!("{name} is required"));
             }
+            (Some(value), Some(kind)) => match convert(program, heap, name, kind, value) {
+                Ok(value) => {
+                    let key = heap.text(name)?;
+                    heap.set_item(all, key, value)?;
+                }
+                Err(ConformError::Mismatch(mismatch)) => problems.extend(mismatch.problems),
+                Err(ConformError::Limit(fault)) => return Err(fault.into()),
+            },
             (Some(_), None) => {}
         }
+    }
+    if !problems.is_empty() {
+        return Err(InputError::UnfitInput(Mismatch { problems }));
     }
     if !missing.is_empty() {
         return Err(InputError::Missing(missing));
@@ -201,15 +214,14 @@ fn convert(
     name: &str,
     kind: &FieldType,
     mut value: Value,
-) -> Result<Value, InputError> {
+) -> Result<Value, ConformError> {
     if let Some(text) = heap.as_str(&value).filter(|_| *kind != FieldType::Text) {
         value = heap.import(&kind.read_typed(text))?;
     }
     if value.is_none() {
         return Ok(value);
     }
-    let converted = program.shapes.conform_named(heap, name, kind, value, Origin::Script);
-    converted.map_err(|error| error.into_error(InputError::UnfitInput))
+    program.shapes.conform_named(heap, name, kind, value, Origin::Script)
 }
 
 pub(crate) fn param_fields(program: &Program) -> &[Field] {

@@ -116,6 +116,14 @@ impl Script {
         inputs::named(&self.0.program).map(|(name, _)| name)
     }
 
+    /// The inputs that it never tests for a blank.
+    pub fn inputs_assumed_given(&self) -> Vec<String> {
+        let program = &self.0.program;
+        let tested = program.run.locals.iter().zip(lsc_check::blanks::tested_inputs(program));
+        let untested = tested.filter(|(_, is_tested)| !is_tested).map(|(local, _)| local.name.clone());
+        untested.filter(|name| self.input_names().any(|input| input == name)).collect()
+    }
+
     /// The JSON Schema of the object of its inputs.
     pub fn inputs_schema(&self) -> lsc_stdlib::Data {
         inputs::schema(&self.0.program)

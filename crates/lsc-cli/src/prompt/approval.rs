@@ -2,9 +2,9 @@
 
 use inquire::error::InquireResult;
 use inquire::{InquireError, Select, Text};
-use lsc_report::value_view;
-use lsc_stdlib::Data;
+use lsc_report::review::{Node, review_view};
 use lsc_stdlib::wording::quoted;
+use lsc_stdlib::{Data, hidden};
 use lsc_syntax::printable;
 use lsc_vm::pointer;
 use lsc_vm::{Answer, PersonRequest};
@@ -12,21 +12,15 @@ use lsc_vm::{Answer, PersonRequest};
 use super::{LATER, PAGE_ROWS, data};
 use crate::terminal;
 
-/// Money is shown with its currency and all its digits.
-pub(super) fn view(request: &PersonRequest, mut value: Data) -> String {
-    for (pointer, leaf) in leaves(&mut value) {
-        if let Some((currency, amount)) = request.currencies.get(&pointer).zip(leaf.as_number()) {
-            *leaf = Data::Text(currency.show_exactly(amount));
-        }
-    }
-    value_view(&value, terminal::width(&std::io::stderr()))
+pub(super) fn view(request: &PersonRequest, value: &Data) -> String {
+    review_view(&Node::of(value, &request.currencies), terminal::width(&std::io::stderr()))
 }
 
 pub(super) fn decide(request: &PersonRequest) -> Option<Answer> {
     const LATER_CHOICE: &str = "Decide later";
     let (mut value, mut edits) = (data(&request.value), Vec::new());
     loop {
-        terminal::say(&view(request, value.clone()));
+        terminal::say(&view(request, &value));
         let as_text =
             |(pointer, leaf)| if let &mut Data::Text(ref mut text) = leaf { Some((pointer, text)) } else { None };
         let texts: Vec<_> = leaves(&mut value).into_iter().filter_map(as_text).collect();
@@ -59,12 +53,12 @@ fn edit(mut texts: Vec<(String, &mut String)>) -> InquireResult<Option<(String, 
     let (pointer, text) = texts.swap_remove(chosen.index);
     // A prompt has one line, so a line break is edited as a sign that the text does not have.
     let sign = ['¶', '↵'].into_iter().chain('⏎'..).find(|sign| !text.contains(*sign)).unwrap_or('¶').to_string();
-    let (shown, help) = (printable(&text.replace('\n', &sign)), format!("{sign} is a line break"));
+    let (shown, help) = (hidden::marked(&text.replace('\n', &sign)).into_owned(), format!("{sign} is a line break"));
     let edited = Text::new("New text:").with_initial_value(&shown).with_help_message(&help).prompt()?;
     if edited == shown {
         return Ok(None);
     }
-    *text = edited.replace(&sign, "\n");
+    *text = hidden::unmarked(&edited).replace(&sign, "\n");
     Ok(Some((pointer, text.clone())))
 }
 

@@ -68,7 +68,7 @@ pub(crate) fn describe(request: &PersonRequest) -> String {
             .map(|(position, option)| format!("{position:>4}  {}\n", printable(option)))
             .collect(),
         RequestKind::Input => form::describe(&data(&request.form)),
-        RequestKind::Approve => approval::view(request, data(&request.value)),
+        RequestKind::Approve => approval::view(request, &data(&request.value)),
     };
     heading(request) + &subject(request) + &details
 }
@@ -79,7 +79,7 @@ fn subject(request: &PersonRequest) -> String {
         .value
         .as_ref()
         .filter(|_| request.kind != RequestKind::Approve)
-        .map(|_| approval::view(request, data(&request.value)))
+        .map(|_| approval::view(request, &data(&request.value)))
         .unwrap_or_default()
 }
 

@@ -133,7 +133,7 @@ fn an_app_that_writes_does_nothing_until_a_person_confirms_it() {
     let shown = project.lsc(&format!("show {run}"));
     assert_has(&shown.out, "started by an agent in desk");
     assert_has(&shown.err, "This run can change data with Books.post.");
-    assert_has(&shown.err, "amount: 12.5\nmemo:\n  Rent");
+    assert_has(&shown.err, "amount: 12.50\nmemo:\n  Rent");
     assert!(!shown.err.contains('\u{1b}'));
     assert_eq!(project.lsc(&format!("resume {run}")).exit, 3);
     assert_eq!(project.lsc(&format!("settle {run} --not-made")).exit, 2);
@@ -187,8 +187,10 @@ fn an_agent_can_neither_double_nor_flood_the_inbox() {
         &client.call("post", json!({"amount": 1, "memo": "x".repeat(60_000)})).text,
         "a person must read these inputs",
     );
-    let last =
-        (0..20).map(|amount| client.call("post", json!({"amount": amount, "memo": ""}))).collect::<Vec<_>>().remove(19);
+    let last = (0..20)
+        .map(|amount| client.call("post", json!({"amount": amount, "memo": "Fee"})))
+        .collect::<Vec<_>>()
+        .remove(19);
     assert_has(&last.text, "20 runs are already waiting");
     assert_eq!(project.lsc("inbox --json").json().as_array().unwrap().len(), 20);
 }

@@ -39,8 +39,11 @@ fn finished() -> (Project, String) {
     let project = Project::with(&[("bills.py", SCRIPT), ("f.json", FIXTURES), ("lsc.toml", config)]);
     let started = as_user(&project, "clerk", &["run", "bills", "--fixtures", "f.json", "--yes", "--input", "least=0"]);
     let id = started.run_id().unwrap().to_owned();
-    let answered =
-        as_user(&project, "controller", &["answer", &id, "--answer", r#"{"approve": false, "reason": "Paid twice"}"#]);
+    let answered = as_user(
+        &project,
+        "controller",
+        &["answer", &id, "--request", "3", "--answer", r#"{"approve": false, "reason": "Paid twice"}"#],
+    );
     assert_eq!(answered.exit, 0, "{answered:?}");
     (project, id)
 }

@@ -100,8 +100,14 @@ fn an_app_can_require_that_its_runner_is_not_its_approver() {
             assert_eq!(answer(&team.admin), 200);
             continue;
         }
-        let mut at_terminal =
-            team.crm.project.command(&["answer", &id, "--answer", &yes(request)["answer"].to_string()]);
+        let mut at_terminal = team.crm.project.command(&[
+            "answer",
+            &id,
+            "--request",
+            &request.to_string(),
+            "--answer",
+            &yes(request)["answer"].to_string(),
+        ]);
         assert_refused(&at_terminal.env("LSC_USER", "admin").output().unwrap().into(), "someone other than its runner");
         assert_eq!([answer(&team.admin), answer(&second)], [403, 200]);
     }

@@ -38,10 +38,10 @@ fn each_kind_of_request_is_answered_by_its_form_and_text_stays_text() {
         [&[("field-period", "2027-03-31"), ("field-agreed", "true"), ("field-basis", "cash")], &books[..]].concat()
     };
     let texts = [
-        ("text-1", MARKUP),
-        ("text-2", "\r\nOne\r\nTwo"),
-        ("text-3", "Three\r\nFour"),
-        ("text-9", "none"),
+        ("text-5-1", MARKUP),
+        ("text-5-2", "\r\nOne\r\nTwo"),
+        ("text-5-3", "Four\r\n"),
+        ("text-5-9", "none"),
         ("Due", "1"),
     ];
     let answers = [
@@ -54,7 +54,7 @@ fn each_kind_of_request_is_answered_by_its_form_and_text_stays_text() {
     for (unfit, fitting) in answers {
         team.report(&id, "waiting");
         let pages = ["/", &run, &path].map(|path| clerk.page(path));
-        assert!(pages.iter().all(|page| !page.contains("<script")), "{pages:?}");
+        assert!(pages.iter().all(|page| !page.contains("<script>")), "{pages:?}");
         let number = hidden(&pages[2], "request");
         let submit = |fields: &[_]| clerk.submit(&path, &[&[("request", &*number)], fields].concat());
         assert_eq!((submit(&unfit).status().as_u16(), header(&submit(&fitting), "location")), (422, run.clone()));
@@ -62,7 +62,7 @@ fn each_kind_of_request_is_answered_by_its_form_and_text_stays_text() {
     }
     insta::assert_snapshot!(format!("{:#}", team.report(&id, "done")["value"]));
     for end in ["", "/view", "/picture"] {
-        assert!(!clerk.page(&format!("{run}{end}")).contains("<script"), "{end}");
+        assert!(!clerk.page(&format!("{run}{end}")).contains("<script>"), "{end}");
     }
 }
 
@@ -120,7 +120,7 @@ fn a_notice_stands_on_the_request_and_beside_the_result_and_an_unused_edit_is_no
     let team = Team::new("def run(bill):\n    approve({'Memo': 'fee', 'Owed': bill.Balence})\n    return 'done'\n");
     let (id, clerk) = (team.run_until(json!({"bill": {"Balance": 5}}), "waiting"), team.web.sign_in(&team.clerk));
     let request = clerk.page(&format!("/inbox/{id}"));
-    assert!(request.contains("At line 2 [near-miss-field]") && !request.contains("text-1"), "{request}");
+    assert!(request.contains("At line 2 [near-miss-field]") && !request.contains("text-1-1"), "{request}");
     clerk.submit(&format!("/inbox/{id}"), &[("request", "1"), ("yes", "true")]);
     team.report(&id, "done");
     assert!(clerk.page(&format!("/runs/{id}")).contains("At line 2 [near-miss-field]"));

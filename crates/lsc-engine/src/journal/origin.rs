@@ -55,7 +55,7 @@ impl Origin {
     }
 
     pub(crate) fn inputs<'a>(&self, file: Option<&'a str>) -> Inputs<'a> {
-        Inputs { json: file, values: self.inputs.clone(), params: self.params.clone() }
+        Inputs { json: file, values: self.inputs.clone(), params: self.params.clone(), ..Inputs::default() }
     }
 }
 

@@ -137,7 +137,8 @@ impl Target {
         params.extend_from_slice(&launch.params);
         let inputs_file = launch.inputs_file.as_deref().map(|path| read_file(path, FileKind::Inputs)).transpose()?;
         let inputs_file = inputs_file.or_else(|| launch.inputs_json.clone());
-        let inputs = Inputs { json: inputs_file.as_deref(), values: launch.inputs.clone(), params };
+        let required = self.app.as_ref().map(|(_, app)| required_inputs(script, app)).unwrap_or_default();
+        let inputs = Inputs { json: inputs_file.as_deref(), values: launch.inputs.clone(), params, required };
         let run =
             Run::start(script, settings, &inputs, clock()).map_err(|error| input_error(error, launch, inputs.json))?;
         Ok(Begun { run, notices, params: inputs.params, inputs_file })
@@ -176,6 +177,11 @@ impl std::fmt::Display for Refused {
 }
 
 impl std::error::Error for Refused {}
+
+/// The inputs that a run of an app may not leave blank: those that neither its script nor its settings expect to be.
+pub fn required_inputs(script: &Script, app: &AppConfig) -> Vec<String> {
+    script.inputs_assumed_given().into_iter().filter(|name| !app.optional.contains(name)).collect()
+}
 
 pub(crate) fn clock() -> Clock {
     let origin = Instant::now();

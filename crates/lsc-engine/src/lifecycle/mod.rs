@@ -63,7 +63,8 @@ impl Engine {
         if active.writer.state.request.is_some() { active.suspend(State::Waiting) } else { active.drive(caller) }
     }
 
-    /// `request` names the request that is meant. An answer that comes after its time is up counts as a timeout.
+    /// `request` names the request that is meant, and only a run's first needs no name. An answer that comes after its
+    /// time is up counts as a timeout.
     ///
     /// If the caller has already been told to stop, the answer is stored and the run goes no further.
     pub fn answer(
@@ -82,6 +83,10 @@ impl Engine {
         let pending = pending.ok_or_else(|| not_waiting(claimed.state))?;
         if let Some(named) = request.filter(|named| *named != pending.id) {
             return Err(EngineError::OtherRequest { run: id.clone(), named, waiting: pending.id });
+        }
+        // The same command, given twice, would answer a request that nobody has seen.
+        if request.is_none() && pending.id > 1 {
+            return Err(EngineError::UnnamedRequest { run: id.clone(), waiting: pending.id });
         }
         let was_late = pending.is_due();
         let session = take_answer(claimed, pending, (!was_late).then_some(answer), caller)?;

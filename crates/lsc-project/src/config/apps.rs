@@ -16,6 +16,8 @@ pub struct AppConfig {
     pub description: Option<String>,
     pub allow_updates: bool,
     pub params: Vec<(String, Given)>,
+    /// Inputs that may be left blank, besides those that the script tests for that.
+    pub optional: Vec<String>,
     pub limits: Limits,
     /// The runner may not answer its approvals, nor its requests to others.
     pub separate_approver: bool,
@@ -31,6 +33,8 @@ pub(super) struct AppFile {
     #[serde(default)]
     params: BTreeMap<String, SpannedValue>,
     #[serde(default)]
+    optional: Vec<String>,
+    #[serde(default)]
     limits: BTreeMap<String, SpannedValue>,
     #[serde(default)]
     separate_approver: bool,
@@ -43,6 +47,7 @@ impl AppFile {
             description: self.description,
             allow_updates: self.allow_updates,
             params: arguments(self.params, text)?,
+            optional: self.optional,
             limits: limits(&self.limits, text)?,
             separate_approver: self.separate_approver,
         })

@@ -3,7 +3,7 @@
 //! Every text goes through [`View::text`], and the tabs need no script.
 
 use html_escape::{encode_double_quoted_attribute, encode_text};
-use lsc_stdlib::{Data, Deliverable, HighlightStyle, JsonText, Money};
+use lsc_stdlib::{Data, Deliverable, HighlightStyle, JsonText, Money, hidden};
 
 use super::{STYLE, document};
 use crate::table::{Cell, FooterCell, Table, scalar_text};
@@ -20,13 +20,13 @@ pub(crate) enum Medium {
 /// Text up to this long is not wrapped, so that a date or an id stays in one piece.
 const SHORT_TEXT: usize = 24;
 
-#[derive(Default)]
 struct View {
+    medium: Medium,
     html: String,
 }
 
 pub(crate) fn view(run: &Finished<'_>, medium: Medium) -> Result<String, ExportError> {
-    let mut view = View::default();
+    let mut view = View { medium, html: String::new() };
     view.element("h1", "", run.name());
     if run.dry_run {
         view.unsent_writes(run);
@@ -195,6 +195,6 @@ impl View {
     }
 
     fn text(&mut self, text: &str) {
-        self.html += &encode_text(text);
+        self.html += &encode_text(&if self.medium == Medium::Screen { hidden::marked(text) } else { text.into() });
     }
 }

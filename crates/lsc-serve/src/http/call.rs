@@ -96,6 +96,12 @@ impl Fields {
         fields
     }
 
+    /// A page shows a mark for each hidden character, and so its form sends one.
+    pub(crate) fn unmarked(mut self) -> Self {
+        self.0.values_mut().flatten().for_each(|value| *value = lsc_vm::hidden::unmarked(value));
+        self
+    }
+
     pub(crate) fn add(&mut self, name: String, value: String) {
         self.0.entry(name).or_default().push(value);
     }

@@ -25,8 +25,8 @@ pub(crate) const LARGEST_BODY: usize = 8 << 20;
 /// For a request that brings no credential.
 const LARGEST_OPEN_BODY: usize = 8 << 10;
 const BODY_PATIENCE: Duration = Duration::from_secs(60);
-/// No page runs a script, and none can be framed.
-const PAGE_POLICY: &str = "default-src 'none'; style-src 'self'; img-src data:; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// No page runs a script but ours, and none can be framed.
+const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src data:; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub(crate) type HttpResult = Result<Response, Refusal>;
 

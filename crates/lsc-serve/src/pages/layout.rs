@@ -4,6 +4,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use jiff::Timestamp;
 use logicscript::engine::{Mode, RunRecord, State};
+use lsc_vm::hidden;
 use maud::{DOCTYPE, Markup, html};
 
 use super::{TOKEN_FIELD, Visit};
@@ -11,10 +12,18 @@ use crate::http::{Call, HttpResult};
 use crate::refusal::Refusal;
 
 pub(super) fn style(_: &Call) -> HttpResult {
-    let headers = [(header::CONTENT_TYPE, "text/css; charset=utf-8"), (header::CACHE_CONTROL, "max-age=600")];
-    Ok((headers, include_str!("style.css")).into_response())
+    asset("text/css; charset=utf-8", concat!(include_str!("style.css"), include_str!("value.css")))
 }
 
+pub(super) fn script(_: &Call) -> HttpResult {
+    asset("text/javascript; charset=utf-8", include_str!("script.js"))
+}
+
+fn asset(media_type: &'static str, text: &'static str) -> HttpResult {
+    Ok(([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "max-age=600")], text).into_response())
+}
+
+/// Whatever put a hidden character into the page, a mark is shown for it. A form's marks are read back in `Visit::of`.
 pub(super) fn document(title: &str, navigation: Markup, body: Markup) -> Html<String> {
     let page = html! {
         (DOCTYPE)
@@ -25,6 +34,7 @@ pub(super) fn document(title: &str, navigation: Markup, body: Markup) -> Html<St
                 title { (title) " · lsc" }
                 link rel="icon" href="data:,";
                 link rel="stylesheet" href="/style.css";
+                script src="/script.js" defer {}
             }
             body {
                 a.skip href="#main" { "Skip to the content" }
@@ -33,7 +43,7 @@ pub(super) fn document(title: &str, navigation: Markup, body: Markup) -> Html<St
             }
         }
     };
-    Html(page.into_string())
+    Html(hidden::marked(&page.0).into_owned())
 }
 
 impl Visit<'_> {
@@ -56,8 +66,9 @@ impl Visit<'_> {
         Ok((refusal.map_or(StatusCode::OK, |refusal| refusal.status), self.page(title, section, body)).into_response())
     }
 
+    /// The browser neither restores old values into it nor checks it, so that the server names all its mistakes at once.
     pub(super) fn form(&self, action: &str, fields: Markup) -> Markup {
-        html! { form method="post" action=(action) { input type="hidden" name=(TOKEN_FIELD) value=(self.token); (fields) } }
+        html! { form method="post" action=(action) autocomplete="off" novalidate { input type="hidden" name=(TOKEN_FIELD) value=(self.token); (fields) } }
     }
 
     pub(super) fn problem(&self, refusal: Option<&Refusal>) -> Markup {

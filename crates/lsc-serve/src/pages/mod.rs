@@ -1,10 +1,11 @@
-//! The pages. They are plain HTML forms with no script, so they work on any phone and from the keyboard.
+//! The pages. They are plain HTML forms, so they work on any phone, from the keyboard, and without their one script.
 //!
 //! All text is escaped as it is put in. Each form carries a token of its session, which is checked here, once.
 
 mod account;
 mod app;
 mod controls;
+mod edits;
 mod governance;
 mod history;
 mod inbox;
@@ -12,6 +13,7 @@ mod layout;
 mod request;
 mod run;
 mod value;
+mod writes;
 
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
@@ -61,6 +63,7 @@ const fn open(method: Method, path: &'static str, handler: fn(&Call) -> HttpResu
 pub(crate) static ROUTES: &[Route] = &[
     open(Method::GET, "/healthz", health),
     open(Method::GET, "/style.css", layout::style),
+    open(Method::GET, "/script.js", layout::script),
     open(Method::GET, "/sign-in", account::sign_in_page),
     open(Method::POST, "/sign-in", account::sign_in),
     post("/sign-out", account::sign_out),
@@ -69,6 +72,7 @@ pub(crate) static ROUTES: &[Route] = &[
     get("/", inbox::page),
     get("/inbox/{run}", request::page),
     post("/inbox/{run}", request::answer),
+    get("/inbox/{run}/download", request::download),
     get("/apps", app::list),
     get("/apps/{app}", app::page),
     post("/apps/{app}", app::start),
@@ -80,6 +84,7 @@ pub(crate) static ROUTES: &[Route] = &[
     get("/runs/{run}", run::page),
     get("/runs/{run}/view", run::view),
     get("/runs/{run}/download", run::download),
+    get("/runs/{run}/writes", run::download_writes),
     get("/runs/{run}/flow", run::flow_page),
     get("/runs/{run}/picture", run::picture),
     post("/runs/{run}/cancel", run::cancel),
@@ -116,7 +121,8 @@ impl<'a> Visit<'a> {
         let Some((user_session, session)) = call.user_session(session, Kind::Session)?.zip(session) else {
             return Ok(None);
         };
-        let (token, fields) = (http::forgery_token(session), if is_change { call.form()? } else { call.query() });
+        let (token, fields) =
+            (http::forgery_token(session), if is_change { call.form()? } else { call.query() }.unmarked());
         // Comparing their hashes tells nothing by the time that it takes.
         if is_change && fields.get(TOKEN_FIELD).map(fingerprint) != Some(fingerprint(&token)) {
             return Err(forged());

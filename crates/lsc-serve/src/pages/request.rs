@@ -1,20 +1,25 @@
 //! One request, as the form that answers it.
 
-use logicscript::engine::PendingRequest;
-use lsc_report::FormField;
-use lsc_vm::{Answer, Data, Given, JsonText, PersonRequest, RequestKind};
+use logicscript::engine::{PendingRequest, RunRecord};
+use lsc_report::review::Node;
+use lsc_report::{Form, FormField};
+use lsc_vm::{Answer, Data, Given, RequestKind, hidden};
 use maud::{Markup, html};
 
+use super::edits::Boxes;
 use super::layout::{marks, name_of, notices};
-use super::value::{self, Shown};
+use super::value::{Shown, data, text};
 use super::{Visit, controls, see};
-use crate::http::{Fields, HttpResult};
+use crate::http::{self, Fields, HttpResult};
 use crate::refusal::Refusal;
-use crate::service::{Request, addressee};
+use crate::service::{File, Request, addressee};
+
+/// In a form whose reader has been asked about their reason, and knows that an approval drops it.
+const DROP_REASON: &str = "drop-reason";
 
 pub(super) fn page(visit: &Visit<'_>) -> HttpResult {
     let request = visit.user_session.request(&visit.call.run()?)?;
-    let defaults = controls::defaults(&data(&request.pending.request.form));
+    let defaults = controls::defaults(&data(request.pending.request.form.as_ref()));
     show(visit, &request, &defaults, None)
 }
 
@@ -24,7 +29,7 @@ pub(super) fn answer(visit: &Visit<'_>) -> HttpResult {
     if number != request.pending.id {
         return Err(Refusal::conflict("that request has been answered, and the run now asks another"));
     }
-    match read(&request.pending.request, form).and_then(|answer| user_session.answer(&id, number, answer)) {
+    match read(&request.pending, form).and_then(|answer| user_session.answer(&id, number, answer)) {
         Ok(_) if request.run.runner == user_session.person.name => Ok(see(&format!("/runs/{id}"))),
         Ok(_) => Ok(see("/?done=answered")),
         Err(refusal) if refusal.is_unfit() => show(visit, &request, form, Some(&refusal)),
@@ -32,7 +37,17 @@ pub(super) fn answer(visit: &Visit<'_>) -> HttpResult {
     }
 }
 
-fn read(request: &PersonRequest, form: &Fields) -> Result<Answer, Refusal> {
+pub(super) fn download(visit: &Visit<'_>) -> HttpResult {
+    let Request { run, pending: PendingRequest { id, request, .. } } =
+        visit.user_session.request(&visit.call.run()?)?;
+    if visit.fields.parsed("request")? != Some(id) {
+        return Err(Refusal::conflict("that request has been answered, and the run now asks another"));
+    }
+    let contents = Node::of(&data(request.value.as_ref()), &request.currencies).to_csv().map_err(Refusal::conflict)?;
+    Ok(http::download(File { form: Form::Csv, name: format!("request-{}-{id}.csv", run.id), contents }))
+}
+
+fn read(PendingRequest { id, request, .. }: &PendingRequest, form: &Fields) -> Result<Answer, Refusal> {
     let said_yes = || form.parsed::<bool>("yes")?.ok_or_else(|| Refusal::unfit("press one of the two buttons"));
     Ok(match request.kind {
         RequestKind::Confirm => Answer::Confirm(said_yes()?),
@@ -46,9 +61,17 @@ fn read(request: &PersonRequest, form: &Fields) -> Result<Answer, Refusal> {
                 Given::Typed(text) => (field.name.to_owned(), field.kind().read_typed(&text)),
                 Given::Data(data) => (field.name.to_owned(), data),
             };
-            Answer::Form(Data::record(FormField::all(&data(&request.form)).map(filled)))
+            Answer::Form(Data::record(FormField::all(&data(request.form.as_ref())).map(filled)))
         }
-        RequestKind::Approve if said_yes()? => Answer::Approve { edits: value::edits(&data(&request.value), form) },
+        RequestKind::Approve if said_yes()? => {
+            if form.text("reason").is_some() && form.get(DROP_REASON).is_none() {
+                return Err(Refusal::unfit(
+                    "nothing has been recorded yet: you wrote a reason to reject this, and then pressed Approve. Which do you mean?",
+                ));
+            }
+            let boxes = Boxes { request: *id, typed: form, refused: None };
+            Answer::Approve { edits: boxes.edits(&Node::of(&data(request.value.as_ref()), &request.currencies)) }
+        }
         RequestKind::Approve => {
             Answer::Reject { reason: Some(form.text("reason").ok_or_else(|| Refusal::unfit("say why you reject it"))?) }
         }
@@ -63,15 +86,19 @@ fn show(
     refusal: Option<&Refusal>,
 ) -> HttpResult {
     let PendingRequest { id, request, expires_at, .. } = asked;
-    let fields = html! { input type="hidden" name="request" value=(id); (controls_of(request, typed)) };
+    let fields = html! { input type="hidden" name="request" value=(id); (controls_of(run, asked, typed)) };
+    let has_marks = hidden::has_any(&request.prompt) || hidden::has_any(&fields.0);
     let body = html! {
-        p.quiet {
+        p.quiet data-perishable {
             b { (name_of(run)) } (marks(run)) " · started by " (run.runner) " · for " (addressee(run, &request.by))
             " · until " (visit.time(*expires_at))
             @if visit.user_session.own_run(&run.id).is_ok() { " · " a href={ "/runs/" (run.id) } { "See the run" } }
         }
         @if request.kind == RequestKind::Question { p.note { "An AI agent wrote this question, and will read your answer." } }
-        h1.text #question { (request.prompt.trim()) }
+        h1 #question { (text(request.prompt.trim())) }
+        @if has_marks {
+            p.note.warn { "This request holds hidden characters, which can make a text read other than it is. Each is shown as a mark such as " mark { (hidden::mark('\u{200b}')) } "." }
+        }
         (notices(&asked.notices))
         (visit.problem(refusal))
         (visit.form(&format!("/inbox/{}", run.id), fields))
@@ -79,14 +106,18 @@ fn show(
     visit.form_page(&format!("A request of {}", name_of(run)), "/", refusal, body)
 }
 
-fn controls_of(request: &PersonRequest, typed: &Fields) -> Markup {
+fn controls_of(run: &RunRecord, PendingRequest { id, request, .. }: &PendingRequest, typed: &Fields) -> Markup {
+    let (value, download) = (data(request.value.as_ref()), format!("/inbox/{}/download?request={id}", run.id));
+    let value = Node::of(&value, &request.currencies);
+    let boxes = Boxes { request: *id, typed, refused: None };
     let takes_edits = request.kind == RequestKind::Approve && !request.read_only;
-    let shown = Shown { currencies: &request.currencies, edits: takes_edits.then_some(typed) };
-    let submit = html! { div.actions { button.primary { "Send the answer" } } };
+    let submit = html! { div.decision { button.primary { "Send the answer" } } };
     html! {
-        @if request.value.is_some() { (shown.cards(&data(&request.value))) }
+        // Enter presses a form's first button, and so decides nothing here.
+        @if matches!(request.kind, RequestKind::Approve | RequestKind::Confirm) { button disabled hidden {} }
+        @if request.value.is_some() { (Shown { boxes: takes_edits.then_some(&boxes), download: Some(&download) }.block(&value)) }
         @match request.kind {
-            RequestKind::Confirm => div.actions { button.primary name="yes" value="true" { "Yes" } button name="yes" value="false" { "No" } },
+            RequestKind::Confirm => div.decision { button.primary name="yes" value="true" { "Yes" } button name="yes" value="false" { "No" } },
             RequestKind::Choose | RequestKind::ChooseMany => {
                 @let is_one = request.kind == RequestKind::Choose;
                 fieldset.card.options aria-labelledby="question" {
@@ -94,29 +125,32 @@ fn controls_of(request: &PersonRequest, typed: &Fields) -> Markup {
                         label {
                             input type=(if is_one { "radio" } else { "checkbox" }) name="option" value=(position) required[is_one]
                                 checked[typed.all("option").contains(&position.to_string())];
-                            span.text { (label) }
+                            (text(label))
                         }
                     }
                 }
                 (submit)
             }
-            RequestKind::Input => { div.card.column { (controls::all(&data(&request.form), typed, true)) } (submit) }
+            RequestKind::Input => { div.card.column { (controls::all(&data(request.form.as_ref()), typed, true)) } (submit) }
             RequestKind::Question => {
                 textarea name="text" rows="5" required aria-labelledby="question" { "\n" (typed.get("text").unwrap_or_default()) }
                 (submit)
             }
-            // Every text is a textarea, so Enter never approves.
-            RequestKind::Approve => {
-                div.actions { button.primary name="yes" value="true" { "Approve" } }
-                div.card.column {
-                    label.field { span { "Or reject it, and say why" } textarea name="reason" rows="2" { "\n" (typed.get("reason").unwrap_or_default()) } }
-                    button.danger name="yes" value="false" { "Reject" }
-                }
-            }
+            RequestKind::Approve => (approval_buttons(typed)),
         }
     }
 }
 
-pub(super) fn data(json: &Option<JsonText>) -> Data {
-    json.as_ref().map(|json| json.to_data().unwrap_or_else(|_| json.as_str().into())).unwrap_or_default()
+fn approval_buttons(typed: &Fields) -> Markup {
+    let reason = typed.text("reason");
+    html! {
+        div.decision {
+            @if reason.is_some() { input type="hidden" name=(DROP_REASON); }
+            button.primary name="yes" value="true" { @if reason.is_some() { "Approve, and drop the reason" } @else { "Approve" } }
+            div.rejection {
+                input name="reason" value=[reason] placeholder="Reason" aria-label="Reason to reject";
+                button.danger name="yes" value="false" { "Reject" }
+            }
+        }
+    }
 }

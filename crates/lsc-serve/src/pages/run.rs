@@ -8,11 +8,10 @@ use lsc_vm::{JsonText, OutputFormat, StepRecord, StepStatus, Write};
 use maud::{Markup, html};
 
 use super::layout::{badge, marks, name_of, notices, table};
-use super::request::data;
-use super::{Visit, see, value};
+use super::{Visit, see, writes};
 use crate::http::{self, HttpResult};
 use crate::refusal::Refusal;
-use crate::service::addressee;
+use crate::service::{File, addressee};
 
 const LONGEST_CELL: usize = 300;
 /// While a run moves, the page is loaded again and again, so it shows only the newest steps.
@@ -47,7 +46,7 @@ pub(super) fn page(visit: &Visit<'_>) -> HttpResult {
         @if !is_moving && !history.writes.is_empty() {
             section {
                 h2 { (lsc_report::writes_headline(&history.writes, report.dry_run).trim_end_matches('.')) }
-                ol.cards.grid { @for write in &history.writes { li.card { (write_card(write, report.dry_run)) } } }
+                (writes::tables(&history.writes, Some(&format!("{path}/writes")), |write| remarks(write, report.dry_run)))
             }
         }
         @if !is_moving && !history.log.is_empty() {
@@ -156,12 +155,16 @@ fn step_row(step: &StepRecord, is_moving: bool) -> [Markup; 6] {
     ]
 }
 
-fn write_card(write: &Write, dry_run: bool) -> Markup {
-    html! {
-        h3.count { (write.connector) "." (write.tool) " · line " (write.line) }
-        (value::read_only(&data(&Some(write.arguments.clone()))))
-        @for remark in lsc_report::write_remarks(write, dry_run) { p.wrong.text { (remark) } }
-    }
+fn remarks(write: &Write, dry_run: bool) -> Vec<String> {
+    lsc_report::write_remarks(write, dry_run).collect()
+}
+
+pub(super) fn download_writes(visit: &Visit<'_>) -> HttpResult {
+    let id = visit.call.run()?;
+    let report = visit.user_session.report(&id)?;
+    let contents =
+        writes::csv(&report.history.writes, |write| remarks(write, report.dry_run)).map_err(Refusal::conflict)?;
+    Ok(http::download(File { form: Form::Csv, name: format!("writes-{id}.csv"), contents }))
 }
 
 pub(super) fn view(visit: &Visit<'_>) -> HttpResult {

@@ -19,7 +19,7 @@ pub(crate) struct Arguments {
     /// The answer, such as '{"confirm": true}' [default at a terminal: ask for it]
     #[arg(long, value_name = "JSON", value_parser = answer)]
     answer: Option<Answer>,
-    /// The number of the request that is meant. The answer is refused if the run has moved on to another
+    /// The number of the request that is meant. It is needed once the run has had an answer
     #[arg(long, value_name = "NUMBER")]
     request: Option<u32>,
     #[command(flatten)]

@@ -1,0 +1,48 @@
+//! A run's writes, a table for each tool.
+
+use std::collections::BTreeMap;
+
+use lsc_report::review::Node;
+use lsc_vm::{Data, Write};
+use maud::{Markup, html};
+
+use super::value::{Shown, data};
+
+/// `remarks` says what became of a write, or would. `download` is the address of [`csv`] for the same writes.
+pub(super) fn tables(writes: &[Write], download: Option<&str>, remarks: impl Fn(&Write) -> Vec<String>) -> Markup {
+    let remark = |write: &&Write| html! { @for remark in remarks(write) { p.wrong.text { (remark) } } };
+    html! {
+        @for group in by_tool(writes) {
+            @let arguments: Vec<Data> = group.iter().map(|write| data(Some(&write.arguments))).collect();
+            @let nodes: Vec<Node<'_>> = arguments.iter().map(|it| Node::of(it, &BTreeMap::new())).collect();
+            h3 { code { (group[0].connector) "." (group[0].tool) } }
+            (Shown { boxes: None, download }.entries(&nodes.iter().collect::<Vec<_>>(), &group.iter().map(remark).collect::<Vec<_>>()))
+        }
+    }
+}
+
+/// A row for each write, in their order.
+pub(super) fn csv(
+    writes: &[Write],
+    remarks: impl Fn(&Write) -> Vec<String>,
+) -> Result<Vec<u8>, lsc_report::ExportError> {
+    let row = |write: &Write| {
+        let (tool, arguments) = (format!("{}.{}", write.connector, write.tool), data(Some(&write.arguments)));
+        let about = [("The tool", Data::Text(tool)), ("Was sent", Data::Bool(write.sent))];
+        let fields = about.into_iter().chain(arguments.fields().map(|(name, value)| (name, value.clone())));
+        Data::record(fields.chain([("The remarks", Data::Text(remarks(write).join(" ")))]))
+    };
+    Node::of(&Data::List(writes.iter().map(row).collect()), &BTreeMap::new()).to_csv()
+}
+
+/// In the order of each tool's first write.
+fn by_tool(writes: &[Write]) -> Vec<Vec<&Write>> {
+    let mut groups: Vec<Vec<&Write>> = Vec::new();
+    for write in writes {
+        match groups.iter_mut().find(|group| (&group[0].connector, &group[0].tool) == (&write.connector, &write.tool)) {
+            Some(group) => group.push(write),
+            None => groups.push(vec![write]),
+        }
+    }
+    groups
+}
