@@ -8,7 +8,7 @@ use lsc_syntax::ast::Name;
 use lsc_syntax::{Code, Diagnostic, Source, Span};
 
 use crate::guess::with_guess;
-use crate::limits;
+use crate::{code_named, codes, limits};
 
 const MARK: &str = "lsc:";
 
@@ -16,7 +16,7 @@ const MARK: &str = "lsc:";
 pub fn accepted_codes(source: &Source) -> HashSet<(u32, Code)> {
     let comments = if source.text().contains(MARK) { lsc_syntax::comments(source) } else { Vec::new() };
     let accepted_by = |comment: lsc_syntax::Comment| {
-        let codes = names(source, comment.span).into_iter().flatten().filter_map(|name| Code::from_name(name.text));
+        let codes = names(source, comment.span).into_iter().flatten().filter_map(|name| code_named(name.text));
         codes.map(move |code| (source.line_of(comment.about), code))
     };
     comments.into_iter().flat_map(accepted_by).collect()
@@ -75,7 +75,7 @@ fn names(source: &Source, comment: Span) -> Vec<Result<Name<'_>, Box<Diagnostic>
 }
 
 fn warning_code(name: Name<'_>, suggests: bool) -> Result<Code, Box<Diagnostic>> {
-    match Code::from_name(name.text) {
+    match code_named(name.text) {
         Some(code) if code.can_be_accepted() => Ok(code),
         Some(code) => {
             let help = format!("Remove this, and correct the line. `lsc explain {code}` shows how.");
@@ -84,7 +84,7 @@ fn warning_code(name: Name<'_>, suggests: bool) -> Result<Code, Box<Diagnostic>>
         None => {
             let warning =
                 Diagnostic::warning(Code::InvalidAllow, name.span, format!("No warning is called {}.", name.text));
-            let known = Code::ALL.iter().copied().filter(|code| suggests && code.can_be_accepted()).map(Code::name);
+            let known = codes().filter(|code| suggests && code.can_be_accepted()).map(Code::name);
             Err(Box::new(with_guess(warning, name, known, "`lsc explain` lists the codes.")))
         }
     }

@@ -23,6 +23,7 @@ pub use lsc_syntax::{Code, Diagnostic, DiagnosticRecord, Severity, Source, Span,
 
 pub use accepted::accepted_codes;
 pub use catalog::{Catalog, Gates};
+pub use lints::{code_named, codes};
 pub use program::Program;
 pub use resolve::type_names;
 pub use taint::Taintedness;

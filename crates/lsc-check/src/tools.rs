@@ -97,7 +97,7 @@ impl<'a> ToolChecker<'a> {
     fn query(&mut self, query: &'a Query) {
         let name = Name { span: query.span.first(query.connector.len()), text: &query.connector };
         if self.connector(name).is_some_and(|connector| !connector.takes_queries()) {
-            let message = format!("`query` reads QuickBooks and Salesforce, and {} is neither.", name.text);
+            let message = format!("{} is not a type of connector that `query` can read.", name.text);
             let help = format!("Call one of its tools instead: `rows = {}.tool(…)`.", name.text);
             self.diagnostics.push(Diagnostic::error(Code::InvalidQuery, query.span, message).with_help(help));
         }

@@ -155,7 +155,7 @@ fn damaged_scripts_get_an_answer() {
     ];
     let mut random = fastrand::Rng::with_seed(7);
     let scripts: Vec<&str> =
-        Code::ALL.iter().flat_map(|code| [code.explanation().wrong, code.explanation().right]).collect();
+        lsc_check::codes().flat_map(|code| [code.explanation().wrong, code.explanation().right]).collect();
     for _ in 0..5_000 {
         let mut script = scripts[random.usize(..scripts.len())].to_owned();
         for _ in 0..random.usize(1..4) {

@@ -2,7 +2,7 @@
 
 mod support;
 
-use lsc_check::{Gates, check};
+use lsc_check::{Gates, check, code_named, codes};
 use lsc_syntax::{Code, Diagnostic, Severity, Source};
 
 fn diagnose(code: Code, script: &str) -> Vec<Diagnostic> {
@@ -19,20 +19,20 @@ fn each_wrong_example_has_its_code_and_no_other() {
             && found.iter().all(|it| (it.code, it.severity) == (code, code.severity()) && it.help.is_some())
     };
     // The VM's tests run the examples of notices.
-    let checked = Code::ALL.iter().copied().filter(|code| code.severity() != Severity::Notice);
+    let checked = codes().filter(|code| code.severity() != Severity::Notice);
     assert_eq!(checked.filter(|&code| !is_shown(code)).collect::<Vec<_>>(), []);
 }
 
 #[test]
 fn each_right_example_is_clean() {
-    for &code in Code::ALL {
+    for code in codes() {
         assert_eq!(diagnose(code, code.explanation().right), [], "{code}");
     }
 }
 
 #[test]
 fn each_code_is_found_by_its_name() {
-    for &code in Code::ALL {
-        assert_eq!(Code::from_name(code.name()), Some(code));
+    for code in codes() {
+        assert_eq!(code_named(code.name()), Some(code));
     }
 }

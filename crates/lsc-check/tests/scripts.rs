@@ -6,7 +6,7 @@ mod support;
 use std::path::Path;
 
 use lsc_check::{Gates, check};
-use lsc_syntax::{Code, Diagnostic, Source};
+use lsc_syntax::{Diagnostic, Source};
 
 struct Expectation<'a> {
     line: u32,
@@ -58,7 +58,7 @@ fn mismatches(script: &str, options: &str) -> Vec<(u32, String)> {
     }
 
     let mut expected = expectations(script);
-    for diagnostic in checked.diagnostics.iter().filter(|it| shows_unused || it.code != Code::UnusedName) {
+    for diagnostic in checked.diagnostics.iter().filter(|it| shows_unused || it.code.name() != "unused-name") {
         let (line, severity) = (source.line_of(diagnostic.span), diagnostic.severity.to_string());
         let text = format!("{} {}", diagnostic.message, diagnostic.help.as_deref().unwrap_or_default());
         let is_this = |it: &Expectation<'_>| {

@@ -216,7 +216,7 @@ fn a_fix_keeps_links_and_permissions() {
 fn codes_are_listed_and_explained() {
     let project = Project::with(&[("lsc.toml", "not a config")]);
     let list = project.lsc("explain").out;
-    assert!(lsc_syntax::Code::ALL.iter().all(|code| list.contains(&format!("  {code}\n"))));
+    assert!(lsc_check::codes().all(|code| list.contains(&format!("  {code}\n"))));
     insta::assert_snapshot!(project.lsc("explain missing-f").out);
     for (typed, help) in [("while-lop", "`while-loop`?"), ("while", "`while-loop`?"), ("E501", "lists the codes")] {
         let outcome = project.lsc(&format!("explain {typed}"));

@@ -12,7 +12,7 @@ mod python;
 mod record;
 mod source;
 
-pub use code::{Code, Explanation};
+pub use code::{Code, Explanation, Lint};
 pub use diagnostic::{Applicability, Diagnostic, Fix, Label, Severity};
 pub use excerpt::{Colour, Excerpt, printable};
 pub use python::{Comment, Highlight, Parsed, TokenKind, comments, first_token, highlights, instead_of_library, parse};

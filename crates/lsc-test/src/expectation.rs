@@ -84,14 +84,14 @@ impl Expected {
             matches!((write.get("tool"), write.get("arguments")), (Some(Data::Text(_)), Some(Data::Dict(_))))
                 && write.fields().count() == 2
         };
-        let is_notice = |code: &Data| code.as_text().and_then(Code::from_name).is_some_and(Code::can_be_notice);
+        let notices = || Code::TABLE.iter().filter(|code| code.can_be_notice());
+        let is_notice = |name: &Data| notices().any(|code| name.as_text() == Some(code.name()));
         match (part, &data) {
             (Part::Writes, Data::Number(_)) | (Part::Result, _) | (Part::Failure | Part::Question, Data::Text(_)) => {}
             (Part::Writes, Data::List(writes)) if writes.iter().all(is_write) => {}
             (Part::Notices, Data::List(codes)) if codes.iter().all(is_notice) => {}
             (Part::Notices, _) => {
-                let codes = Code::ALL.iter().filter(|code| code.can_be_notice());
-                return Err(format!("notices is a list of codes, from among {}", listed(codes)));
+                return Err(format!("notices is a list of codes, from among {}", listed(notices())));
             }
             (Part::Writes, _) => {
                 return Err("writes is a count, or a list of { tool = \"Connector.tool\", arguments = { … } }".into());

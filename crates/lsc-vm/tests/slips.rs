@@ -39,7 +39,7 @@ fn the_wrong_example_of_a_notice_raises_it_and_the_right_one_does_not() {
         assert!(matches!(halt, Halt::Ended(Outcome::Done(_))), "{halt:?}\n{script}");
         journal.into_iter().filter_map(|it| if let Entry::Notice(it) = it { Some(it.code) } else { None }).collect()
     };
-    for &code in Code::ALL.iter().filter(|code| code.severity() == Severity::Notice) {
+    for &code in Code::TABLE.iter().filter(|code| code.severity() == Severity::Notice) {
         let (wrong, right): (Vec<_>, Vec<_>) = (raised(code.explanation().wrong), raised(code.explanation().right));
         assert_eq!((wrong, right), (vec![code], vec![]));
     }

@@ -6,7 +6,7 @@ use lsc_syntax::Diagnostic;
 
 use super::rules::missing_f::Placeholders;
 use super::rules::unused::Uses;
-use super::rules::{self, no_result};
+use super::rules::{Check, Rule, checks, no_result};
 use crate::catalog::Catalog;
 use crate::children::Child;
 use crate::program::{Expr, ExprKind, Function, LocalId, Program, Stmt, StmtKind, Target, TemplatePart};
@@ -48,23 +48,23 @@ pub(super) fn check(program: &Program, catalog: &Catalog, warnings: &mut Vec<Dia
 }
 
 impl<'p> Visitor<'p, '_> {
-    fn apply<Node: ?Sized>(&mut self, rules: &[rules::Rule<Node>], node: &Node) {
-        self.warnings.extend(rules.iter().filter_map(|rule| rule(&self.context, node)));
+    fn apply<Node: ?Sized>(&mut self, pick: impl Fn(&Rule) -> Option<Check<Node>>, node: &Node) {
+        self.warnings.extend(checks(pick).filter_map(|check| check(&self.context, node)));
     }
 
     fn function(&mut self, function: &'p Function) {
         self.uses.enter(function);
         self.context.assigned = (0..function.parameter_count).map(LocalId).collect();
-        rules::FUNCTIONS.iter().for_each(|rule| rule(&self.context, function, self.warnings));
+        checks(|rule| rule.function).for_each(|check| check(&self.context, function, self.warnings));
         self.block(&function.body);
         self.placeholders.resolve(function, &mut self.uses);
         self.uses.leave(function);
     }
 
     fn block(&mut self, body: &'p [Stmt]) {
-        self.apply(rules::BLOCKS, body);
+        self.apply(|rule| rule.block, body);
         for (position, statement) in body.iter().enumerate() {
-            self.apply(rules::STATEMENTS, &body[position..]);
+            self.apply(|rule| rule.statement, &body[position..]);
             self.context.is_discarded = matches!(statement.kind, StmtKind::Expr(_));
             self.statement(statement);
             self.context.assigned.extend(statement.assigns());
@@ -120,7 +120,7 @@ impl<'p> Visitor<'p, '_> {
 
     fn condition(&mut self, condition: &Expr) {
         self.uses.condition(condition);
-        self.apply(rules::CONDITIONS, condition);
+        self.apply(|rule| rule.condition, condition);
     }
 
     fn step(&mut self, step: &'p Step) {
@@ -160,7 +160,7 @@ impl<'p> Visitor<'p, '_> {
     }
 
     fn note(&mut self, expr: &'p Expr) {
-        self.apply(rules::EXPRESSIONS, expr);
+        self.apply(|rule| rule.expression, expr);
         match &expr.kind {
             ExprKind::Conditional { condition, .. } => self.condition(condition),
             ExprKind::Comprehension(comprehension) => {

@@ -1,5 +1,6 @@
 //! `lsc explain`.
 
+use lsc_check::{code_named, codes};
 use lsc_stdlib::closest;
 use lsc_syntax::{Code, Explanation, Severity};
 
@@ -26,8 +27,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<Exit, UsageError> {
 }
 
 fn find(name: &str) -> Result<Code, UsageError> {
-    Code::from_name(name).ok_or_else(|| {
-        let names = || Code::ALL.iter().map(|code| code.name());
+    code_named(name).ok_or_else(|| {
+        let names = || codes().map(|code| code.name());
         let shares_part = |known: &&str| name.len() > 2 && (known.contains(name) || name.contains(known));
         let help = match closest(name, names()).or_else(|| names().find(shares_part)) {
             Some(guess) => format!("Did you mean `{guess}`?"),
@@ -53,8 +54,7 @@ fn explanation(code: Code) -> String {
 
 fn list() -> String {
     let section = |title: &str, severity| {
-        let mut names: Vec<_> =
-            Code::ALL.iter().filter(|code| code.severity() == severity).map(|it| it.name()).collect();
+        let mut names: Vec<_> = codes().filter(|code| code.severity() == severity).map(|it| it.name()).collect();
         names.sort_unstable();
         format!("{BOLD}{title}{BOLD:#}\n  {}\n\n", names.join("\n  "))
     };

@@ -1,6 +1,6 @@
 //! The checker's errors and warnings, and the fixes for them.
 
-use lsc_syntax::{Applicability, Code, Diagnostic, Fix, Label, Severity, Span};
+use lsc_syntax::{Applicability, Diagnostic, Fix, Label, Severity, Span};
 use lsp_types::{self as lsp, CodeActionKind, DiagnosticSeverity};
 
 use crate::analysis::Tokens;
@@ -28,7 +28,7 @@ fn converted(document: &Document, diagnostic: &Diagnostic) -> lsp::Diagnostic {
         location: lsp::Location::new(document.uri.clone(), document.range(label.span)),
         message: label.message.clone(),
     };
-    let is_needless = matches!(diagnostic.code, Code::UnusedName | Code::UnreachableCode);
+    let is_needless = matches!(diagnostic.code.name(), "unused-name" | "unreachable-code");
     lsp::Diagnostic {
         range: document.range(diagnostic.span),
         severity: Some(match diagnostic.severity {

@@ -19,25 +19,38 @@ impl Explanation {
     }
 }
 
+/// A warning that a rule of the checker declares in its own file, with the parts of its [`Explanation`].
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Lint {
+    pub name: &'static str,
+    pub text: &'static str,
+    pub wrong: &'static str,
+    pub right: &'static str,
+}
+
 macro_rules! codes {
     ($($code:ident = $name:literal $(as $severity:ident)?, $text:literal, wrong: $wrong:literal, right: $right:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Code {
             $(#[doc = $text] $code,)*
+            Lint(&'static super::Lint),
         }
 
         impl Code {
-            pub const ALL: &[Code] = &[$(Self::$code,)*];
+            /// Every code but the lints. `lsc_check::codes` has them all.
+            pub const TABLE: &[Code] = &[$(Self::$code,)*];
 
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$code => $name,)*
+                    Self::Lint(lint) => lint.name,
                 }
             }
 
             pub fn severity(self) -> crate::Severity {
                 match self {
                     $($(Self::$code => crate::Severity::$severity,)?)*
+                    Self::Lint(_) => crate::Severity::Warning,
                     _ => crate::Severity::Error,
                 }
             }
@@ -45,6 +58,7 @@ macro_rules! codes {
             pub fn explanation(self) -> super::Explanation {
                 let (text, wrong, right) = match self {
                     $(Self::$code => ($text, $wrong, $right),)*
+                    Self::Lint(lint) => (lint.text, lint.wrong, lint.right),
                 };
                 super::Explanation { text, wrong: wrong.trim_start(), right: right.trim_start() }
             }
@@ -57,10 +71,6 @@ mod table;
 pub use table::Code;
 
 impl Code {
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|code| code.name() == name)
-    }
-
     /// Whether `# lsc: allow(…)` may name it.
     pub fn can_be_accepted(self) -> bool {
         self.severity() != crate::Severity::Error && self != Self::InvalidAllow
@@ -80,10 +90,12 @@ impl Serialize for Code {
     }
 }
 
+/// Only notices are stored, and no lint is a notice.
 impl<'de> Deserialize<'de> for Code {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let name = String::deserialize(deserializer)?;
-        Self::from_name(&name).ok_or_else(|| de::Error::custom(format!("no diagnostic is called {name}")))
+        let code = Self::TABLE.iter().copied().find(|code| code.name() == name);
+        code.ok_or_else(|| de::Error::custom(format!("no diagnostic is called {name}")))
     }
 }
 

@@ -1,4 +1,5 @@
-//! The table of every kind of diagnostic: its stable name, why it exists, a script that has it and one that does not.
+//! The table of errors, warnings and notices: each one's stable name, why it exists, a script that has it and one that
+//! does not. The notices come last. A warning that only a lint gives is declared in that lint's file instead.
 //!
 //! A test of the checker runs both scripts of each entry.
 
@@ -883,77 +884,6 @@ right: "
 def run():
     return [0 for i in range(12)]";
 
-UnselectedField = "unselected-field" as Warning,
-    "A query's rows have only the fields in its `select=`, and any other field reads as `None`. Without `select=`, \
-     Salesforce gives only `Id`.",
-wrong: r#"
-def run():
-    bills = query(QBO.Bill, select=["Id", "Balance"])
-    return [bill.Id for bill in bills if bill.DueDate]"#,
-right: r#"
-def run():
-    bills = query(QBO.Bill, select=["Id", "DueDate"])
-    return [bill.Id for bill in bills if bill.DueDate]"#;
-
-UnknownField = "unknown-field" as Warning,
-    "A record of a Shape, like `params`, has only the fields of its class, and any other field reads as `None`. \
-     So does a misspelt key of a dict that the script builds.",
-wrong: "
-class Params(Parameters):
-    grace_days: int = 5
-def run(params: Params):
-    return params.grace_day",
-right: "
-class Params(Parameters):
-    grace_days: int = 5
-def run(params: Params):
-    return params.grace_days";
-
-UnknownColumn = "unknown-column" as Warning,
-    "The settings of a sheet name its columns exactly. Any other name stops the run, after all its work is done.",
-wrong: r#"
-def run(bills):
-    rows = [{"Payee": bill.name, "Owed": bill.net} for bill in bills]
-    return workbook(sheet("Bills", rows, totals={"owed": "sum"}))"#,
-right: r#"
-def run(bills):
-    rows = [{"Payee": bill.name, "Owed": bill.net} for bill in bills]
-    return workbook(sheet("Bills", rows, totals={"Owed": "sum"}))"#;
-
-NotInEnum = "not-in-enum" as Warning,
-    "An Enum's value is always one of its members, so comparing it with other text always gives the same answer.",
-wrong: r#"
-class Params(Parameters):
-    basis: Enum["cash", "accrual"] = "cash"
-def run(params: Params):
-    return params.basis == "acrual""#,
-right: r#"
-class Params(Parameters):
-    basis: Enum["cash", "accrual"] = "cash"
-def run(params: Params):
-    return params.basis == "accrual""#;
-
-MissingF = "missing-f" as Warning,
-    "Only a string with `f` before it puts values in the place of its braces.",
-wrong: r#"
-def run(payee):
-    return "Paid to {payee}""#,
-right: r#"
-def run(payee):
-    return f"Paid to {payee}""#;
-
-BuiltQuery = "built-query" as Warning,
-    "A value that is written into a query's text can change the query: a name such as O'Neil breaks it, and other \
-     text can widen it. `query` quotes each value.",
-wrong: r#"
-def run(name: str):
-    found = Salesforce.sf_soql_query(soql=f"SELECT Id FROM Account WHERE Name = '{name}'")
-    return found"#,
-right: r#"
-def run(name: str):
-    found = query(Salesforce.Account, where=[Salesforce.Account.Name == name])
-    return found"#;
-
 UnanchoredPattern = "unanchored-pattern" as Warning,
     "A pattern matches anywhere in a text, so without `^` and `$` a `validate_pattern` clears whatever comes before \
      and after the match. A run that clears such a text raises this as a notice too.",
@@ -965,28 +895,6 @@ right: r#"
 def run(text):
     order = validate_pattern(text, r"^PO-\d+$")
     return order"#;
-
-CatchAllPattern = "catch-all-pattern" as Warning,
-    "A pattern that accepts any characters checks at most a length, so `validate_pattern` clears whatever the AI \
-     wrote. Each use is logged and audited, as a `trust` is.",
-wrong: r#"
-def run(text):
-    order = validate_pattern(text, r"^.{1,20}$")
-    return order"#,
-right: r#"
-def run(text):
-    order = validate_pattern(text, r"^[A-Z0-9-]{1,20}$")
-    return order"#;
-
-GroupReference = "group-reference" as Warning,
-    "The replacement of `re_sub` is plain text, so `\\1` stays as it is written. Take each part with `re_search`.",
-wrong: r#"
-def run(code: str):
-    return re_sub(r"^(\d+)-EU$", r"EU-\1", code)"#,
-right: r#"
-def run(code: str):
-    number = re_search(r"^(\d+)-EU$", code)
-    return f"EU-{number}" if number else code"#;
 
 NeverEqual = "never-equal" as Warning,
     "Values of different kinds are never equal: the text `\"7\"` is not the number 7, and `True` is not `\"yes\"`. \
@@ -1012,42 +920,6 @@ def run(payee: str):
     payees.append(payee)
     return payees";
 
-ConstantCondition = "constant-condition" as Warning,
-    "This test comes out the same whatever the data, so it does not test what it seems to.",
-wrong: r#"
-def run(stage: str):
-    return "closed" if stage == "won" or "lost" else "open""#,
-right: r#"
-def run(stage: str):
-    return "closed" if stage in ("won", "lost") else "open""#;
-
-NoResult = "no-result" as Warning,
-    "`sort`, `append` and `extend` change a list and give `None`, and so does a helper with no `return` of a value.",
-wrong: "
-def run(fees: list[float]):
-    fees = fees.sort()
-    return fees",
-right: "
-def run(fees: list[float]):
-    fees = sorted(fees)
-    return fees";
-
-LoopMistake = "loop-mistake" as Warning,
-    "This loop does not treat each of its items: it leaves on the first, keeps only the last, reads the item of \
-     another loop, asks the AI the same thing for each, or adds one and the same record again and again.",
-wrong: "
-def run(fees: list[float]):
-    total = 0
-    for fee in fees:
-        total = fee
-    return total",
-right: "
-def run(fees: list[float]):
-    total = 0
-    for fee in fees:
-        total += fee
-    return total";
-
 RepeatedKey = "repeated-key" as Warning,
     "A dict has one value for each key, so the first of two equal keys is lost.",
 wrong: r#"
@@ -1066,106 +938,6 @@ def run(payee: str):
 right: r#"
 def run(payee: str):
     return payee in ["Alder", "Birch", "Cedar"]"#;
-
-MissingBrackets = "missing-brackets" as Warning,
-    "`or` binds more loosely than arithmetic and comparison, so a default needs brackets around it.",
-wrong: "
-def run(bill):
-    return bill.Total or 0 - bill.Paid",
-right: "
-def run(bill):
-    return (bill.Total or 0) - bill.Paid";
-
-IgnoredAnswer = "ignored-answer" as Warning,
-    "The write comes out the same whatever the person answers: a No only logs a line, the loop goes through all \
-     the options and not the chosen ones, or a part of it comes from the original and not the approved copy.",
-wrong: r#"
-def run():
-    go = request_confirm("Post the fee?")
-    if not go:
-        log("Not posted")
-    QBO.create_journal_entry(debit_account="6100", credit_account="2100", amount=5)"#,
-right: r#"
-def run():
-    go = request_confirm("Post the fee?")
-    if not go:
-        return "Not posted"
-    QBO.create_journal_entry(debit_account="6100", credit_account="2100", amount=5)"#;
-
-DateForm = "date-form" as Warning,
-    "Dates are text, and are in the order of their days only when both are written `YYYY-MM-DD`.",
-wrong: r#"
-def run(due: Date):
-    return due < "31/03/2027""#,
-right: r#"
-def run(due: Date):
-    return due < "2027-03-31""#;
-
-UnsetAfterExcept = "unset-after-except" as Warning,
-    "A step that fails gives its name no value, not even the answer from an earlier pass of the loop. So reading the \
-     name after an `except` that neither leaves nor assigns it stops the run.",
-wrong: r#"
-def run(ids: list[str]):
-    for id in ids:
-        try:
-            found = QBO.get_invoice(id=id)
-        except ConnectorError:
-            log(f"No invoice {id}")
-        log(found.Invoice.DocNumber)"#,
-right: r#"
-def run(ids: list[str]):
-    for id in ids:
-        try:
-            found = QBO.get_invoice(id=id)
-        except ConnectorError:
-            log(f"No invoice {id}")
-            continue
-        log(found.Invoice.DocNumber)"#;
-
-TextAndNumber = "text-and-number" as Warning,
-    "No operator converts between text and numbers, so mixing them stops the run. A date is text too.",
-wrong: r#"
-def run(bills):
-    return "Bills: " + len(bills)"#,
-right: r#"
-def run(bills):
-    return f"Bills: {len(bills)}""#;
-
-UnusedName = "unused-name" as Warning,
-    "A variable, input, constant, helper or Shape that nothing uses is either left over, or a sign that another line \
-     uses the wrong name. A name that begins with `_` may stay unused.",
-wrong: "
-def run(net: float):
-    gross = net * 1.2
-    return net",
-right: "
-def run(net: float):
-    gross = net * 1.2
-    return gross";
-
-UnusedValue = "unused-value" as Warning,
-    "A value on a line of its own is computed and then dropped. Only `append`, `extend`, `sort` and `setdefault` \
-     change what they are called on.",
-wrong: "
-def run(payee: str):
-    payee.strip()
-    return payee",
-right: "
-def run(payee: str):
-    payee = payee.strip()
-    return payee";
-
-UnreachableCode = "unreachable-code" as Warning,
-    "Nothing runs after a `return`, `break` or `continue` in the same block, or after an `if` whose branches all leave. \
-     Nor does an `elif` whose cases an earlier test has taken.",
-wrong: r#"
-def run(bills):
-    return bills
-    log("Done")"#,
-right: r#"
-def run(bills):
-    log("Done")
-    return bills"#;
 
 InvalidAllow = "invalid-allow" as Warning,
     "`# lsc: allow(code)` accepts a warning on its own line, or on the next line of code when it stands alone. One \

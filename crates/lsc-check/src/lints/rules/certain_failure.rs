@@ -3,8 +3,17 @@
 use lsc_stdlib::{BinaryOp, Builtin, CompareOp, Data, Passing, Type};
 use lsc_syntax::{Code, Diagnostic, Span};
 
+use super::{Operand, Rule};
 use crate::lints::values::{Analysis, Unit, Value};
 use crate::program::{Argument, ExprKind};
+
+pub(super) const RULE: Rule = Rule {
+    iterated_value: Some(check_walk),
+    arithmetic: Some(check_arithmetic),
+    comparison: Some(check_comparison),
+    builtin_call: Some(check_call),
+    ..Rule::NONE
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sort {
@@ -49,7 +58,7 @@ fn warn(analysis: &mut Analysis<'_>, span: Span, cause: &str, help: &str) {
 }
 
 /// True when it has warned.
-pub(in crate::lints) fn check_arithmetic<'p>(
+fn check_arithmetic<'p>(
     analysis: &mut Analysis<'p>,
     span: Span,
     left: Value<'p>,
@@ -83,12 +92,12 @@ pub(in crate::lints) fn check_arithmetic<'p>(
     true
 }
 
-pub(in crate::lints) fn check_comparison<'p>(
+fn check_comparison<'p>(
     analysis: &mut Analysis<'p>,
     span: Span,
-    left: Value<'p>,
+    (_, left): Operand<'p>,
     op: CompareOp,
-    right: Value<'p>,
+    (_, right): Operand<'p>,
 ) {
     use CompareOp::{Equal, In, Is, IsNot, NotEqual, NotIn};
     let sorts = [left, right].map(|value| Sort::of(analysis, value));
@@ -140,13 +149,13 @@ pub(in crate::lints) fn check_field<'p>(analysis: &mut Analysis<'p>, span: Span,
     warn(analysis, span, &format!("This is {}, which has no field {name}", sort.noun()), &help);
 }
 
-pub(in crate::lints) fn check_walk<'p>(analysis: &mut Analysis<'p>, span: Span, items: Value<'p>) {
+fn check_walk<'p>(analysis: &mut Analysis<'p>, span: Span, items: Value<'p>) {
     if let Some(sort @ (Sort::Bool | Sort::Number | Sort::Money)) = Sort::of(analysis, items) {
         warn(analysis, span, &format!("A loop cannot go through {}", sort.noun()), "To count, write `range(n)`.");
     }
 }
 
-pub(in crate::lints) fn check_call<'p>(
+fn check_call<'p>(
     analysis: &mut Analysis<'p>,
     span: Span,
     builtin: &'static Builtin,

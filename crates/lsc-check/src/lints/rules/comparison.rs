@@ -3,17 +3,25 @@
 
 use lsc_stdlib::CompareOp;
 use lsc_stdlib::wording::quoted;
-use lsc_syntax::{Code, Diagnostic, Span};
+use lsc_syntax::{Code, Diagnostic, Lint, Span};
 
+use super::{Operand, Rule};
 use crate::lints::values::{Analysis, Value};
 
-pub(in crate::lints) fn check<'p>(
-    analysis: &mut Analysis<'p>,
-    span: Span,
-    left: Value<'p>,
-    op: CompareOp,
-    right: Value<'p>,
-) {
+pub(super) const RULE: Rule = Rule { codes: &[DATE_FORM], comparison: Some(check), ..Rule::NONE };
+
+const DATE_FORM: Code = Code::Lint(&Lint {
+    name: "date-form",
+    text: "Dates are text, and are in the order of their days only when both are written `YYYY-MM-DD`.",
+    wrong: r#"
+def run(due: Date):
+    return due < "31/03/2027""#,
+    right: r#"
+def run(due: Date):
+    return due < "2027-03-31""#,
+});
+
+fn check<'p>(analysis: &mut Analysis<'p>, span: Span, (_, left): Operand<'p>, op: CompareOp, (_, right): Operand<'p>) {
     match op {
         CompareOp::Equal | CompareOp::NotEqual => check_kinds(analysis, span, left, right),
         CompareOp::In | CompareOp::NotIn if analysis.heap.is_sequence(right) => {
@@ -25,7 +33,7 @@ pub(in crate::lints) fn check<'p>(
             for text in [left, right].into_iter().filter_map(Value::exact_text).filter(|text| is_other_date(text)) {
                 let message = format!("{} is compared as text, which is not the order of days.", quoted(text));
                 let help = "Write the date as `YYYY-MM-DD`, with two digits for the month and for the day.";
-                analysis.warn(|_| Diagnostic::warning(Code::DateForm, span, message).with_help(help));
+                analysis.warn(|_| Diagnostic::warning(DATE_FORM, span, message).with_help(help));
             }
         }
     }

@@ -2,18 +2,38 @@
 
 use lsc_stdlib::wording::quoted;
 use lsc_stdlib::{CompareOp, Data};
-use lsc_syntax::{Code, Diagnostic, Span};
+use lsc_syntax::{Code, Diagnostic, Lint, Span};
 
+use super::{Context, Rule};
 use crate::children::Child;
 use crate::lints::values::{Analysis, Text, Value};
-use crate::program::{Expr, ExprKind, Program};
+use crate::program::{Expr, ExprKind};
+
+pub(super) const RULE: Rule = Rule {
+    codes: &[CONSTANT_CONDITION],
+    condition: Some(|_, condition| check_condition(condition)),
+    expression: Some(check),
+    tested_value: Some(check_value),
+    ..Rule::NONE
+};
+
+pub(super) const CONSTANT_CONDITION: Code = Code::Lint(&Lint {
+    name: "constant-condition",
+    text: "This test comes out the same whatever the data, so it does not test what it seems to.",
+    wrong: r#"
+def run(stage: str):
+    return "closed" if stage == "won" or "lost" else "open""#,
+    right: r#"
+def run(stage: str):
+    return "closed" if stage in ("won", "lost") else "open""#,
+});
 
 fn warning(span: Span, message: &str, help: &str) -> Option<Diagnostic> {
-    Some(Diagnostic::warning(Code::ConstantCondition, span, message).with_help(help))
+    Some(Diagnostic::warning(CONSTANT_CONDITION, span, message).with_help(help))
 }
 
 /// For an expression that decides an `if`, an `assert` or a filter.
-pub(in crate::lints) fn check_condition(condition: &Expr) -> Option<Diagnostic> {
+fn check_condition(condition: &Expr) -> Option<Diagnostic> {
     match &condition.kind {
         ExprKind::Tuple(items) if !items.is_empty() => warning(
             condition.span,
@@ -32,7 +52,7 @@ pub(in crate::lints) fn check_condition(condition: &Expr) -> Option<Diagnostic> 
 }
 
 /// For any expression.
-pub(in crate::lints) fn check(program: &Program, expr: &Expr) -> Option<Diagnostic> {
+fn check(&Context { program, .. }: &Context<'_>, expr: &Expr) -> Option<Diagnostic> {
     match &expr.kind {
         ExprKind::Or(operands) => {
             let is_choice = |test: &Expr| match &test.kind {
@@ -90,13 +110,13 @@ fn check_case(changed: &Expr, written: &Expr) -> Option<Diagnostic> {
 }
 
 /// For the value of a condition.
-pub(in crate::lints) fn check_value<'p>(analysis: &mut Analysis<'p>, span: Span, value: Value<'p>) {
+fn check_value<'p>(analysis: &mut Analysis<'p>, span: Span, value: Value<'p>) {
     let Value::Text(Text::OneOf(members)) = value else { return };
     let means_no = |member: &&String| ["no", "false"].iter().any(|word| member.eq_ignore_ascii_case(word));
     if let Some(no) = members.0.iter().find(means_no).map(|no| quoted(no)) {
         let (message, help) =
             (format!("Any text but the empty one is true, {no} too."), format!("Add `!= {no}` to it."));
-        analysis.warn(|_| Diagnostic::warning(Code::ConstantCondition, span, message).with_help(help));
+        analysis.warn(|_| Diagnostic::warning(CONSTANT_CONDITION, span, message).with_help(help));
     }
 }
 

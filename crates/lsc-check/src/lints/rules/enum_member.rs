@@ -2,14 +2,31 @@
 
 use lsc_stdlib::CompareOp;
 use lsc_stdlib::wording::{listed, quoted};
-use lsc_syntax::{Code, Diagnostic, Span};
+use lsc_syntax::{Code, Diagnostic, Lint, Span};
 
+use super::{Operand, Rule};
 use crate::lints::values::{Analysis, Members, Text, Value};
-use crate::program::{Expr, ExprKind};
+use crate::program::ExprKind;
 
-type Operand<'p> = (&'p Expr, Value<'p>);
+pub(super) const RULE: Rule = Rule { codes: &[NOT_IN_ENUM], comparison: Some(check), ..Rule::NONE };
 
-pub(in crate::lints) fn check<'p>(analysis: &mut Analysis<'p>, left: Operand<'p>, op: CompareOp, right: Operand<'p>) {
+const NOT_IN_ENUM: Code = Code::Lint(&Lint {
+    name: "not-in-enum",
+    text: "An Enum's value is always one of its members, so comparing it with other text always gives the same \
+           answer.",
+    wrong: r#"
+class Params(Parameters):
+    basis: Enum["cash", "accrual"] = "cash"
+def run(params: Params):
+    return params.basis == "acrual""#,
+    right: r#"
+class Params(Parameters):
+    basis: Enum["cash", "accrual"] = "cash"
+def run(params: Params):
+    return params.basis == "accrual""#,
+});
+
+fn check<'p>(analysis: &mut Analysis<'p>, _: Span, left: Operand<'p>, op: CompareOp, right: Operand<'p>) {
     match (op, left.1) {
         (CompareOp::Equal | CompareOp::NotEqual, _) => {
             compare(analysis, left.1, right.1, right.0.span);
@@ -45,7 +62,7 @@ fn check_member<'p>(analysis: &mut Analysis<'p>, members: Members<'p>, text: &st
     analysis.warn(|analysis| {
         let all = listed(members.0.iter().map(|member| quoted(member)));
         let message = format!("This value is never {}. Its Enum has: {all}.", quoted(text));
-        let warning = Diagnostic::warning(Code::NotInEnum, analysis.place_of(text, place), message);
+        let warning = Diagnostic::warning(NOT_IN_ENUM, analysis.place_of(text, place), message);
         match analysis.guess(text, members.0.iter().map(String::as_str)) {
             Some(guess) => analysis.suggesting(warning, text, guess),
             None => warning.with_help("Compare it with one of those, or add this one to the Enum."),

@@ -1,18 +1,39 @@
 //! A write that comes out the same whatever a person has answered.
 
-use lsc_syntax::{Code, Diagnostic};
+use lsc_syntax::{Code, Diagnostic, Lint};
 
+use super::{Context, Rule};
 use crate::answers;
-use crate::catalog::Catalog;
 use crate::children::statements_in;
-use crate::program::{Expr, ExprKind, LocalId, Program, Stmt, StmtKind, UnaryOp};
+use crate::program::{Expr, ExprKind, LocalId, Stmt, StmtKind, UnaryOp};
 use crate::step::{RequestKind, StepKind};
+
+pub(super) const RULE: Rule = Rule { codes: &[IGNORED_ANSWER], statement: Some(check), ..Rule::NONE };
+
+const IGNORED_ANSWER: Code = Code::Lint(&Lint {
+    name: "ignored-answer",
+    text: "The write comes out the same whatever the person answers: a No only logs a line, the loop goes through \
+           all the options and not the chosen ones, or a part of it comes from the original and not the approved \
+           copy.",
+    wrong: r#"
+def run():
+    go = request_confirm("Post the fee?")
+    if not go:
+        log("Not posted")
+    QBO.create_journal_entry(debit_account="6100", credit_account="2100", amount=5)"#,
+    right: r#"
+def run():
+    go = request_confirm("Post the fee?")
+    if not go:
+        return "Not posted"
+    QBO.create_journal_entry(debit_account="6100", credit_account="2100", amount=5)"#,
+});
 
 /// How many statements past a request are looked at.
 const SEARCHED_STATEMENTS: usize = 200;
 
 /// `statements` are the rest of a block, from a step on.
-pub(in crate::lints) fn check(program: &Program, catalog: &Catalog, statements: &[Stmt]) -> Option<Diagnostic> {
+fn check(&Context { program, catalog, .. }: &Context<'_>, statements: &[Stmt]) -> Option<Diagnostic> {
     let [Stmt { kind: StmtKind::Step { id, target: Some(answer), .. }, .. }, after @ ..] = statements else {
         return None;
     };
@@ -33,8 +54,7 @@ pub(in crate::lints) fn check(program: &Program, catalog: &Catalog, statements: 
         let (_, read) = arguments.find(|(local, _)| *local == original)?;
         let [original, copy] = [original, *answer].map(|local| &program.run.locals[local.0].name);
         let message = format!("This writes {original} as it was before the approval, without the approver's edits.");
-        let warning =
-            Diagnostic::warning(Code::IgnoredAnswer, read, message).with_help(format!("Write `{copy}` here."));
+        let warning = Diagnostic::warning(IGNORED_ANSWER, read, message).with_help(format!("Write `{copy}` here."));
         // Where the copy is never written, the approval takes no edits, so none is lost.
         return answers::takes_edits(program, catalog, *id).then(|| warning.with_label(step.span, "approved here"));
     }
@@ -68,7 +88,7 @@ pub(in crate::lints) fn check(program: &Program, catalog: &Catalog, statements: 
         }
         _ => return None,
     };
-    let warning = Diagnostic::warning(Code::IgnoredAnswer, write.span, message);
+    let warning = Diagnostic::warning(IGNORED_ANSWER, write.span, message);
     Some(warning.with_label(step.span, "the person answers here").with_help(help))
 }
 

@@ -2,14 +2,36 @@
 
 use foldhash::{HashMap, HashSet};
 use lsc_stdlib::{Data, Flow};
-use lsc_syntax::{Code, Diagnostic, Span};
+use lsc_syntax::{Code, Diagnostic, Lint, Span};
 
+use super::{Context, Rule};
 use crate::answers;
 use crate::children::statements_in;
 use crate::program::{Argument, Expr, ExprKind, Function, LocalId, Program, Stmt, StmtKind, Target};
 use crate::step::StepKind;
 
-pub(in crate::lints) fn check(program: &Program, function: &Function, warnings: &mut Vec<Diagnostic>) {
+pub(super) const RULE: Rule =
+    Rule { codes: &[LOOP_MISTAKE], function: Some(check), statement: Some(check_next_step), ..Rule::NONE };
+
+const LOOP_MISTAKE: Code = Code::Lint(&Lint {
+    name: "loop-mistake",
+    text: "This loop does not treat each of its items: it leaves on the first, keeps only the last, reads the item \
+           of another loop, asks the AI the same thing for each, or adds one and the same record again and again.",
+    wrong: "
+def run(fees: list[float]):
+    total = 0
+    for fee in fees:
+        total = fee
+    return total",
+    right: "
+def run(fees: list[float]):
+    total = 0
+    for fee in fees:
+        total += fee
+    return total",
+});
+
+fn check(&Context { program, .. }: &Context<'_>, function: &Function, warnings: &mut Vec<Diagnostic>) {
     let (mut starts_a_total, mut only_items) = (HashSet::default(), HashMap::default());
     for statement in statements_in(&function.body) {
         match &statement.kind {
@@ -37,7 +59,7 @@ pub(in crate::lints) fn check(program: &Program, function: &Function, warnings: 
 }
 
 fn warning(span: Span, message: String, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::warning(Code::LoopMistake, span, message).with_help(help)
+    Diagnostic::warning(LOOP_MISTAKE, span, message).with_help(help)
 }
 
 fn asks_the_same(program: &Program, statement: &Stmt) -> Option<Diagnostic> {
@@ -51,18 +73,14 @@ fn asks_the_same(program: &Program, statement: &Stmt) -> Option<Diagnostic> {
 
 /// `statements` are the rest of a block, from a loop on. Finds a step straight after it that takes a value which each
 /// pass sets anew.
-pub(in crate::lints) fn check_next_step(
-    program: &Program,
-    statements: &[Stmt],
-    has_value: impl Fn(LocalId) -> bool,
-) -> Option<Diagnostic> {
+fn check_next_step(context @ &Context { program, .. }: &Context<'_>, statements: &[Stmt]) -> Option<Diagnostic> {
     let [Stmt { kind: StmtKind::For { body, .. }, .. }, next @ Stmt { kind: StmtKind::Step { .. }, .. }, ..] =
         statements
     else {
         return None;
     };
     let is_set_by_each_pass =
-        |local: &LocalId| !has_value(*local) && body.iter().any(|it| it.assigns().contains(local));
+        |local: &LocalId| !context.is_assigned(*local) && body.iter().any(|it| it.assigns().contains(local));
     let (local, read) = next.reads(program).into_iter().find(|(local, _)| is_set_by_each_pass(local))?;
     let name = &program.run.locals[local.0].name;
     let message = format!("This step is taken once, after the loop, with {name} as its last pass left it.");

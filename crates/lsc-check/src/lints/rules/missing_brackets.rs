@@ -1,11 +1,25 @@
 //! `a or 0 - b`, where the default was meant to stand for `a` alone.
 
 use lsc_stdlib::Data;
-use lsc_syntax::{Code, Diagnostic};
+use lsc_syntax::{Code, Diagnostic, Lint};
 
-use crate::program::{Expr, ExprKind, Program};
+use super::{Context, Rule};
+use crate::program::{Expr, ExprKind};
 
-pub(in crate::lints) fn check(program: &Program, expr: &Expr) -> Option<Diagnostic> {
+pub(super) const RULE: Rule = Rule { codes: &[MISSING_BRACKETS], expression: Some(check), ..Rule::NONE };
+
+const MISSING_BRACKETS: Code = Code::Lint(&Lint {
+    name: "missing-brackets",
+    text: "`or` binds more loosely than arithmetic and comparison, so a default needs brackets around it.",
+    wrong: "
+def run(bill):
+    return bill.Total or 0 - bill.Paid",
+    right: "
+def run(bill):
+    return (bill.Total or 0) - bill.Paid",
+});
+
+fn check(&Context { program, .. }: &Context<'_>, expr: &Expr) -> Option<Diagnostic> {
     let ExprKind::Or(operands) = &expr.kind else { return None };
     operands.array_windows().find_map(|[value, rest]| {
         let default = match &rest.kind {
@@ -23,7 +37,7 @@ pub(in crate::lints) fn check(program: &Program, expr: &Expr) -> Option<Diagnost
         let written = program.source.slice(meant);
         (is_zero && written.ends_with("or 0")).then(|| {
             let message = "What follows the 0 applies only to the 0, and is left out whenever there is a value.";
-            Diagnostic::warning(Code::MissingBrackets, meant, message).with_help(format!("Write `({written})`."))
+            Diagnostic::warning(MISSING_BRACKETS, meant, message).with_help(format!("Write `({written})`."))
         })
     })
 }

@@ -4,10 +4,24 @@
 
 use foldhash::{HashMap, HashSet};
 use lsc_stdlib::{Builtin, Data, Group};
-use lsc_syntax::{Code, Diagnostic, Fix, Span};
+use lsc_syntax::{Code, Diagnostic, Fix, Lint, Span};
 
+use super::Rule;
 use super::unused::Uses;
 use crate::program::{Argument, ConstantId, Expr, ExprKind, Function, LocalId, Program};
+
+pub(super) const RULE: Rule = Rule { codes: &[MISSING_F], ..Rule::NONE };
+
+const MISSING_F: Code = Code::Lint(&Lint {
+    name: "missing-f",
+    text: "Only a string with `f` before it puts values in the place of its braces.",
+    wrong: r#"
+def run(payee):
+    return "Paid to {payee}""#,
+    right: r#"
+def run(payee):
+    return f"Paid to {payee}""#,
+});
 
 /// Bytes between a placeholder's braces.
 const LONGEST_FIELD: usize = 100;
@@ -95,7 +109,7 @@ impl<'p> Placeholders<'p> {
             let is_one_string = ['"', '\'']
                 .iter()
                 .any(|quote| written.starts_with(*quote) && !written.trim_matches(*quote).contains(*quote));
-            let warning = Diagnostic::warning(Code::MissingF, Span::new(start, start + braced.len()), message)
+            let warning = Diagnostic::warning(MISSING_F, Span::new(start, start + braced.len()), message)
                 .with_help(format!("Put `f` before its opening quote: `f\"… {braced} …\"`."))
                 .with_fix(is_one_string.then(|| Fix::needs_review(within.first(0), "f")));
             warnings.push(warning);

@@ -1,6 +1,4 @@
-//! One file for each warning or family of warnings, and the lists that say which code each rule is shown.
-//!
-//! To add a rule, write its file and add it to one list here. CONTRIBUTING.md has an example.
+//! One file for each warning or family of warnings. To add one, write its file and add its `RULE` to [`RULES`].
 
 mod built_query;
 pub(super) mod certain_failure;
@@ -22,78 +20,84 @@ mod unset_after_except;
 pub(super) mod unused;
 
 use lsc_stdlib::{BinaryOp, Builtin, CompareOp};
-use lsc_syntax::{Diagnostic, Span};
+use lsc_syntax::{Code, Diagnostic, Span};
 
 use super::values::{Analysis, Value};
 use super::written::Context;
-use crate::program::{Argument, Expr, ExprKind, Function, Stmt, StmtKind};
+use crate::program::{Argument, Expr, Function, Stmt};
 use crate::step::ToolName;
 
-// Rules that look at the code as it is written.
-
-pub(super) type Rule<Node> = fn(&Context<'_>, &Node) -> Option<Diagnostic>;
-type FunctionRule = fn(&Context<'_>, &Function, &mut Vec<Diagnostic>);
-
-pub(super) const FUNCTIONS: &[FunctionRule] =
-    &[|context, function, warnings| loops::check(context.program, function, warnings)];
-
-pub(super) const BLOCKS: &[Rule<[Stmt]>] = &[|_, block| unreachable_code::check(block)];
-
-/// Each is given a statement and those that follow it in its block.
-pub(super) const STATEMENTS: &[Rule<[Stmt]>] = &[
-    |context, rest| unset_after_except::check(context.program, rest, |local| context.is_assigned(local)),
-    |context, rest| loops::check_next_step(context.program, rest, |local| context.is_assigned(local)),
-    |context, rest| ignored_answer::check(context.program, context.catalog, rest),
-    |context, rest| match &rest[0].kind {
-        StmtKind::Expr(value) => unused::discarded_value(value),
-        StmtKind::Step { id, target: None, .. } => unused::discarded_answer(&context.program.steps[id.0]),
-        _ => None,
-    },
-    |context, rest| match &rest[0].kind {
-        StmtKind::If { branches, .. } => unreachable_code::check_branches(context.program, branches),
-        _ => None,
-    },
+/// Of two warnings about the same place, that of the earlier rule comes first.
+pub(super) const RULES: &[Rule] = &[
+    unset_after_except::RULE,
+    loops::RULE,
+    ignored_answer::RULE,
+    unused::RULE,
+    unreachable_code::RULE,
+    constant_condition::RULE,
+    missing_brackets::RULE,
+    no_result::RULE,
+    patterns::RULE,
+    enum_member::RULE,
+    text_and_number::RULE,
+    certain_failure::RULE,
+    comparison::RULE,
+    built_query::RULE,
+    missing_f::RULE,
+    missing_field::RULE,
+    sheet_column::RULE,
 ];
 
-/// For an expression that decides an `if`, an `assert` or a filter.
-pub(super) const CONDITIONS: &[Rule<Expr>] = &[|_, condition| constant_condition::check_condition(condition)];
+/// The warnings that a file declares, and the parts of a script that it wants to see.
+pub(super) struct Rule {
+    pub(super) codes: &'static [Code],
 
-pub(super) const EXPRESSIONS: &[Rule<Expr>] = &[
-    |context, expr| constant_condition::check(context.program, expr),
-    |context, expr| missing_brackets::check(context.program, expr),
-    |context, expr| no_result::check(context.program, &context.returning, expr).filter(|_| !context.is_discarded),
-    |context, expr| match &expr.kind {
-        ExprKind::Builtin { builtin, arguments, .. } => patterns::check(context.program, builtin, arguments),
-        _ => None,
-    },
-];
+    // These see the code as it is written.
+    pub(super) function: Option<fn(&Context<'_>, &Function, &mut Vec<Diagnostic>)>,
+    pub(super) block: Option<Check<[Stmt]>>,
+    /// Is given a statement and those that follow it in its block.
+    pub(super) statement: Option<Check<[Stmt]>>,
+    /// For an expression that decides an `if`, an `assert` or a filter.
+    pub(super) condition: Option<Check<Expr>>,
+    pub(super) expression: Option<Check<Expr>>,
 
-// Rules that look at what an expression may hold. They report through `Analysis::warn`.
+    // These see what an expression may hold, and report through `Analysis::warn`.
+    /// For a value of which only the truth counts.
+    pub(super) tested_value: Option<ValueCheck>,
+    /// For what a loop or a comprehension goes through.
+    pub(super) iterated_value: Option<ValueCheck>,
+    /// Says whether it warned. The first that does ends the search.
+    pub(super) arithmetic: Option<ArithmeticCheck>,
+    pub(super) comparison: Option<ComparisonCheck>,
+    pub(super) builtin_call: Option<CallCheck>,
+    pub(super) tool_argument: Option<for<'p> fn(&mut Analysis<'p>, &ToolName, Value<'p>)>,
+}
 
+pub(super) type Check<Node> = fn(&Context<'_>, &Node) -> Option<Diagnostic>;
 type Operand<'p> = (&'p Expr, Value<'p>);
-type ValueRule = for<'p> fn(&mut Analysis<'p>, Span, Value<'p>);
-type ArithmeticRule = for<'p> fn(&mut Analysis<'p>, Span, Value<'p>, BinaryOp, Value<'p>) -> bool;
-type ComparisonRule = for<'p> fn(&mut Analysis<'p>, Span, Operand<'p>, CompareOp, Operand<'p>);
-type CallRule = for<'p> fn(&mut Analysis<'p>, Span, &'static Builtin, &[(&'p Argument, Value<'p>)]);
-type ToolRule = for<'p> fn(&mut Analysis<'p>, &ToolName, Value<'p>);
+type ValueCheck = for<'p> fn(&mut Analysis<'p>, Span, Value<'p>);
+type ArithmeticCheck = for<'p> fn(&mut Analysis<'p>, Span, Value<'p>, BinaryOp, Value<'p>) -> bool;
+type ComparisonCheck = for<'p> fn(&mut Analysis<'p>, Span, Operand<'p>, CompareOp, Operand<'p>);
+type CallCheck = for<'p> fn(&mut Analysis<'p>, Span, &'static Builtin, &[(&'p Argument, Value<'p>)]);
 
-/// For a value of which only the truth counts.
-pub(super) const TESTED_VALUES: &[ValueRule] = &[constant_condition::check_value];
+impl Rule {
+    const NONE: Self = Self {
+        codes: &[],
+        function: None,
+        block: None,
+        statement: None,
+        condition: None,
+        expression: None,
+        tested_value: None,
+        iterated_value: None,
+        arithmetic: None,
+        comparison: None,
+        builtin_call: None,
+        tool_argument: None,
+    };
+}
 
-/// For what a loop or a comprehension goes through.
-pub(super) const ITERATED_VALUES: &[ValueRule] = &[certain_failure::check_walk];
-
-/// Each says whether it warned. The first that does ends the search.
-pub(super) const ARITHMETIC: &[ArithmeticRule] =
-    &[text_and_number::check_arithmetic, certain_failure::check_arithmetic];
-
-pub(super) const COMPARISONS: &[ComparisonRule] = &[
-    |analysis, _, left, op, right| enum_member::check(analysis, left, op, right),
-    |analysis, span, left, op, right| text_and_number::check_order(analysis, span, left.1, op, right.1),
-    |analysis, span, left, op, right| certain_failure::check_comparison(analysis, span, left.1, op, right.1),
-    |analysis, span, left, op, right| comparison::check(analysis, span, left.1, op, right.1),
-];
-
-pub(super) const BUILTIN_CALLS: &[CallRule] = &[certain_failure::check_call];
-
-pub(super) const TOOL_ARGUMENTS: &[ToolRule] = &[built_query::check];
+/// One sort of check, from each rule that has it.
+pub(super) fn checks<T>(pick: impl Fn(&Rule) -> Option<T>) -> impl Iterator<Item = T> {
+    RULES.iter().filter_map(pick)
+}

@@ -1,9 +1,26 @@
 //! A setting of `sheet` that names a column which its rows do not have, or which `columns=` leaves out.
 
 use lsc_stdlib::wording::{listed, quoted};
-use lsc_syntax::{Code, Diagnostic, Span};
+use lsc_syntax::{Code, Diagnostic, Lint, Span};
 
+use super::Rule;
 use crate::lints::values::{Analysis, Key, Value};
+
+pub(super) const RULE: Rule = Rule { codes: &[UNKNOWN_COLUMN], ..Rule::NONE };
+
+const UNKNOWN_COLUMN: Code = Code::Lint(&Lint {
+    name: "unknown-column",
+    text: "The settings of a sheet name its columns exactly. Any other name stops the run, after all its work is \
+           done.",
+    wrong: r#"
+def run(bills):
+    rows = [{"Payee": bill.name, "Owed": bill.net} for bill in bills]
+    return workbook(sheet("Bills", rows, totals={"owed": "sum"}))"#,
+    right: r#"
+def run(bills):
+    rows = [{"Payee": bill.name, "Owed": bill.net} for bill in bills]
+    return workbook(sheet("Bills", rows, totals={"Owed": "sum"}))"#,
+});
 
 /// `argument` gives the place and the value of the call's argument for a parameter.
 pub(in crate::lints) fn check<'p>(analysis: &mut Analysis<'p>, argument: impl Fn(&str) -> Option<(Span, Value<'p>)>) {
@@ -43,7 +60,7 @@ fn unknown<'p>(
     otherwise: &str,
 ) -> Diagnostic {
     let message = format!("{subject} no column {}, only: {}.", quoted(column), listed(known.clone()));
-    let warning = Diagnostic::warning(Code::UnknownColumn, analysis.place_of(column, place), message);
+    let warning = Diagnostic::warning(UNKNOWN_COLUMN, analysis.place_of(column, place), message);
     match analysis.guess(column, known) {
         Some(guess) => analysis.suggesting(warning, column, guess),
         None => warning.with_help(otherwise),

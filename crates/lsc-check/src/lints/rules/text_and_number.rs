@@ -1,22 +1,31 @@
 //! An operator between a text and a number, which stops the run: nothing is ever converted.
 
 use lsc_stdlib::{BinaryOp, CompareOp};
-use lsc_syntax::{Code, Diagnostic, Span};
+use lsc_syntax::{Code, Diagnostic, Lint, Span};
 
+use super::{Operand, Rule};
 use crate::lints::values::{Analysis, Value};
+
+pub(super) const RULE: Rule =
+    Rule { codes: &[TEXT_AND_NUMBER], arithmetic: Some(check_arithmetic), comparison: Some(check_order), ..Rule::NONE };
+
+const TEXT_AND_NUMBER: Code = Code::Lint(&Lint {
+    name: "text-and-number",
+    text: "No operator converts between text and numbers, so mixing them stops the run. A date is text too.",
+    wrong: r#"
+def run(bills):
+    return "Bills: " + len(bills)"#,
+    right: r#"
+def run(bills):
+    return f"Bills: {len(bills)}""#,
+});
 
 fn are_mixed(left: Value<'_>, right: Value<'_>) -> bool {
     matches!((left, right), (Value::Text(_), Value::Number(_)) | (Value::Number(_), Value::Text(_)))
 }
 
 /// True when the operands are a text and a number.
-pub(in crate::lints) fn check_arithmetic(
-    analysis: &mut Analysis<'_>,
-    span: Span,
-    left: Value<'_>,
-    op: BinaryOp,
-    right: Value<'_>,
-) -> bool {
+fn check_arithmetic(analysis: &mut Analysis<'_>, span: Span, left: Value<'_>, op: BinaryOp, right: Value<'_>) -> bool {
     if !are_mixed(left, right) {
         return false;
     }
@@ -34,12 +43,12 @@ pub(in crate::lints) fn check_arithmetic(
     true
 }
 
-pub(in crate::lints) fn check_order(
+fn check_order(
     analysis: &mut Analysis<'_>,
     span: Span,
-    left: Value<'_>,
+    (_, left): Operand<'_>,
     op: CompareOp,
-    right: Value<'_>,
+    (_, right): Operand<'_>,
 ) {
     use CompareOp::{Greater, GreaterOrEqual, Less, LessOrEqual};
     if matches!(op, Less | LessOrEqual | Greater | GreaterOrEqual) && are_mixed(left, right) {
@@ -50,6 +59,6 @@ pub(in crate::lints) fn check_order(
 fn warn(analysis: &mut Analysis<'_>, span: Span, op: &dyn std::fmt::Display, help: &str) {
     analysis.warn(|_| {
         let message = format!("This `{op}` has text on one side and a number on the other, so it stops the run.");
-        Diagnostic::warning(Code::TextAndNumber, span, message).with_help(help)
+        Diagnostic::warning(TEXT_AND_NUMBER, span, message).with_help(help)
     });
 }

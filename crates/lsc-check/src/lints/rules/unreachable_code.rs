@@ -1,28 +1,47 @@
 //! Lines after a statement that always leaves their block, and an `elif` whose cases have all been taken.
 
 use lsc_stdlib::{CompareOp, Data, Number};
-use lsc_syntax::{Code, Diagnostic};
+use lsc_syntax::{Code, Diagnostic, Lint};
 
-use crate::program::{Branch, Expr, ExprKind, Program, Stmt, StmtKind};
+use super::{Context, Rule};
+use crate::program::{Expr, ExprKind, Program, Stmt, StmtKind};
 
-pub(in crate::lints) fn check(body: &[Stmt]) -> Option<Diagnostic> {
+pub(super) const RULE: Rule =
+    Rule { codes: &[UNREACHABLE_CODE], block: Some(check), statement: Some(check_branches), ..Rule::NONE };
+
+const UNREACHABLE_CODE: Code = Code::Lint(&Lint {
+    name: "unreachable-code",
+    text: "Nothing runs after a `return`, `break` or `continue` in the same block, or after an `if` whose branches \
+           all leave. Nor does an `elif` whose cases an earlier test has taken.",
+    wrong: r#"
+def run(bills):
+    return bills
+    log("Done")"#,
+    right: r#"
+def run(bills):
+    log("Done")
+    return bills"#,
+});
+
+fn check(_: &Context<'_>, body: &[Stmt]) -> Option<Diagnostic> {
     let [leaving, next] = body.array_windows().find(|[statement, _]| statement.leaves())?;
     let why = match leaving.kind {
         StmtKind::If { .. } => "every branch of this `if` leaves",
         _ => "nothing goes on past this line",
     };
-    let warning = Diagnostic::warning(Code::UnreachableCode, next.span, "This line can never run.");
+    let warning = Diagnostic::warning(UNREACHABLE_CODE, next.span, "This line can never run.");
     Some(warning.with_label(leaving.span, why).with_help("Move it above the line that leaves, or remove it."))
 }
 
 /// Thresholds in the wrong order, as in `if days > 30` and then `elif days > 60`.
-pub(in crate::lints) fn check_branches(program: &Program, branches: &[Branch]) -> Option<Diagnostic> {
+fn check_branches(&Context { program, .. }: &Context<'_>, statements: &[Stmt]) -> Option<Diagnostic> {
+    let StmtKind::If { branches, .. } = &statements[0].kind else { return None };
     branches.array_windows().find_map(|[earlier, later]| {
         let (first, second) = (threshold(program, &earlier.condition)?, threshold(program, &later.condition)?);
         let is_covered = (first.subject, first.is_floor) == (second.subject, second.is_floor)
             && if first.is_floor { second.bound > first.bound } else { second.bound < first.bound };
         is_covered.then(|| {
-            Diagnostic::warning(Code::UnreachableCode, later.condition.span, "This branch can never run.")
+            Diagnostic::warning(UNREACHABLE_CODE, later.condition.span, "This branch can never run.")
                 .with_label(earlier.condition.span, "this test has taken all its cases")
                 .with_help("Put the narrower test first.")
         })

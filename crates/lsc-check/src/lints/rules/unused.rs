@@ -4,10 +4,45 @@
 //! pair. An input that is only ever tested for its truth is a flag, and needs a type.
 
 use lsc_stdlib::{CompareOp, FieldType, ShapeId};
-use lsc_syntax::{Code, Diagnostic, Span};
+use lsc_syntax::{Code, Diagnostic, Lint, Span};
 
-use crate::program::{ConstantId, Expr, ExprKind, Function, HelperId, Input, LocalId, Program, UnaryOp};
+use super::constant_condition::CONSTANT_CONDITION;
+use super::{Context, Rule};
+use crate::program::{
+    ConstantId, Expr, ExprKind, Function, HelperId, Input, LocalId, Program, Stmt, StmtKind, UnaryOp,
+};
 use crate::step::{Request, RequestKind, Step, StepKind};
+
+pub(super) const RULE: Rule =
+    Rule { codes: &[UNUSED_NAME, UNUSED_VALUE], statement: Some(check_discarded), ..Rule::NONE };
+
+const UNUSED_NAME: Code = Code::Lint(&Lint {
+    name: "unused-name",
+    text: "A variable, input, constant, helper or Shape that nothing uses is either left over, or a sign that \
+           another line uses the wrong name. A name that begins with `_` may stay unused.",
+    wrong: "
+def run(net: float):
+    gross = net * 1.2
+    return net",
+    right: "
+def run(net: float):
+    gross = net * 1.2
+    return gross",
+});
+
+const UNUSED_VALUE: Code = Code::Lint(&Lint {
+    name: "unused-value",
+    text: "A value on a line of its own is computed and then dropped. Only `append`, `extend`, `sort` and \
+           `setdefault` change what they are called on.",
+    wrong: "
+def run(payee: str):
+    payee.strip()
+    return payee",
+    right: "
+def run(payee: str):
+    payee = payee.strip()
+    return payee",
+});
 
 pub(in crate::lints) struct Uses {
     constants: Vec<bool>,
@@ -89,7 +124,7 @@ impl Uses {
                 Input::Named(None) if usage.reads == usage.tests && usage.assigned.is_none() => {
                     let message =
                         format!("Without a type, {} may arrive as text, and the text \"false\" is true.", local.name);
-                    let warning = Diagnostic::warning(Code::ConstantCondition, local.span, message);
+                    let warning = Diagnostic::warning(CONSTANT_CONDITION, local.span, message);
                     self.unused_variables.push(warning.with_help(format!("Write `{}: bool`.", local.name)));
                 }
                 _ => {}
@@ -129,12 +164,19 @@ fn shape_in(kind: &FieldType) -> Option<ShapeId> {
 }
 
 fn unused(what: &str, name: &str, span: Span, help: String) -> Option<Diagnostic> {
-    let warning = || Diagnostic::warning(Code::UnusedName, span, format!("The {what} {name} is never used."));
+    let warning = || Diagnostic::warning(UNUSED_NAME, span, format!("The {what} {name} is never used."));
     (!name.starts_with('_')).then(|| warning().with_help(help))
 }
 
-/// For a value that is a statement of its own.
-pub(in crate::lints) fn discarded_value(value: &Expr) -> Option<Diagnostic> {
+fn check_discarded(context: &Context<'_>, statements: &[Stmt]) -> Option<Diagnostic> {
+    match &statements[0].kind {
+        StmtKind::Expr(value) => discarded_value(value),
+        StmtKind::Step { id, target: None, .. } => discarded_answer(&context.program.steps[id.0]),
+        _ => None,
+    }
+}
+
+fn discarded_value(value: &Expr) -> Option<Diagnostic> {
     let help = match &value.kind {
         ExprKind::Compare { rest, .. } if matches!(rest[..], [(CompareOp::Equal, _)]) => {
             "To assign, write `=`. To stop the run when the two differ, write `assert` before it.".to_owned()
@@ -154,14 +196,14 @@ pub(in crate::lints) fn discarded_value(value: &Expr) -> Option<Diagnostic> {
         | ExprKind::Record { .. } => "Assign it, `return` it, or remove it.".to_owned(),
         _ => return None,
     };
-    Some(Diagnostic::warning(Code::UnusedValue, value.span, "Nothing is done with this value.").with_help(help))
+    Some(Diagnostic::warning(UNUSED_VALUE, value.span, "Nothing is done with this value.").with_help(help))
 }
 
-/// For a step whose result is not assigned. A No or a rejection ends the run, so those two need no name.
-pub(in crate::lints) fn discarded_answer(step: &Step) -> Option<Diagnostic> {
+/// A No or a rejection ends the run, so those two need no name.
+fn discarded_answer(step: &Step) -> Option<Diagnostic> {
     let StepKind::Request(Request { kind: RequestKind::Choose { .. } | RequestKind::Input(_), .. }) = step.kind else {
         return None;
     };
-    let warning = Diagnostic::warning(Code::UnusedValue, step.span, "Nothing is done with the person's answer.");
+    let warning = Diagnostic::warning(UNUSED_VALUE, step.span, "Nothing is done with the person's answer.");
     Some(warning.with_help("Assign it, `answer = …`, and use `answer` from here on."))
 }

@@ -6,7 +6,7 @@ use lsc_syntax::Span;
 use super::expressions::Arguments;
 use super::heap::Site;
 use super::{Analysis, Key, Kind, Text, Unit, Value};
-use crate::lints::rules::{self, sheet_column, text_as_items};
+use crate::lints::rules::{checks, sheet_column, text_as_items};
 use crate::program::{Argument, ExprKind, KeyFunction};
 
 struct Call<'p> {
@@ -45,7 +45,7 @@ impl<'p> Analysis<'p> {
         key: Option<&'p KeyFunction>,
     ) -> Value<'p> {
         let call = Call { span, builtin, arguments: self.arguments(arguments) };
-        rules::BUILTIN_CALLS.iter().for_each(|rule| rule(self, span, builtin, &call.arguments));
+        checks(|rule| rule.builtin_call).for_each(|check| check(self, span, builtin, &call.arguments));
         if let Some(key) = key {
             let item = self.candidate(&call);
             self.frame.locals.assign(key.item, item);

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::heap::Site;
 use super::{Analysis, Key, Kind, Text, Value};
-use crate::lints::rules::{self, certain_failure, missing_field};
+use crate::lints::rules::{certain_failure, checks, missing_field};
 use crate::program::{Argument, Comprehension, Expr, ExprKind, Slice, TemplatePart, UnaryOp, Yield};
 
 pub(super) type Arguments<'p> = SmallVec<[(&'p Argument, Value<'p>); 4]>;
@@ -31,7 +31,7 @@ impl<'p> Analysis<'p> {
             self.depth -= 1;
         } else {
             let value = self.expr(condition);
-            rules::TESTED_VALUES.iter().for_each(|rule| rule(self, condition.span, value));
+            checks(|rule| rule.tested_value).for_each(|check| check(self, condition.span, value));
         }
     }
 
@@ -135,7 +135,7 @@ impl<'p> Analysis<'p> {
     /// What a loop over the expression gives.
     pub(super) fn walk(&mut self, items: &'p Expr) -> Value<'p> {
         let walked = self.expr(items);
-        rules::ITERATED_VALUES.iter().for_each(|rule| rule(self, items.span, walked));
+        checks(|rule| rule.iterated_value).for_each(|check| check(self, items.span, walked));
         self.heap.item_of(walked)
     }
 
@@ -220,7 +220,7 @@ impl<'p> Analysis<'p> {
         op: BinaryOp,
         (place, right): (Span, Value<'p>),
     ) -> Value<'p> {
-        if rules::ARITHMETIC.iter().any(|rule| rule(self, span, left, op, right)) {
+        if checks(|rule| rule.arithmetic).any(|check| check(self, span, left, op, right)) {
             return Value::Unknown;
         }
         let number = Value::Number(left.unit().after(op, right.unit()));
@@ -244,7 +244,7 @@ impl<'p> Analysis<'p> {
         for (op, operand) in rest {
             let right = (operand, self.expr(operand));
             let span = left.0.span.to(operand.span);
-            rules::COMPARISONS.iter().for_each(|rule| rule(self, span, left, *op, right));
+            checks(|rule| rule.comparison).for_each(|check| check(self, span, left, *op, right));
             left = right;
         }
         Value::Bool

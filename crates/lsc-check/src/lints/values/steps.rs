@@ -2,7 +2,8 @@
 
 use super::heap::Site;
 use super::{Analysis, Key, Kind, Value};
-use crate::lints::rules::{self, missing_field};
+use crate::catalog::System;
+use crate::lints::rules::{checks, missing_field};
 use crate::step::{Query, RequestKind, Step, StepKind};
 
 impl<'p> Analysis<'p> {
@@ -12,7 +13,7 @@ impl<'p> Analysis<'p> {
         match &step.kind {
             StepKind::Tool { tool, .. } => {
                 for argument in &operands {
-                    rules::TOOL_ARGUMENTS.iter().for_each(|rule| rule(self, tool, *argument));
+                    checks(|rule| rule.tool_argument).for_each(|check| check(self, tool, *argument));
                 }
                 Value::Unknown
             }
@@ -34,11 +35,14 @@ impl<'p> Analysis<'p> {
         }
     }
 
+    pub(in crate::lints) fn system(&self, query: &Query) -> Option<&'p System> {
+        self.catalog.connector(&query.connector).ok()?.system.as_ref()
+    }
+
     fn row(&mut self, step: &'p Step, query: &Query, select: Option<Value<'p>>) -> Value<'p> {
-        let system = || self.catalog.connector(&query.connector).ok()?.system.as_ref();
         let selected = match select {
             Some(select) => self.heap.texts(select),
-            None => system().map(|system| system.default_fields.iter().map(String::as_str).collect()),
+            None => self.system(query).map(|system| system.default_fields.iter().map(String::as_str).collect()),
         };
         let row = self.heap.at(Site(step.span, 1), Kind::Row(step));
         match selected.filter(|names| !names.is_empty() && names.iter().all(|name| comes_back_as_written(name))) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use lsc_syntax::{Code, Severity};
 
 const INTRODUCTION: &str = "\
-<!-- Generated from crates/lsc-syntax/src/code/table.rs by `./task update`. -->
+<!-- Generated from lsc-syntax/src/code/table.rs and lsc-check/src/lints/rules/ by `./task update`. -->
 
 # Errors, warnings and notices
 
@@ -18,7 +18,7 @@ A test checks each pair of scripts: the first gets that code and no other, and t
 ";
 
 fn section(title: &str, severity: Severity) -> String {
-    let mut codes: Vec<Code> = Code::ALL.iter().copied().filter(|code| code.severity() == severity).collect();
+    let mut codes: Vec<Code> = lsc_check::codes().filter(|code| code.severity() == severity).collect();
     codes.sort_by_key(|code| code.name());
     let links: Vec<String> = codes.iter().map(|code| format!("[{code}](#{code})")).collect();
     let entries: String =
