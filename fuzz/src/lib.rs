@@ -3,9 +3,9 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use lsc_vm::{Action, Answer, CallError, Clock, Data, Gates, Halt, Host, Inputs, JsonText, Limits};
+use lsc_vm::{Action, Answer, CallError, Clock, Gates, Halt, Host, Inputs, JsonText, Limits};
 use lsc_vm::{ModelReply, ModelRequest, Number, Page, PageRequest, PersonRequest, RequestKind, Run, Said, Script};
-use lsc_vm::{Settings, Source, ToolCall, ToolReply};
+use lsc_vm::{Settings, Source, ToolCall, ToolReply, schema_sample};
 
 const ROWS: &str = r#"[{"Id": "a1", "Name": "Acme Trading Ltd", "Amount": 1.5}, {"Id": "b2", "Name": null}]"#;
 const MOST_OPERATIONS: u64 = 20_000;
@@ -69,7 +69,7 @@ impl Host for World {
                 let question = Action::Question { id: "question".into(), text: "Which one?".into() };
                 Said::Actions(tools.iter().map(|tool| call(&tool.name)).chain([question]).collect())
             }
-            _ => Said::Answer(sample(&request.schema.to_data().unwrap_or_default()).to_string()),
+            _ => Said::Answer(schema_sample(&request.schema.to_data().unwrap_or_default()).to_string()),
         };
         Ok(ModelReply { said, cost: Number::ZERO, raw: None })
     }
@@ -80,27 +80,9 @@ impl Host for World {
             RequestKind::Confirm => Answer::Confirm(true),
             RequestKind::Choose => Answer::Choose(0),
             RequestKind::ChooseMany => Answer::ChooseMany(vec![0]),
-            RequestKind::Input => Answer::Form(sample(&form())),
+            RequestKind::Input => Answer::Form(schema_sample(&form())),
             RequestKind::Approve => Answer::Approve { edits: Vec::new() },
             RequestKind::Question => Answer::Text("The first.".into()),
         })
-    }
-}
-
-/// A value of the kind that a JSON Schema asks for. It may miss a constraint, which exercises the retries.
-fn sample(schema: &Data) -> Data {
-    let first = |key| schema.get(key).and_then(Data::as_items).and_then(<[Data]>::first);
-    if let Some(member) = first("enum") {
-        return member.clone();
-    }
-    match first("type").or(schema.get("type")).and_then(Data::as_text) {
-        Some("object") => {
-            let fields = schema.get("properties").into_iter().flat_map(Data::fields);
-            Data::record(fields.map(|(name, field)| (name, sample(field))))
-        }
-        Some("array") => Data::List(schema.get("items").map(sample).into_iter().collect()),
-        Some("number" | "integer") => Number::whole(1).into(),
-        Some("boolean") => Data::Bool(true),
-        _ => "2027-03-31".into(),
     }
 }

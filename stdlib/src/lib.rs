@@ -46,7 +46,7 @@ pub use observer::{Finding, Observer, Seen};
 pub use ops::{BinaryOp, CompareOp};
 pub use output::{Deliverable, Money, OutputError, OutputFormat};
 pub use pattern::{Pattern, PatternError};
-pub use shape::{ConformError, Constraints, Field, FieldType, Mismatch, Origin, Shape, ShapeId, Shapes};
+pub use shape::{ConformError, Constraints, Field, FieldType, Mismatch, Origin, Shape, ShapeId, Shapes, schema_sample};
 pub use sheet::{Column, ColumnFormat, Currencies, Highlight, HighlightStyle, HighlightTest, Sheet, Total, TotalKind};
 pub use value::{Kind, RegisterFile, Value};
 pub use wording::closest;

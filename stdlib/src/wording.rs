@@ -36,6 +36,21 @@ pub fn shell_quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
+/// With one space in the place of each run of white space, and none at the ends.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// With a space before each capital that follows a small letter: `listOpenBills` gives `list Open Bills`.
+pub fn spaced(name: &str) -> String {
+    let mut spaced = String::with_capacity(name.len());
+    for (before, character) in " ".chars().chain(name.chars()).zip(name.chars()) {
+        spaced.extend((before.is_lowercase() && character.is_uppercase()).then_some(' '));
+        spaced.push(character);
+    }
+    spaced
+}
+
 /// With a capital first letter.
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();

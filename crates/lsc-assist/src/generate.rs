@@ -4,7 +4,6 @@
 //! goes wrong does not lose the script that it set out from.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use logicscript::engine::{EngineError, Launch, Target};
 use lsc_connectors::{LiveHost, SetupError};
@@ -96,11 +95,15 @@ pub struct Written {
     pub trial: Option<Trial>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Stop {
+    #[error("the model has had all its attempts")]
     Rounds,
+    #[error("the cost cap of ${0} was reached")]
     Cost(Number),
+    #[error("the model says that it cannot be done: {0}")]
     Declined(String),
+    #[error("the model failed: {0}")]
     Model(String),
 }
 
@@ -309,17 +312,6 @@ impl<'a> Generator<'a> {
         };
         spend(cost, run.usage().cost);
         Some(trial)
-    }
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Rounds => write!(out, "the model has had all its attempts"),
-            Self::Cost(cap) => write!(out, "the cost cap of ${cap} was reached"),
-            Self::Declined(why) => write!(out, "the model says that it cannot be done: {why}"),
-            Self::Model(cause) => write!(out, "the model failed: {cause}"),
-        }
     }
 }
 

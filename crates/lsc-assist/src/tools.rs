@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use lsc_connectors::query_rules;
-use lsc_stdlib::wording::{counted, listed, shortened};
+use lsc_stdlib::wording::{counted, listed, one_line, shortened, spaced};
 use lsc_vm::catalog::{Connector, Tool};
 use lsc_vm::{Catalog, Data};
 use serde::Serialize;
@@ -98,7 +98,7 @@ pub fn call(connector: &Connector, tool: &Tool) -> Option<String> {
 /// The required ones first. The others end in `?`.
 pub fn parameters(tool: &Tool) -> String {
     let is_optional = |name: &str| tool.required_arguments().all(|required| required != name);
-    let mut properties: Vec<_> = properties(tool).collect();
+    let mut properties: Vec<_> = tool.arguments().collect();
     properties.sort_by_key(|(name, _)| is_optional(name));
     let shown = properties.into_iter().map(|(name, schema)| {
         let kinds = kinds(schema).join(" or ");
@@ -130,10 +130,6 @@ pub fn kinds(schema: &Data) -> Vec<String> {
     types.iter().filter_map(Data::as_text).map(word).map(String::from).collect()
 }
 
-fn properties(tool: &Tool) -> impl Iterator<Item = (&str, &Data)> {
-    tool.schema.iter().filter_map(|schema| schema.get("properties")).flat_map(Data::fields)
-}
-
 /// Each argument's description and further keywords, and then any definitions that those refer to.
 fn remarks(tool: &Tool) -> Vec<String> {
     let definitions = tool.schema.iter().filter_map(|schema| schema.get("$defs").or(schema.get("definitions")));
@@ -147,7 +143,7 @@ fn remarks(tool: &Tool) -> Vec<String> {
     };
     let mut room = LONGEST_LISTING;
     let fits = |line: &String| room.checked_sub(line.len()).inspect(|left| room = *left).is_some();
-    properties(tool).chain(definitions.flat_map(Data::fields)).filter_map(remark).take_while(fits).collect()
+    tool.arguments().chain(definitions.flat_map(Data::fields)).filter_map(remark).take_while(fits).collect()
 }
 
 fn query(connector: &Connector, description: &str) -> Listing {
@@ -160,22 +156,13 @@ fn query(connector: &Connector, description: &str) -> Listing {
     }
 }
 
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// In lower case and without a plural's ending. `listOpenInvoices` is three words.
 fn words(text: &str) -> BTreeSet<String> {
-    let mut spaced = String::new();
-    for (before, sign) in std::iter::once(' ').chain(text.chars()).zip(text.chars()) {
-        spaced.extend((before.is_lowercase() && sign.is_uppercase()).then_some(' '));
-        spaced.extend(sign.to_lowercase());
-    }
     let singular = |word: &str| match word.strip_suffix("ies") {
         Some(stem) => format!("{stem}y"),
         None => word.strip_suffix('s').unwrap_or(word).into(),
     };
     // The whole word stays too, so that "quickbooks" finds "QuickBooks".
-    let both = format!("{spaced} {}", text.to_lowercase());
+    let both = format!("{} {text}", spaced(text)).to_lowercase();
     both.split(|sign: char| !sign.is_alphanumeric()).map(singular).filter(|word| word.len() > 1).collect()
 }

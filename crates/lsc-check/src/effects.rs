@@ -1,5 +1,6 @@
 //! What a script can do outside itself, read from its source: the list that an approver is shown.
 
+use lsc_stdlib::wording::one_line;
 use lsc_stdlib::{Flow, settings};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,7 @@ use crate::step::{RequestKind, Setting, Step, StepKind};
 
 /// Something that a script can do outside itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Effect {
     /// What sort of thing it is.
     pub kind: EffectKind,
@@ -42,7 +44,7 @@ pub fn effects(program: &Program, catalog: &Catalog) -> Vec<Effect> {
         .steps
         .iter()
         .flat_map(|step| of_step(step, program, catalog).into_iter().map(|(kind, what)| effect(kind, step.span, what)));
-    let written = |call: &Expr| program.source.slice(call.span).split_whitespace().collect::<Vec<_>>().join(" ");
+    let written = |call: &Expr| one_line(program.source.slice(call.span));
     let of_trusts = trusts(program).into_iter().map(|call| effect(EffectKind::Trust, call.span, written(call)));
     let mut effects: Vec<Effect> = of_steps.chain(of_trusts).collect();
     effects.sort_by_key(|effect| effect.line);

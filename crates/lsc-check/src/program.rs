@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use lsc_stdlib::{BinaryOp, Builtin, CompareOp, Data, FieldType, NumberFormat, OutputFormat, Pattern};
 use lsc_stdlib::{ShapeId, Shapes, TypeSet};
+pub use lsc_syntax::ast::UnaryOp;
 use lsc_syntax::{Source, Span};
 
 use crate::step::{Failure, Step};
@@ -264,13 +265,6 @@ pub enum ExprKind {
     Pattern(PatternId),
     /// Only as the second argument of `isinstance`.
     Types(TypeSet),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UnaryOp {
-    Minus,
-    Plus,
-    Not,
 }
 
 /// Arguments are listed in the order in which they are evaluated.

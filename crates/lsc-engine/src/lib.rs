@@ -1,7 +1,8 @@
 //! The life of a LogicScript run: launching it, driving it, keeping its journal, and going on after a pause or a crash.
 //! Also what governs runs: versions, stored parameters and the audit.
 //!
-//! Everything starts from an [`Engine`]. Programs reach this crate as `logicscript::engine`.
+//! Everything starts from an [`Engine`]. Programs reach this crate as `logicscript::engine`, and through it the
+//! [`project`], [`vm`] and [`store`] whose types it takes and gives.
 
 mod apps;
 mod audit;
@@ -14,9 +15,11 @@ mod lifecycle;
 mod queue;
 mod shared_store;
 
+pub use lsc_project as project;
 pub use lsc_store as store;
 pub use lsc_store::{AuditFilter, AuditKind, AuditRecord, Filter, Mode, RequestSummary, RunId, RunRecord, RunSummary};
 pub use lsc_store::{State, Version, WriteOutcome};
+pub use lsc_vm as vm;
 
 pub use self::apps::Apps;
 pub use self::apps::params::{Parameter, ValueSource};

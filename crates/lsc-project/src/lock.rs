@@ -141,9 +141,8 @@ fn changes(before: &Tool, after: &Tool) -> Vec<Change> {
 
 /// The schema of each argument, and whether it is required.
 fn arguments(tool: &Tool) -> BTreeMap<String, (Data, bool)> {
-    let properties = tool.schema.iter().filter_map(|schema| schema.get("properties")).flat_map(Data::fields);
     let is_required = |name| tool.required_arguments().any(|required| required == name);
-    properties.map(|(name, schema)| (name.into(), (canonical(schema), is_required(name)))).collect()
+    tool.arguments().map(|(name, schema)| (name.into(), (canonical(schema), is_required(name)))).collect()
 }
 
 /// Some servers give the keys of a schema, and its required names, in another order each time.

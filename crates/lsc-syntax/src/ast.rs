@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-pub use lsc_stdlib::{BinaryOp, CompareOp};
+pub use lsc_stdlib::{BinaryOp, CompareOp, Passing};
 
 use crate::Span;
 
@@ -87,13 +87,6 @@ pub struct Parameter<'s> {
     pub passing: Passing,
     /// The annotation is kept only for `run`. On a helper it has no meaning.
     pub annotation: Option<Annotation<'s>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Passing {
-    ByPosition,
-    Either,
-    ByName,
 }
 
 #[derive(Debug)]

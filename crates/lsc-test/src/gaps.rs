@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use lsc_vm::wording::one_line, shortened;
 use lsc_project::{AnswerList, Answers};
 use lsc_vm::{Point, PointKind, Script, Span};
 
@@ -93,6 +94,5 @@ fn in_words(script: &Script, point: &Point) -> String {
 
 fn quoted(script: &Script, span: Span) -> String {
     const SHOWN: usize = 70;
-    let code = script.source().slice(span).split_whitespace().collect::<Vec<_>>().join(" ");
-    code.char_indices().nth(SHOWN).map_or_else(|| code.clone(), |(end, _)| format!("{}…", &code[..end]))
+    shortened(&one_line(script.source().slice(span)), SHOWN)
 }

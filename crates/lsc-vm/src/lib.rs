@@ -42,7 +42,7 @@ pub use lsc_check::{Code, Diagnostic, DiagnosticRecord, Source, Span, printable}
 pub use lsc_stdlib::hidden;
 pub use lsc_stdlib::limits::QUERY_ROWS;
 pub use lsc_stdlib::settings::ModelTier;
-pub use lsc_stdlib::{Amount, AmountNotation, DateError, DateOrder, Side, WrittenDate};
+pub use lsc_stdlib::{Amount, AmountNotation, DateError, DateOrder, Side, WrittenDate, schema_sample};
 pub use lsc_stdlib::{
     Clock, CompareOp, Currency, Data, Deliverable, JsonError, JsonText, LogLine, Number, OutputFormat, pointer, wording,
 };

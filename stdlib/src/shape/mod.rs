@@ -7,6 +7,7 @@ mod edit;
 mod schema;
 
 pub use conform::{ConformError, Mismatch, Origin};
+pub use schema::schema_sample;
 
 use crate::{Amount, Data, Heap, Number, Pattern};
 

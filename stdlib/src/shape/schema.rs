@@ -63,3 +63,23 @@ impl Shapes {
 fn texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> Data {
     Data::List(texts.into_iter().cloned().map(Data::Text).collect())
 }
+
+/// A value of the form that a JSON Schema describes. It may miss a constraint.
+pub fn schema_sample(schema: &Data) -> Data {
+    let first = |key| schema.get(key)?.as_items()?.first();
+    if let Some(value) = first("enum").cloned().or_else(|| first("anyOf").map(schema_sample)) {
+        return value;
+    }
+    match first("type").or(schema.get("type")).and_then(Data::as_text) {
+        Some("object") => {
+            let properties = schema.get("properties").into_iter().flat_map(Data::fields);
+            Data::record(properties.map(|(name, schema)| (name, schema_sample(schema))))
+        }
+        Some("array") => Data::List(schema.get("items").map(schema_sample).into_iter().collect()),
+        Some("string") if schema.get("format") == Some(&"date".into()) => "2027-01-31".into(),
+        Some("string") => "…".into(),
+        Some("number" | "integer") => schema.get("minimum").cloned().unwrap_or(Number::from(1_usize).into()),
+        Some("boolean") => Data::Bool(true),
+        _ => Data::None,
+    }
+}

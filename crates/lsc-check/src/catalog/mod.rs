@@ -226,6 +226,11 @@ impl Tool {
         closed_properties(self.schema.as_ref()?).map(|properties| properties.fields().map(|(name, _)| name))
     }
 
+    /// The name and the schema of each argument that the tool lists.
+    pub fn arguments(&self) -> impl Iterator<Item = (&str, &Data)> {
+        self.schema.iter().filter_map(|schema| schema.get("properties")).flat_map(Data::fields)
+    }
+
     pub fn required_arguments(&self) -> impl Iterator<Item = &str> {
         let required = self.schema.as_ref().and_then(|schema| schema.get("required")?.as_items());
         required.unwrap_or_default().iter().filter_map(Data::as_text)

@@ -1,6 +1,6 @@
 //! What the box of each kind of step says.
 
-use lsc_stdlib::wording::listed;
+use lsc_stdlib::wording::{listed, one_line};
 use lsc_stdlib::{Data, ShapeId};
 use lsc_syntax::Span;
 
@@ -75,7 +75,7 @@ impl Builder<'_> {
             details.push(format!("up to {} rounds of {}", setting(&agent.steps), listed(&agent.tools)));
         }
         let kind = if ask.agent.is_some() { Kind::Agent } else { Kind::Ask };
-        Description { kind, calls, subject: one_line(prompt), details }
+        Description { kind, calls, subject: one_line(&String::from_iter(prompt)), details }
     }
 
     fn request(&self, step: &Step, request: &Request) -> Description {
@@ -104,11 +104,11 @@ impl Builder<'_> {
     pub(super) fn prose(&self, text: &Expr) -> String {
         let computed = |value: &Expr| format!("{{{}}}", self.written(value.span));
         match &text.kind {
-            ExprKind::Literal(Data::Text(text)) => one_line([text.clone()]),
-            ExprKind::Template(parts) => one_line(parts.iter().map(|part| match part {
+            ExprKind::Literal(Data::Text(text)) => one_line(text),
+            ExprKind::Template(parts) => one_line(&String::from_iter(parts.iter().map(|part| match part {
                 TemplatePart::Text(text) => text.clone(),
                 TemplatePart::Value { value, .. } => computed(value),
-            })),
+            }))),
             _ => computed(text),
         }
     }
@@ -124,12 +124,8 @@ impl Builder<'_> {
 
 fn setting(setting: &Setting) -> String {
     match setting {
-        Setting::Literal(Data::Text(text)) => one_line([text.clone()]),
+        Setting::Literal(Data::Text(text)) => one_line(text),
         Setting::Literal(value) => value.to_string(),
         Setting::Param(name) => format!("params.{name}"),
     }
-}
-
-fn one_line(parts: impl IntoIterator<Item = String>) -> String {
-    String::from_iter(parts).split_whitespace().collect::<Vec<_>>().join(" ")
 }

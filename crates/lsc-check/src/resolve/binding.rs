@@ -26,12 +26,7 @@ pub(super) type Binding = Result<Positions, Option<Box<Diagnostic>>>;
 
 impl<'s> From<&ast::Parameter<'s>> for Slot<'s> {
     fn from(parameter: &ast::Parameter<'s>) -> Self {
-        let passing = match parameter.passing {
-            ast::Passing::ByPosition => Passing::Positional,
-            ast::Passing::Either => Passing::PositionalOrNamed,
-            ast::Passing::ByName => Passing::Named,
-        };
-        Self { name: parameter.name.text, passing, required: true }
+        Self { name: parameter.name.text, passing: parameter.passing, required: true }
     }
 }
 

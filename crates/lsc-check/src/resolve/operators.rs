@@ -8,17 +8,12 @@ use super::Resolver;
 use crate::program::{ExprKind, UnaryOp};
 
 impl<'s> Resolver<'s> {
-    pub(super) fn unary(&mut self, op: ast::UnaryOp, operand: ast::Expr<'s>) -> ExprKind {
+    pub(super) fn unary(&mut self, op: UnaryOp, operand: ast::Expr<'s>) -> ExprKind {
         let operand = self.expr(operand);
-        let op = match (op, &operand.kind) {
-            (ast::UnaryOp::Minus, ExprKind::Literal(Data::Number(number))) => {
-                return ExprKind::Literal(Data::Number(-*number));
-            }
-            (ast::UnaryOp::Minus, _) => UnaryOp::Minus,
-            (ast::UnaryOp::Plus, _) => UnaryOp::Plus,
-            (ast::UnaryOp::Not, _) => UnaryOp::Not,
-        };
-        ExprKind::Unary { op, operand: Box::new(operand) }
+        match (op, &operand.kind) {
+            (UnaryOp::Minus, ExprKind::Literal(Data::Number(number))) => ExprKind::Literal(Data::Number(-*number)),
+            _ => ExprKind::Unary { op, operand: Box::new(operand) },
+        }
     }
 
     pub(super) fn binary(&mut self, first: ast::Expr<'s>, rest: Vec<(BinaryOp, ast::Expr<'s>)>) -> ExprKind {

@@ -1,5 +1,7 @@
 //! The line that many servers put before their rows, such as `Found 2 invoices:`.
 
+use lsc_vm::wording::spaced;
+
 use super::fields::field;
 
 const LONGEST: usize = 200;
@@ -53,14 +55,8 @@ fn says_none(said: &[String], tool: &str) -> bool {
 
 /// In lower case. `listOpenBills` has three.
 pub(super) fn words(text: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for (before, character) in " ".chars().chain(text.chars()).zip(text.chars()) {
-        if before.is_lowercase() && character.is_uppercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if character.is_alphanumeric() { character.to_ascii_lowercase() } else { ' ' });
-    }
-    spaced.split_whitespace().map(String::from).collect()
+    let spaced = spaced(text).replace(|character: char| !character.is_alphanumeric(), " ");
+    spaced.split_whitespace().map(str::to_ascii_lowercase).collect()
 }
 
 /// The same for the singular and the plural of a noun.

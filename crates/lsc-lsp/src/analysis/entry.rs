@@ -44,12 +44,7 @@ impl Entry {
 
     pub(super) fn parameter(parameter: &ast::Parameter<'_>, source: &Source) -> (Self, Passing) {
         let last = parameter.annotation.as_ref().map_or(parameter.name.span, |annotation| annotation.span);
-        let passing = match parameter.passing {
-            ast::Passing::ByPosition => Passing::Positional,
-            ast::Passing::Either => Passing::PositionalOrNamed,
-            ast::Passing::ByName => Passing::Named,
-        };
-        (Self::declared(parameter.name, ItemKind::VARIABLE, source, parameter.name.span.to(last)), passing)
+        (Self::declared(parameter.name, ItemKind::VARIABLE, source, parameter.name.span.to(last)), parameter.passing)
     }
 
     pub(super) fn builtin((signature, example): (&Signature, Option<&str>)) -> Self {
@@ -82,7 +77,6 @@ impl Entry {
 
     pub(super) fn tool(connector: &Connector, tool: &Tool) -> Self {
         let is_required = |name: &str| tool.required_arguments().any(|required| required == name);
-        let properties = tool.schema.iter().filter_map(|schema| schema.get("properties")).flat_map(Data::fields);
         let argument = |(name, schema): (&str, &Data)| {
             let plain = |said: &Data| said.as_text().map_or_else(|| said.to_string(), String::from);
             let choice = |items: &[Data]| items.iter().map(plain).collect::<Vec<_>>().join(" or ");
@@ -91,7 +85,7 @@ impl Entry {
             let doc: Vec<String> = ["type", "enum", "description"].into_iter().filter_map(said).collect();
             (Self { head, doc: escaped(&doc.join(": ")), ..Self::new(name, ItemKind::VARIABLE) }, Passing::Named)
         };
-        let parameters: Vec<_> = properties.map(argument).collect();
+        let parameters: Vec<_> = tool.arguments().map(argument).collect();
         let effect = match connector.only_reads(&tool.name) {
             true => "**Reads.**",
             false => "**Writes**, so it takes no tainted value.",

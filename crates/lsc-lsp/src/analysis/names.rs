@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use lsc_check::step::Failure;
 use lsc_stdlib::settings::ModelTier;
+use lsc_stdlib::wording::one_line;
 use lsc_stdlib::{FIELD, Group, OutputFormat, Passing, reference};
 use lsc_syntax::Span;
 use lsc_syntax::ast::{self, ClassKind, Name};
@@ -198,7 +199,7 @@ impl<'r> Analysis<'r> {
         let header = self.tokens.statement(self.token_at(function.name.span)).tokens.clone();
         let docstring = self.tokens.all.get(header.end).and_then(|first| first.unquoted()).unwrap_or_default();
         Entry {
-            doc: escaped(&docstring.split_whitespace().collect::<Vec<_>>().join(" ")),
+            doc: escaped(&one_line(docstring)),
             parameters: Some(function.parameters.iter().map(|it| Entry::parameter(it, self.source)).collect()),
             ..Entry::declared(function.name, ItemKind::FUNCTION, self.source, self.tokens.span(header))
         }

@@ -109,9 +109,9 @@ impl<'s> Lowerer<'s, '_> {
         let mut plain = true;
         let mut parameters = Vec::with_capacity(written.args.len());
         let groups = [
-            (written.posonlyargs, Passing::ByPosition),
-            (written.args, Passing::Either),
-            (written.kwonlyargs, Passing::ByName),
+            (written.posonlyargs, Passing::Positional),
+            (written.args, Passing::PositionalOrNamed),
+            (written.kwonlyargs, Passing::Named),
         ];
         for (group, passing) in groups {
             for py::ArgWithDefault { def, default, .. } in group {

@@ -1,5 +1,6 @@
 //! `ask` and `agent`: the prompt, the tools, the examples, and the warnings about them.
 
+use lsc_stdlib::wording::spaced;
 use lsc_stdlib::{Data, FieldType, ShapeId};
 use lsc_syntax::ast;
 use lsc_syntax::{Code, Diagnostic, Span};
@@ -197,15 +198,7 @@ fn innermost(mut kind: &FieldType) -> &FieldType {
 
 /// Looks at whole words, so that `tax_due` and `TotalAmt` are amounts and `taxi_rides` is not.
 fn names_an_amount(name: &str) -> bool {
-    let mut spaced = String::with_capacity(name.len());
-    let mut after_lowercase = false;
-    for letter in name.chars() {
-        if letter.is_uppercase() && after_lowercase {
-            spaced.push('_');
-        }
-        after_lowercase = letter.is_lowercase();
-        spaced.push(letter.to_ascii_lowercase());
-    }
+    let spaced = spaced(name).to_ascii_lowercase();
     let forms = |word| [Some(word), str::strip_suffix(word, 's'), str::strip_suffix(word, "es")];
     spaced
         .split(|letter: char| !letter.is_alphabetic())

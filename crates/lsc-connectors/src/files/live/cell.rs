@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use lsc_vm::wording::quoted;
 use lsc_vm::{Amount, AmountNotation, Number, Side};
 use unicode_normalization::UnicodeNormalization;
 
@@ -169,4 +170,12 @@ impl Row {
     pub(super) fn figure(&self) -> Option<&Cell> {
         self.cells.iter().map(|(_, cell)| cell).find(|cell| cell.is_figure())
     }
+}
+
+/// For a value that does not fit its column. One with a digit may be an amount or a date, so the advice never drops it.
+pub(super) fn remedies(text: &str) -> String {
+    if text.contains(char::is_numeric) {
+        return "Correct it, or read the column as \"text\" and convert it in the script.".into();
+    }
+    format!("Correct it or, if it stands for no value, pass empty=[{}] to read it as None.", quoted(text))
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use lsc_vm::wording::quoted;
 use serde_json::Value;
 
-use super::cell::Cell;
+use super::cell::{Cell, remedies};
 use super::dates::Dates;
 use super::numbers::Numbers;
 use super::options::{Options, Type};
@@ -99,14 +99,6 @@ fn is_shortened_code(text: &str) -> bool {
         }
         _ => false,
     }
-}
-
-/// For a value that does not fit its column. One with a digit may be an amount or a date, so the advice never drops it.
-pub(super) fn remedies(text: &str) -> String {
-    if text.contains(char::is_numeric) {
-        return "Correct it, or read the column as \"text\" and convert it in the script.".into();
-    }
-    format!("Correct it or, if it stands for no value, pass empty=[{}] to read it as None.", quoted(text))
 }
 
 pub(super) fn too_much() -> Unreadable {

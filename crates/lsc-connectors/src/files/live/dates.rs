@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use lsc_vm::wording::quoted;
 use lsc_vm::{DateError, DateOrder, WrittenDate};
 
-use super::columns::remedies;
+use super::cell::remedies;
 use super::options::Options;
 use super::{Place, Unreadable};
 

@@ -5,11 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use lsc_vm::wording::{closest, listed, quoted};
+use lsc_vm::wording::{closest, listed, one_line, quoted};
 
 use super::cell::{Cell, Row};
 use super::options::{Options, Type};
-use super::{Result, Unreadable, merges};
+use super::{Result, Unreadable};
 
 /// How many rows that are not empty are searched.
 pub(super) const FIRST_ROWS: usize = 100;
@@ -44,7 +44,7 @@ impl Header {
         };
         let (row, below) = position.map_or((None, rows), |position| (Some(&rows[position]), &rows[position + 1..]));
         let mut aligned = row.cloned();
-        aligned.iter_mut().for_each(|headings| merges::align_headings(headings, below));
+        aligned.iter_mut().for_each(|headings| align_headings(headings, below));
         let row = aligned.as_ref();
         let names = Names::of(row, below);
         let columns: Result<Vec<_>, String> = if options.columns.is_empty() {
@@ -150,7 +150,7 @@ impl Names {
         let filled = header.into_iter().chain(below).flat_map(|row| &row.cells).map(|(column, _)| *column);
         let heading = |column| match header.and_then(|header| header.cell(column)) {
             Some(Cell::Broken(_)) | None => format!("Column {}", letters(column)),
-            Some(cell) => cell.text().split_whitespace().collect::<Vec<_>>().join(" "),
+            Some(cell) => one_line(&cell.text()),
         };
         let mut names: BTreeMap<usize, String> =
             filled.collect::<BTreeSet<_>>().into_iter().map(|column| (column, heading(column))).collect();
@@ -203,6 +203,21 @@ pub(super) fn no_such_column<'a, I: Iterator<Item = &'a str>>(wanted: &str, name
 pub(super) fn key(name: &str) -> String {
     let letters = unicode_normalization::UnicodeNormalization::nfkc(name).flat_map(char::to_lowercase);
     letters.filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-')).collect()
+}
+
+/// Moves each merged heading to the one column below it that has values.
+fn align_headings(headings: &mut Row, below: &[Row]) {
+    for (first, last) in headings.merged_across().collect::<Vec<_>>() {
+        let is_merged_alike = |row: &Row| row.merged_across().any(|merge| merge == (first, last));
+        let columns = below
+            .iter()
+            .filter(|row| row.cells.len() > 1 && !is_merged_alike(row))
+            .flat_map(|row| row.between(first, last));
+        let mut columns = columns.map(|(column, _)| *column);
+        if let Some(only) = columns.next().filter(|only| columns.all(|column| column == *only)) {
+            headings.move_cell(first, only);
+        }
+    }
 }
 
 /// As a spreadsheet names a column: A to Z, then AA.

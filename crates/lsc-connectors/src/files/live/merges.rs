@@ -41,21 +41,6 @@ impl Merges {
     }
 }
 
-/// Moves each merged heading to the one column below it that has values.
-pub(super) fn align_headings(headings: &mut Row, below: &[Row]) {
-    for (first, last) in headings.merged_across().collect::<Vec<_>>() {
-        let is_merged_alike = |row: &Row| row.merged_across().any(|merge| merge == (first, last));
-        let columns = below
-            .iter()
-            .filter(|row| row.cells.len() > 1 && !is_merged_alike(row))
-            .flat_map(|row| row.between(first, last));
-        let mut columns = columns.map(|(column, _)| *column);
-        if let Some(only) = columns.next().filter(|only| columns.all(|column| column == *only)) {
-            headings.move_cell(first, only);
-        }
-    }
-}
-
 /// An amount that is merged over several rows counts once. A value that is merged across belongs to its heading.
 pub(super) fn resolve(row: &mut Row, header: &Header, layout: &Layout) {
     for (column, mark) in row.marks.clone() {

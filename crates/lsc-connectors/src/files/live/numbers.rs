@@ -6,8 +6,7 @@
 use lsc_vm::wording::quoted;
 use lsc_vm::{Amount, AmountNotation, Number, Side};
 
-use super::cell::Cell;
-use super::columns::remedies;
+use super::cell::{Cell, remedies};
 use super::options::Options;
 use super::{Place, Unreadable};
 

@@ -6,6 +6,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use lsc_vm::wording::spaced;
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 use url::Url;
@@ -110,13 +111,7 @@ fn address(value: &str) -> Option<Url> {
 
 /// `None` if the name says nothing either way.
 fn is_secret_name(name: &str) -> Option<bool> {
-    let mut spaced = String::new();
-    for (before, character) in " ".chars().chain(name.chars()).zip(name.chars()) {
-        if before.is_lowercase() && character.is_uppercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if character.is_alphabetic() { character.to_ascii_lowercase() } else { ' ' });
-    }
+    let spaced = spaced(name).to_ascii_lowercase().replace(|character: char| !character.is_alphabetic(), " ");
     are_secret_words(&spaced.split_whitespace().collect::<Vec<_>>())
 }
 

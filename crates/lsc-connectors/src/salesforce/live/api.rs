@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::tz::TimeZone;
-use lsc_vm::wording::quoted;
+use lsc_vm::wording::{one_line, quoted};
 use lsc_vm::{CallError, Currency, Data};
 
 use super::versions;
@@ -170,7 +170,7 @@ pub(super) fn data(reply: Reply) -> Result<Data, CallError> {
 
 fn describe_error(error: &Data) -> Option<String> {
     let code = text(error, "errorCode").or(text(error, "statusCode"))?;
-    let message = text(error, "message").unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = one_line(text(error, "message").unwrap_or_default());
     let about: Vec<&str> = [code].into_iter().chain(items(error, "fields").iter().filter_map(Data::as_text)).collect();
     let meaning = if code == "REQUEST_LIMIT_EXCEEDED" { "the org has used up its API quota: " } else { "" };
     Some(format!("{meaning}{message} ({})", about.join(", ")))
