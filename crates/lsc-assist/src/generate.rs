@@ -1,16 +1,18 @@
 //! Has a model write a script, checks it, perhaps tries it, and sends back what was wrong.
 //!
-//! The loop is bounded in rounds, in tries and in cost. It never gives a script that has an error, and a repair that
-//! goes wrong does not lose the script that it set out from.
+//! The loop is bounded in rounds, in tries and in cost. It never gives a script that has an error, and if a repair
+//! fails, the last good script is kept.
 
 use std::collections::BTreeSet;
 
+use logicscript::engine::project::{FixturesHost, Project};
+use logicscript::engine::vm::{
+    Catalog, Data, Diagnostic, Entry, Gates, Given, Host, InputError, Message, ModelRequest, ModelTier,
+};
+use logicscript::engine::vm::{Number, Said, Script, Source};
 use logicscript::engine::{EngineError, Launch, Target};
 use lsc_connectors::{LiveHost, SetupError};
-use lsc_project::{FixturesHost, Project};
 use lsc_stdlib::wording::shortened;
-use lsc_vm::{Catalog, Data, Diagnostic, Entry, Gates, Given, Host, InputError, Message, ModelRequest, ModelTier};
-use lsc_vm::{Number, Said, Script, Source};
 
 use crate::findings::findings;
 use crate::reference::reference;
@@ -48,7 +50,7 @@ pub struct Task<'a> {
     pub tier: ModelTier,
     /// In US dollars, for writing and trying together. No call starts once it is reached.
     pub max_cost: Number,
-    /// The inputs to try it with. `None` leaves it untried.
+    /// The inputs for a trial run. With `None` there is no trial.
     pub trial: Option<Vec<(String, Given)>>,
 }
 
@@ -78,7 +80,7 @@ pub enum Progress<'a> {
 pub struct Generated {
     /// The last script that passed the check.
     pub written: Option<Written>,
-    /// Why the loop ended before it was content.
+    /// Why the loop ended early.
     pub stop: Option<Stop>,
     /// The last attempt, if it has errors.
     pub refused: Option<(Source, Vec<Diagnostic>)>,
@@ -89,9 +91,9 @@ pub struct Generated {
 #[derive(Debug)]
 pub struct Written {
     pub script: Script,
-    /// The model's own words.
+    /// The model's note about the script.
     pub note: String,
-    /// Of this very script.
+    /// The trial of this script, and never that of an earlier attempt.
     pub trial: Option<Trial>,
 }
 
@@ -192,7 +194,7 @@ impl<'a> Generator<'a> {
                 Some(evidence) => correct(&mut request, AFTER_A_TRY, &evidence),
             }
         };
-        // A round that was only to mend a warning may have come to nothing.
+        // If the round that was to fix a warning failed, the script from before that round is used.
         if let Some(written) = outcome.written.as_mut().filter(|written| written.trial.is_none()) {
             written.trial = self.try_out(&written.script, task, &mut outcome.cost, author);
         }
@@ -302,7 +304,7 @@ impl<'a> Generator<'a> {
         let trial = match &project.fixtures {
             Some(fixtures) => {
                 let mut host = FixturesHost { fixtures, catalog: script.catalog(), cursors: Default::default() };
-                // What fixtures say that a call costs is not spent.
+                // A cost that comes from fixtures is not real, so it does not count against the cap.
                 return Some(Trial::of(&mut run, &mut host, watch));
             }
             None => match script.catalog().connectors.iter().try_for_each(|connector| self.start(&connector.name)) {

@@ -1,4 +1,4 @@
-//! A glimpse of a large value: enough to see how it is built, and little of what it holds.
+//! A preview of a large value: enough to see how it is built, and little of what it holds.
 
 use lsc_stdlib::wording::{counted, quoted, shortened};
 use lsc_stdlib::{Data, JsonText};
@@ -9,21 +9,21 @@ const DEEPEST: usize = 6;
 
 /// The first item of each list, the first keys of each record, and the start of each text.
 pub fn sample(json: &JsonText) -> String {
-    let glimpse = json.to_data().map_or_else(|_| json.to_string(), |data| glimpse(&data, DEEPEST));
-    shortened(&glimpse, LONGEST_SAMPLE)
+    let preview = json.to_data().map_or_else(|_| json.to_string(), |data| preview(&data, DEEPEST));
+    shortened(&preview, LONGEST_SAMPLE)
 }
 
-fn glimpse(data: &Data, depth: usize) -> String {
+fn preview(data: &Data, depth: usize) -> String {
     match data {
         Data::Text(text) => quoted(text),
         Data::List(_) | Data::Tuple(_) | Data::Dict(_) if depth == 0 => "…".into(),
         Data::List(items) | Data::Tuple(items) => match &items[..] {
             [] => "[]".into(),
-            [only] => format!("[{}]", glimpse(only, depth - 1)),
-            [first, rest @ ..] => format!("[{}, … {}]", glimpse(first, depth - 1), counted(rest.len(), "more item")),
+            [only] => format!("[{}]", preview(only, depth - 1)),
+            [first, rest @ ..] => format!("[{}, … {}]", preview(first, depth - 1), counted(rest.len(), "more item")),
         },
         Data::Dict(entries) => {
-            let entry = |(key, value): &(Data, Data)| format!("{}: {}", glimpse(key, 0), glimpse(value, depth - 1));
+            let entry = |(key, value): &(Data, Data)| format!("{}: {}", preview(key, 0), preview(value, depth - 1));
             let more =
                 (entries.len() > MOST_KEYS).then(|| format!("… {}", counted(entries.len() - MOST_KEYS, "more key")));
             format!("{{{}}}", entries.iter().take(MOST_KEYS).map(entry).chain(more).collect::<Vec<_>>().join(", "))

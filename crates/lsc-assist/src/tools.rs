@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use logicscript::engine::vm::catalog::{Connector, Tool};
+use logicscript::engine::vm::{Catalog, Data};
 use lsc_connectors::query_rules;
 use lsc_stdlib::wording::{counted, listed, one_line, shortened, spaced};
-use lsc_vm::catalog::{Connector, Tool};
-use lsc_vm::{Catalog, Data};
 use serde::Serialize;
 
 const LONGEST_DESCRIPTION: usize = 800;
@@ -42,7 +42,7 @@ pub fn listings(catalog: &Catalog, may_query: impl Fn(&Connector) -> bool) -> Ve
     listings
 }
 
-/// Every listing with how well it fits, the best first. A rare word counts for more, and so does one in the call.
+/// Every listing with its score, the best first. A rare word scores more, and so does a word in the tool's name.
 pub fn ranked(listings: Vec<Listing>, wanted: &str) -> Vec<(usize, Listing)> {
     let parts = |listing: &Listing| {
         let (name, arguments) = listing.call.split_once('(').unwrap_or_default();
@@ -89,13 +89,13 @@ impl fmt::Display for Listing {
     }
 }
 
-/// How a script calls it. `None` if that spelling does not mean this tool.
+/// How a script calls the tool. `None` if that spelling would resolve to another tool.
 pub fn call(connector: &Connector, tool: &Tool) -> Option<String> {
     let meant = connector.tool(&tool.identifier()).is_some_and(|meant| meant.name == tool.name);
     meant.then(|| format!("{}.{}", connector.identifier(), tool.identifier()))
 }
 
-/// The required ones first. The others end in `?`.
+/// The tool's parameters, with the required ones first. The others end in `?`.
 pub fn parameters(tool: &Tool) -> String {
     let is_optional = |name: &str| tool.required_arguments().all(|required| required != name);
     let mut properties: Vec<_> = tool.arguments().collect();
@@ -108,7 +108,7 @@ pub fn parameters(tool: &Tool) -> String {
     listed(shown.chain(tool.argument_names().is_none().then(|| "…".into())))
 }
 
-/// What an argument may be, in a script's words.
+/// The types that an argument may have, under the names that a script uses.
 pub fn kinds(schema: &Data) -> Vec<String> {
     if let Some(members) = schema.get("enum").and_then(Data::as_items).filter(|members| members.len() <= 6) {
         return members.iter().map(Data::to_string).collect();
@@ -164,5 +164,5 @@ fn words(text: &str) -> BTreeSet<String> {
     };
     // The whole word stays too, so that "quickbooks" finds "QuickBooks".
     let both = format!("{} {text}", spaced(text)).to_lowercase();
-    both.split(|sign: char| !sign.is_alphanumeric()).map(singular).filter(|word| word.len() > 1).collect()
+    both.split(|character: char| !character.is_alphanumeric()).map(singular).filter(|word| word.len() > 1).collect()
 }

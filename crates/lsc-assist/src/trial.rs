@@ -1,15 +1,17 @@
 //! One dry run of a script that a model wrote. It is not stored, sends no write and asks nobody.
 //!
-//! It stops short of a request, of an agent, and of the call that would pass one of its bounds.
+//! The trial stops before a request to a person, before an agent, and before any call that would exceed its limits.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use logicscript::engine::vm::Failure;
+use logicscript::engine::vm::{
+    Call, Data, Deliverable, ErrorKind, History, Host, JsonText, Number, Outcome, Reply, Run, RunError,
+};
+use logicscript::engine::vm::{Driver, Entry, Halt, Source, ToolReply, block_on};
 use lsc_stdlib::wording::shortened;
 use lsc_syntax::Colour;
-use lsc_vm::Failure;
-use lsc_vm::{Call, Data, Deliverable, ErrorKind, History, Host, JsonText, Number, Outcome, Reply, Run, RunError};
-use lsc_vm::{Driver, Entry, Halt, Source, ToolReply, block_on};
 use serde::Serialize;
 
 use crate::sample::sample;
@@ -40,7 +42,7 @@ pub enum TrialEnd {
     Failed {
         error: RunError,
     },
-    /// Through no fault of the script. The reason follows "it stopped because".
+    /// The trial stopped although the script did nothing wrong. The reason follows "it stopped because".
     Stopped {
         line: Option<u32>,
         reason: String,
@@ -76,7 +78,7 @@ impl Trial {
         Self { end, history: driver.history, replies: driver.replies }
     }
 
-    /// All of a trial that ever goes back to the model, and only if it failed.
+    /// What the model is told about a failed trial. Nothing else from a trial is sent to the model.
     pub(crate) fn evidence(&self, source: &Source) -> Option<String> {
         let TrialEnd::Failed { error } = &self.end else { return None };
         let mut text = shortened(&lsc_report::failure_view(error, source, Colour::Plain), LONGEST_FAILURE);
@@ -153,7 +155,7 @@ fn fetched(reply: &Reply) -> Option<JsonText> {
             Some(json.clone())
         }
         Reply::Tool(ToolReply::Text(text)) => {
-            // A text is sampled by its start, which says too little of a report, so its first lines stand for it.
+            // The usual sample of a text is too short to show a report, so the first lines are shown instead.
             let lines =
                 || Data::record((1..).map(|n| format!("text line {n}")).zip(text.lines().take(8).map(Data::from)));
             Some(JsonText::parse(text.as_str()).unwrap_or_else(|_| lines().to_json()))

@@ -76,12 +76,12 @@ impl Projects {
 impl Project {
     fn load(config: Option<&Path>, options: &Options) -> Result<Self, Box<dyn std::error::Error>> {
         // The config has been looked for already, so there is no folder to look in.
-        let world = lsc_project::Project::load(config, options.fixtures.as_deref(), Path::new(""))?;
+        let project = lsc_project::Project::load(config, options.fixtures.as_deref(), Path::new(""))?;
         Ok(Self {
-            catalog: world.catalog(),
+            catalog: project.catalog(),
             load_error: None,
-            discovery: Discovery::of(&world.config)?,
-            config: world.config,
+            discovery: Discovery::of(&project.config)?,
+            config: project.config,
             allow_updates: options.allow_updates,
         })
     }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use logicscript::engine::project::Config;
+use logicscript::engine::vm::{EffectKind, PersonRequest, Source, input_schema};
 use logicscript::engine::{EngineError, Filter, Hold, Launch, Prepared, Report, RunSummary, State, Target};
 use lsc_check::{Program, effects::effects};
-use lsc_project::Config;
 use lsc_stdlib::wording::{grouped, listed, shortened};
-use lsc_vm::{EffectKind, PersonRequest, Source, input_schema};
 use rmcp::model::{CallToolResult, Tool};
 use serde_json::Value;
 
@@ -17,15 +17,16 @@ use crate::service::{Call, OWN_TOOLS, Project, Service, locked, tool};
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_DESCRIPTION: usize = 1_000;
-/// Beyond these, a person would confirm without reading.
+/// With more runs than this waiting, a person would confirm them without reading.
 const MOST_WAITING: usize = 20;
 const LONGEST_PROPOSAL: usize = 50_000;
 
-/// Each offered app's tool and name. A tool's name has only the signs that every model takes.
+/// The tool name and the app name of each offered app. A tool name has only characters that every model accepts.
 pub(crate) fn offered(config: &Config) -> Result<Vec<(String, String)>, ServeError> {
     let mut offered: Vec<(String, String)> = Vec::new();
     for app in config.apps.keys().filter(|app| config.mcp.apps.as_ref().is_none_or(|listed| listed.contains(app))) {
-        let plain = |sign: char| if sign.is_ascii_alphanumeric() || sign == '-' { sign } else { '_' };
+        let plain =
+            |character: char| if character.is_ascii_alphanumeric() || character == '-' { character } else { '_' };
         let tool: String = app.chars().take(LONGEST_NAME).map(plain).collect();
         if OWN_TOOLS.contains(&&*tool) || offered.iter().any(|(taken, _)| *taken == tool) {
             return Err(ServeError::NameTaken { app: app.clone(), tool });
@@ -49,7 +50,7 @@ impl Service {
         project.apps.iter().filter_map(described).collect()
     }
 
-    /// The text that a call would run, which is the approved one where approval is required.
+    /// The script that a call would run. Where approval is required, that is the approved version.
     fn program(&self, config: &Config, app: &str) -> Result<Program, String> {
         let source = || -> Result<Source, EngineError> {
             if !config.require_approval {
@@ -121,7 +122,7 @@ fn has_room(waiting: &[RunSummary]) -> Result<(), Refusal> {
     (waiting.len() < MOST_WAITING).then_some(()).ok_or_else(full)
 }
 
-/// Objects compare alike whatever the order of their keys.
+/// The order of an object's keys does not matter in the comparison.
 fn in_any_order(request: &PersonRequest) -> Value {
     to_json(&request.value)
 }

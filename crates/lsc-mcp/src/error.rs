@@ -1,7 +1,7 @@
 //! What goes wrong: for the person who set the server up, and for the agent.
 
 use logicscript::engine::EngineError;
-use lsc_project::FileError;
+use logicscript::engine::project::FileError;
 
 /// Why the server cannot start or go on. It may name what is hidden, so the agent is never shown it.
 #[derive(Debug, thiserror::Error)]

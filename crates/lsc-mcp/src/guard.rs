@@ -1,14 +1,14 @@
-//! The second line behind the checker and the dry run: the live services of an agent's script, which carry only a read
-//! that is in its scope.
+//! The live host of an agent's script. It passes on only reads that are in scope, as a second defence behind the
+//! checker and the dry run.
 
 use std::collections::BTreeSet;
 
-use logicscript::engine::{EngineError, Services};
-use lsc_connectors::{LiveHost, SetupError};
-use lsc_vm::catalog::Connector;
-use lsc_vm::{
+use logicscript::engine::vm::catalog::Connector;
+use logicscript::engine::vm::{
     CallError, Catalog, Host, ModelReply, ModelRequest, ModelTier, Page, PageRequest, Preparation, ToolCall, ToolReply,
 };
+use logicscript::engine::{EngineError, Services};
+use lsc_connectors::{LiveHost, SetupError};
 
 use crate::scope::Scope;
 
@@ -17,7 +17,7 @@ pub(crate) struct Guard {
     host: LiveHost,
     scope: Scope,
     log: fn(&str),
-    /// Each is a started connector and one of its tools.
+    /// The allowed calls, each as a started connector and one of its tools.
     reads: BTreeSet<(String, String)>,
     started: Catalog,
 }
@@ -56,7 +56,8 @@ impl Services for Guard {
 }
 
 impl Host for Guard {
-    /// A refusal quotes what its lookups read, so they are made only where a query could read the same.
+    /// A refused write quotes the records that were looked up, so lookups are made only if the script may also query
+    /// the connector.
     fn prepare_write(&mut self, write: &Preparation) -> Result<(), CallError> {
         match self.scope.may_query(&write.call.connector) {
             true => self.host.prepare_write(write),

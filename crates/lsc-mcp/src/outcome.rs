@@ -5,13 +5,13 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use logicscript::engine::project::McpConfig;
+use logicscript::engine::vm::Deliverable;
 use logicscript::engine::{Hold, Report, State};
 use lsc_assist::sample;
-use lsc_project::McpConfig;
 use lsc_report::{Finished, Form, failure_view, log_line, writes_view};
 use lsc_stdlib::wording::{counted, grouped, shortened};
 use lsc_syntax::Colour;
-use lsc_vm::Deliverable;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -27,11 +27,11 @@ const LONGEST_ERROR: usize = 3_000;
 const DEEPEST: usize = 100;
 const ROOM_FOR_LOG: usize = 4_000;
 
-/// The result, as far as it is given.
+/// The parts of the result that the agent is shown.
 #[derive(Default)]
 struct Shown {
     markdown: String,
-    /// On its file.
+    /// A remark about the result's file.
     remark: String,
     value: Value,
     too_large: Value,
@@ -47,7 +47,7 @@ impl Service {
         let (writes, log) = (first_of(&history.writes, room), first_of(&history.log, ROOM_FOR_LOG));
         let writes_omitted = history.writes.len() - writes.len();
         let log_omitted = history.log.len() - log.len() + report.dropped_log_lines as usize;
-        // An app's variables may hold what it would never return.
+        // An app's failure is shown without its variables, which may hold data that the app would never return.
         let failure = report.error.as_ref().map(|error| match is_app {
             true => shortened(&format!("{}: {error}", error.kind), LONGEST_ERROR),
             false => shortened(&failure_view(error, &report.source, Colour::Plain), LONGEST_ERROR),
@@ -56,7 +56,7 @@ impl Service {
         let standing = standing(report);
         let mut sections = vec![shown.markdown, shown.remark, failure.as_deref().map(code).unwrap_or_default()];
         if !history.writes.is_empty() {
-            // The headline counts them all.
+            // The headline counts all the writes, including those that are left out.
             let headline = lsc_report::writes_headline(&history.writes, report.dry_run);
             let view = writes_view(writes, report.dry_run, None);
             sections.extend([headline, code(view.split_once("\n\n").unwrap_or_default().1)]);
@@ -92,9 +92,9 @@ impl Service {
         if size <= room {
             let markdown = finished(report, result).to_file(Form::Markdown);
             shown.markdown = match markdown.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()) {
-                // Records with little in common make a table far larger than they are.
+                // Records that share few fields make a table that is far larger than their JSON.
                 Ok(markdown) if markdown.chars().count() > room.saturating_mul(2) => code(result.value.as_str()),
-                // A page or a picture has no Markdown, and is its file.
+                // A page or a picture has no Markdown form, so only its file is given.
                 markdown => markdown.unwrap_or_default(),
             };
             shown.value = to_json(&result.value);
@@ -139,7 +139,7 @@ impl Service {
         let (run, form) = (finished(report, result), Form::natural(result.format));
         let bytes = run.to_file(form);
         let bytes = bytes.map_err(|error| Refusal(format!("The result's file could not be made: {error}.")))?;
-        let name = run.file_stem().replace(|sign: char| !sign.is_ascii(), "_");
+        let name = run.file_stem().replace(|character: char| !character.is_ascii(), "_");
         Ok(File { uri: format!("{RUNS_URI}{id}/{name}{form}"), form, bytes })
     }
 }
@@ -193,7 +193,7 @@ fn finished<'a>(report: &'a Report, result: &'a Deliverable) -> Finished<'a> {
     }
 }
 
-/// It never says how to answer, which is not for the agent to do.
+/// The text never says how to answer, since only a person may answer.
 fn standing(report: &Report) -> String {
     let id = report.run().map(ToString::to_string).unwrap_or_default();
     let how = match (&report.request, report.state) {
@@ -222,7 +222,7 @@ fn standing(report: &Report) -> String {
     format!("The run {id} {how}")
 }
 
-/// As many as fit in `room` bytes of JSON.
+/// As many items as fit in `room` bytes of JSON.
 fn first_of<T: Serialize>(items: &[T], room: usize) -> &[T] {
     let mut used = 0;
     let fits = |item: &&T| {
@@ -236,7 +236,7 @@ fn omitted(count: usize, noun: &str) -> Option<String> {
     (count > 0).then(|| format!("There is no room here for {}.", counted(count, &format!("further {noun}"))))
 }
 
-/// Indented, so that it has no fence for a text to close.
+/// An indented code block. Backticks in the text could close a fenced block.
 fn code(text: &str) -> String {
     text.trim_end().lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect()
 }

@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use logicscript::engine::vm::{Canceller, printable};
 use lsc_stdlib::wording::{quoted, shortened};
-use lsc_vm::{Canceller, printable};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse,
@@ -22,13 +22,13 @@ use crate::service::{Call, Service, Setup};
 
 const REFERENCE_URI: &str = "lsc://reference";
 const MARKDOWN: &str = "text/markdown";
-/// Each may hold a run's memory and its connectors' processes. Further calls wait their turn.
+/// Each running call may hold a run's memory and its connectors' processes. Further calls wait their turn.
 const MOST_AT_ONCE: usize = 8;
 const LONGEST_MESSAGE: usize = 64 << 20;
 const LONGEST_CLIENT_NAME: usize = 40;
-/// As much as a main thread has, since the same scripts must check and run.
+/// The stack size of a main thread, so that any script that `lsc` can check and run works here too.
 const STACK_BYTES: usize = 8 << 20;
-/// For runs to record that they were cancelled, once the client has gone.
+/// How long runs get to record their cancellation after the client has disconnected.
 const LAST_WORDS: Duration = Duration::from_secs(3);
 /// Clients give up on a call that is silent, some after a few seconds.
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
@@ -64,7 +64,7 @@ pub fn serve(setup: Setup) -> Result<(), ServeError> {
     served
 }
 
-/// Stops the work of a call whose answer nobody waits for any longer, however that came about.
+/// Cancels a call when it is dropped, which happens whenever the client stops waiting for the answer.
 struct StopOnDrop(Canceller);
 
 impl Drop for StopOnDrop {

@@ -1,16 +1,16 @@
 //! Which connectors and tools an agent's scripts have, by `tools` and `hide` in the `[mcp]` table.
 //!
-//! What is hidden is taken out of the catalog, so a script is told of it exactly what it is told of a name that never
-//! existed. Entries are resolved to the connectors' own names, so no second name leads around them.
+//! A hidden name is removed from the catalog, so it gives the same error as a name that never existed. Entries are
+//! resolved to the connectors' own names, so an alias cannot bypass them.
 
-use lsc_project::Project;
+use logicscript::engine::project::Project;
+use logicscript::engine::vm::Catalog;
+use logicscript::engine::vm::catalog::{Connector, Tool, Unresolved};
 use lsc_stdlib::wording::listed;
-use lsc_vm::Catalog;
-use lsc_vm::catalog::{Connector, Tool, Unresolved};
 
 use crate::error::ServeError;
 
-/// The name under which the table speaks of a connector's `query`.
+/// The tool name that stands for a connector's `query` in the `[mcp]` table.
 const QUERY: &str = "query";
 /// The built-in reads that can reach any kind of record.
 const QUERIES: [&str; 5] = [QUERY, "qbo_query", "get_report", "sf_soql_query", "sf_get_record"];
@@ -31,7 +31,7 @@ struct Entry {
 impl Scope {
     pub(crate) fn of(files: &Project) -> Result<Self, ServeError> {
         let (mut catalog, table) = (files.catalog(), &files.config.mcp);
-        // The connectors that stand in when a project has none lead nowhere.
+        // A project with no connectors gets placeholder connectors, which cannot be called.
         if catalog.is_open() {
             catalog.connectors.clear();
         }
@@ -78,7 +78,8 @@ impl Scope {
         check_entries("hide", &self.hidden, connector)
     }
 
-    /// A query can read whatever a hidden read would, so each kind of one then has to be allowed by its own name.
+    /// A query tool can read the same data as a hidden read tool. So once a read is hidden, each query tool must be
+    /// allowed by name.
     fn close_queries(&mut self, connector: &Connector) {
         let (name, mut reads) = (&connector.name, tools_of(connector));
         reads.retain(|tool| tool.read);
@@ -124,7 +125,7 @@ fn check_entries(key: &str, entries: &[Entry], connector: &Connector) -> Result<
     }
 }
 
-/// With its `query`, if it has one.
+/// The connector's tools, including its `query` if it has one.
 fn tools_of(connector: &Connector) -> Vec<Tool> {
     connector
         .takes_queries()

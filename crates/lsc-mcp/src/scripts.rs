@@ -1,14 +1,15 @@
-//! The scripts that an agent writes. Each is AI output: it is a dry run, within its scope, and asks no person.
+//! The scripts that an agent writes. Such a script is AI output, so it gets only a dry run within its scope, and may
+//! not ask a person.
 //!
 //! It may use the AI only from a budget that all such scripts share.
 
+use logicscript::engine::project::McpConfig;
+use logicscript::engine::vm::{Answer, Catalog, Diagnostic, Gates, Number, Script, Source};
 use logicscript::engine::{Caller, EngineError, Launch, Report};
 use lsc_assist::{findings, reference};
 use lsc_check::step::StepKind;
 use lsc_check::{Code, Program};
-use lsc_project::McpConfig;
 use lsc_stdlib::wording::{counted, grouped};
-use lsc_vm::{Answer, Catalog, Diagnostic, Gates, Number, Script, Source};
 use rmcp::model::CallToolResult;
 use serde_json::json;
 
@@ -17,7 +18,7 @@ use crate::guard::Guard;
 use crate::outcome::answer;
 use crate::service::{Call, Project, Service, locked};
 
-/// What errors and the list of runs call a script that is in no file.
+/// The name that errors and the list of runs show for a script that has no file.
 const NAME: &str = "script";
 
 impl Service {
@@ -33,7 +34,7 @@ impl Service {
         diagnostics.extend(program.iter().flat_map(|program| project.objections(program)));
         let effects = program.map(|program| lsc_check::effects::effects(&program, &catalog));
         let mut result = verdict(&diagnostics, &source, &notices, effects);
-        // The check itself went well.
+        // Errors in the script are the check's result, so the call has not failed.
         result.is_error = Some(false);
         result
     }
@@ -69,13 +70,13 @@ impl Service {
             Err(EngineError::Refused(refused)) => return Ok(verdict(&refused.diagnostics, &refused.source, &[], None)),
             prepared => prepared?,
         };
-        // What the run may spend counts as spent until it has said how much it did.
+        // The run's whole allowance counts as spent until the run reports its real cost.
         let (before, most) = (spent.as_deref().copied().unwrap_or_default(), prepared.settings().limits.max_cost);
         let mut charge = |cost| spent.iter_mut().for_each(|spent| **spent = before.plus(cost).unwrap_or(cost));
         charge(most);
         let warnings = findings(prepared.script().warnings(), prepared.script().source()).0;
         let mut report = self.start(&engine, prepared, call)?;
-        // Only the question of an `agent` step gets here, and it goes on without an answer.
+        // Only an `agent` step's question can pause the run, and the step goes on without an answer.
         while let Report { record: Some(record), request: Some(asked), .. } = &report {
             let mut caller = Caller { name: "nobody", watch: &mut |_| {}, stop: call.stop.clone() };
             let session = engine.answer(&record.id, Some(asked.id), Answer::Timeout, &mut caller)?;
@@ -158,7 +159,7 @@ fn verdict(
     diagnostics: &[Diagnostic],
     source: &Source,
     notices: &[String],
-    effects: Option<Vec<lsc_vm::Effect>>,
+    effects: Option<Vec<logicscript::engine::vm::Effect>>,
 ) -> CallToolResult {
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
     let (details, shown) = findings(diagnostics, source);

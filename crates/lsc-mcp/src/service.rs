@@ -1,14 +1,15 @@
-//! Takes an agent's call, and hands it to the tool that it names. All of it blocks, and any number of threads share it.
+//! Takes an agent's call, and hands it to the tool that it names. The service is blocking, and any number of threads
+//! can share it.
 //!
 //! The config is read again for each call, so hiding a tool or closing a gate needs no restart.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use logicscript::engine::project::{Config, Fixtures};
+use logicscript::engine::vm::{Canceller, Number};
 use logicscript::engine::{Caller, Engine, Prepared, Report, RunId, State};
-use lsc_project::{Config, Fixtures};
 use lsc_stdlib::wording::listed;
-use lsc_vm::{Canceller, Number};
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool};
 use serde_json::{Value, json};
 
@@ -28,12 +29,12 @@ pub(crate) const OWN_TOOLS: [&str; 5] = [SEARCH, CHECK, RUN, REFERENCE, STATUS];
 #[derive(Debug)]
 pub struct Setup {
     pub config: Option<PathBuf>,
-    /// They then stand in for every connector, model and person, other than whoever confirms a start.
+    /// Fixtures, if given, stand in for every connector, model and person, except the person who confirms a start.
     pub fixtures: Option<PathBuf>,
     pub engine: Engine,
-    /// For whom the agent works.
+    /// The user for whom the agent works.
     pub user: String,
-    /// Takes a line for the person who set the server up.
+    /// Logs a line for the person who set the server up.
     pub log: fn(&str),
 }
 
@@ -41,18 +42,18 @@ pub struct Setup {
 pub(crate) struct Service {
     pub(crate) setup: Setup,
     pub(crate) toolbox: Toolbox,
-    /// On the AI, by all the agent's scripts. One that uses the AI holds this while it runs.
+    /// What all the agent's scripts have spent on the AI. A script that uses the AI holds this lock while it runs.
     pub(crate) spent: Mutex<Number>,
-    /// Held from looking for a like proposal until the new one is stored.
+    /// Held from the search for an identical waiting run until the new run is stored.
     pub(crate) proposing: Mutex<()>,
 }
 
 /// The project as it is at one call.
 #[derive(Debug)]
 pub(crate) struct Project {
-    pub(crate) files: lsc_project::Project,
+    pub(crate) files: logicscript::engine::project::Project,
     pub(crate) scope: Scope,
-    /// Each offered app's tool and name.
+    /// The tool name and the app name of each offered app.
     pub(crate) apps: Vec<(String, String)>,
 }
 
@@ -60,7 +61,7 @@ pub(crate) struct Project {
 pub(crate) struct Call {
     pub(crate) tool: String,
     pub(crate) arguments: JsonObject,
-    /// The program that the agent works in, as it names itself.
+    /// The name that the MCP client gives for itself.
     pub(crate) client: String,
     pub(crate) stop: Canceller,
 }
@@ -75,7 +76,10 @@ impl Service {
 
     fn load(&self) -> Result<Project, ServeError> {
         let config = self.setup.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
-        let files = lsc_project::Project::new(config, self.setup.fixtures.as_deref().map(Fixtures::load).transpose()?);
+        let files = logicscript::engine::project::Project::new(
+            config,
+            self.setup.fixtures.as_deref().map(Fixtures::load).transpose()?,
+        );
         Ok(Project { scope: Scope::of(&files)?, apps: apps::offered(&files.config)?, files })
     }
 
@@ -115,7 +119,7 @@ impl Service {
         result.unwrap_or_else(|Refusal(why)| Some(CallToolResult::error(vec![ContentBlock::text(why)])))
     }
 
-    /// Any other run is spoken of as one that does not exist.
+    /// Any other run gets the same error as a run that does not exist.
     pub(crate) fn own_run(&self, project: &Project, id: &str) -> Result<Report, Refusal> {
         let unknown = || Refusal("No run with that id was started through this server.".into());
         let id: RunId = id.parse().map_err(|_| unknown())?;
@@ -129,7 +133,7 @@ impl Service {
         if is_own { self.setup.engine.report(&id).map_err(unread) } else { Err(unknown()) }
     }
 
-    /// The run of a call that is cancelled ends for good, so that nobody resumes or confirms what is no longer wanted.
+    /// Cancelling a call cancels its run too, so that nobody resumes or confirms an unwanted run.
     pub(crate) fn start(&self, engine: &Engine, prepared: Prepared, call: &Call) -> Result<Report, Refusal> {
         let mut caller = Caller { name: &self.setup.user, watch: &mut |_| {}, stop: call.stop.clone() };
         let session = engine.start(prepared.confirm(false)?, &mut caller)?;
@@ -146,7 +150,7 @@ impl Service {
 }
 
 impl Call {
-    /// The one text that the tool needs. It takes the `others` too, and nothing more.
+    /// The tool's required text argument. Any argument besides it and `others` is refused.
     fn text(&self, name: &str, others: &[&str]) -> Result<&str, Refusal> {
         let (tool, known) = (&self.tool, [&[name], others].concat());
         if let Some(unknown) = self.arguments.keys().find(|key| !known.contains(&key.as_str())) {
@@ -168,7 +172,7 @@ impl Call {
     }
 }
 
-/// What it guards is whole at every moment, so a thread that failed while holding it does no harm.
+/// The guarded values are never left half-updated, so a poisoned lock is safe to use.
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

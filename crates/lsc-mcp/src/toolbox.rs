@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use logicscript::engine::vm::Catalog;
+use logicscript::engine::vm::catalog::{Connector, Tool};
 use logicscript::engine::{EngineError, Services};
 use lsc_assist::tools::{Listing, listings, overview, ranked};
 use lsc_stdlib::wording::{counted, listed, shortened};
-use lsc_vm::Catalog;
-use lsc_vm::catalog::{Connector, Tool};
 use rmcp::model::CallToolResult;
 use serde_json::json;
 
@@ -17,24 +17,24 @@ use crate::guard::Guard;
 use crate::outcome::answer;
 use crate::service::{Project, Service, locked};
 
-/// For how long a search or a check goes by a server's last list. A run always asks again.
+/// How long a search or a check may use a server's cached list of tools. A run always fetches the list again.
 const FRESH_FOR: Duration = Duration::from_secs(300);
 const MOST_FOUND: usize = 10;
 const ROOM_FOR_ALL: usize = 12_000;
 const LONGEST_QUERY: usize = 500;
 
-type RunSummary = (Instant, Option<Arc<[Tool]>>);
+type CachedTools = (Instant, Option<Arc<[Tool]>>);
 
-/// By the connector's settings and the `[mcp]` table, so that a change to either is a new question.
+/// The cache's key is the connector's settings and the `[mcp]` table, so a change to either fetches the list again.
 #[derive(Debug, Default)]
-pub(crate) struct Toolbox(Mutex<BTreeMap<String, RunSummary>>);
+pub(crate) struct Toolbox(Mutex<BTreeMap<String, CachedTools>>);
 
 impl Service {
     /// The catalog in scope, with the present tools of the `wanted` connectors, and a notice for each that fails.
     pub(crate) fn catalog(&self, project: &Project, wanted: impl Fn(&Connector) -> bool) -> (Catalog, Vec<String>) {
         let mut catalog = project.files.catalog();
         project.scope.narrow(&mut catalog);
-        let lsc_project::Project { config, fixtures } = &project.files;
+        let logicscript::engine::project::Project { config, fixtures } = &project.files;
         let is_server =
             |name: &str| fixtures.is_none() && config.connectors.get(name).is_some_and(|own| own.lists_its_tools());
         let asked = catalog.connectors.iter_mut().filter(|connector| wanted(connector) && is_server(&connector.name));
@@ -56,7 +56,7 @@ impl Service {
         }
         let started =
             Guard::new(self.setup.engine.live_host(config), project.scope.clone(), self.setup.log).start(&name);
-        // A script could call none of them now, whatever the lock says.
+        // The connector failed to start, so a script can call none of its tools, whatever the lock says.
         connector.tools = None;
         connector.tools = started
             .map_err(|error| match error {
@@ -91,7 +91,7 @@ impl Service {
             text += &format!("\nThese fit less well: {}.\n", listed(names.flatten()));
         }
         text.extend(notices.iter().map(|notice| format!("\n{notice}\n")));
-        // A client may show its model only the data, so that has what the text has.
+        // A client may show its model only the structured data, so the data repeats what the text says.
         let overview = found.is_empty().then(|| text.clone());
         answer(text, json!({"tools": found, "more": more.len(), "overview": overview, "notices": notices}), false)
     }

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use lsc_vm::Data;
+use logicscript::engine::vm::Data;
 use serde::Serialize;
 use similar::{Algorithm, DiffTag};
 
 use crate::value::flat;
 
-/// After this, rows are still paired, but perhaps not with the fewest differences.
+/// The time limit for pairing rows. After it, the pairing may not have the fewest differences.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// Characters of a value that a line shows.
 const SHOWN: usize = 160;
@@ -19,7 +19,7 @@ const SHOWN: usize = 160;
 pub struct Difference {
     /// Such as `result, row 2 ("L-2291"), Accrual`.
     pub place: String,
-    /// Each is absent where that side has no such row or field.
+    /// A value is `None` if its side has no such row or field.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<Data>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,14 +46,14 @@ impl fmt::Display for Difference {
     }
 }
 
-/// Each position of either list, beside that of its counterpart if it has one. So one added row is one difference.
+/// Pairs the positions of the two lists. A row with no counterpart stands alone, so one added row is one difference.
 pub(crate) fn paired(old: &[Data], new: &[Data]) -> Vec<(Option<usize>, Option<usize>)> {
     let [old, new] = [old, new].map(|items| items.iter().map(Data::sorted).collect::<Vec<_>>());
     let mut pairs = Vec::new();
     for change in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + PATIENCE)) {
         let (tag, mut olds, mut news) = change.as_tag_tuple();
         while !olds.is_empty() || !news.is_empty() {
-            // Where one side has rows to spare, a row goes alone if the next one suits its counterpart better.
+            // If one side has more rows, a row stays unpaired when the next row matches its counterpart better.
             let likeness = |at_old: usize, at_new: usize| shared_fields(&old[at_old], &new[at_new]);
             let may_skip = tag == DiffTag::Replace && !olds.is_empty() && !news.is_empty();
             let (at_old, at_new) = (olds.start, news.start);
@@ -72,7 +72,7 @@ pub(crate) fn paired(old: &[Data], new: &[Data]) -> Vec<(Option<usize>, Option<u
     pairs
 }
 
-/// Of two sorted values: how many of their fields, at any depth, are the same.
+/// How many fields, at any depth, are the same in two values whose keys are sorted.
 fn shared_fields(first: &Data, second: &Data) -> usize {
     match first {
         Data::Dict(_) => first.fields().zip(second.fields()).map(|((_, a), (_, b))| shared_fields(a, b)).sum(),
@@ -120,7 +120,7 @@ pub(crate) fn find(place: &str, expected: &Data, actual: &Data, found: &mut Vec<
     }
 }
 
-/// Its first field, which is usually what a person knows a row by, if both sides agree on that.
+/// The row's first field, which usually identifies the row. It is used only if both sides have the same value there.
 fn name_of_row((expected, actual): (&Data, &Data)) -> Option<String> {
     let (name, value) = actual.fields().next()?;
     let text = value.as_text().filter(|text| text.len() <= SHOWN / 4 && expected.get(name) == Some(value))?;

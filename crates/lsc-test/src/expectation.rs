@@ -1,11 +1,13 @@
-//! What a case expects, and how a run measures up to that.
+//! What a case expects, and the comparison of a run with that.
 //!
 //! Invariants: a case that expects nothing never passes, and nor does one with a write or a notice that it does not
 //! mention.
 //! An update never changes whether a case is to finish, to fail or to wait, nor the kind of its failure or question.
 
-use lsc_vm::wording::listed;
-use lsc_vm::{Code, Data, ErrorKind, History, JsonError, Notice, Number, PersonRequest, RunError, Write};
+use logicscript::engine::vm::wording::listed;
+use logicscript::engine::vm::{
+    Code, Data, ErrorKind, History, JsonError, Notice, Number, PersonRequest, RunError, Write,
+};
 
 use crate::difference::{self, Difference};
 
@@ -23,11 +25,11 @@ pub(crate) struct Expected {
     /// A result, a failure or a question. Without one, the run is to finish with any result.
     ending: Option<(Part, Data)>,
     writes: Option<Data>,
-    /// Their codes, in order.
+    /// The codes of the notices, in order.
     notices: Option<Data>,
 }
 
-/// What a run came to, in the form of an expectation that leaves nothing out.
+/// A run's outcome, in the form of a complete expectation.
 #[derive(Debug)]
 pub(crate) struct Observed {
     part: Part,
@@ -42,7 +44,7 @@ pub(crate) struct Judgement {
     /// What is wrong, apart from the differences.
     pub(crate) message: Option<String>,
     pub(crate) differences: Vec<Difference>,
-    /// What would make the case pass: each part with what it is now, if it is there, and what it should be.
+    /// The edits that would make the case pass: each part with its present value, if any, and its new value.
     pub(crate) updates: Vec<(Part, Option<Data>, Data)>,
 }
 
@@ -69,7 +71,7 @@ impl Part {
         }
     }
 
-    /// What a case may say of a failure or a question, besides its kind.
+    /// The details that a case may expect of a failure or a question, besides its kind.
     fn details(self) -> &'static [&'static str] {
         match self {
             Self::Failure => &["message", "line"],
@@ -181,7 +183,8 @@ impl Observed {
         self.ending.get(name).cloned().unwrap_or_default()
     }
 
-    /// As much of the ending as `expected` speaks of. Part of a failure's message is enough.
+    /// The run's ending, cut down to the details that `expected` gives. A part of a failure's message counts as a
+    /// match.
     fn ending_like(&self, expected: &Data) -> Data {
         let like = |(name, wanted): (&str, &Data)| match (name, wanted, self.field(name)) {
             ("message", Data::Text(part), Data::Text(whole)) if whole.contains(part) => {
@@ -197,16 +200,18 @@ impl Observed {
     }
 
     fn surprise(&self, expected: Part) -> String {
-        let wish = match expected {
+        let expected_ending = match expected {
             Part::Failure => "fail",
             Part::Question => "wait for a person",
             _ => "finish",
         };
         let (line, prompt) = (self.field("line"), self.field("prompt"));
         match self.part {
-            Part::Failure => format!("The run was to {wish}, but it failed."),
-            Part::Question => format!("The run was to {wish}, but `person` has no answer for line {line}: {prompt}"),
-            _ => format!("The run was to {wish}, but it finished."),
+            Part::Failure => format!("The run was to {expected_ending}, but it failed."),
+            Part::Question => {
+                format!("The run was to {expected_ending}, but `person` has no answer for line {line}: {prompt}")
+            }
+            _ => format!("The run was to {expected_ending}, but it finished."),
         }
     }
 }

@@ -1,11 +1,11 @@
-//! What the cases left untouched: answers of their fixtures, and steps and branches of their scripts.
+//! Finds the fixture answers that no case used, and the steps and branches that no case reached.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use lsc_vm::wording::one_line, shortened;
-use lsc_project::{AnswerList, Answers};
-use lsc_vm::{Point, PointKind, Script, Span};
+use logicscript::engine::project::{AnswerList, Answers};
+use logicscript::engine::vm::wording::{one_line, shortened};
+use logicscript::engine::vm::{Point, PointKind, Script, Span};
 
 use crate::report::{Count, Coverage, Unreached, Unused};
 
@@ -14,15 +14,15 @@ use crate::report::{Count, Coverage, Unreached, Unused};
 pub(crate) struct Layer {
     pub(crate) file: String,
     pub(crate) case: Option<String>,
-    /// How many entries it gives for each list.
+    /// How many entries the layer has in each list.
     pub(crate) lists: BTreeMap<AnswerList, usize>,
 }
 
-/// What one run touched.
+/// The answers that one run used, and the places that it reached.
 #[derive(Debug)]
 pub(crate) struct Trace {
     pub(crate) script: Script,
-    /// For each of the script's points.
+    /// Whether the run reached each of the script's coverage points.
     pub(crate) reached: Vec<bool>,
     /// A list of a later layer replaces that of an earlier one.
     pub(crate) layers: Vec<Arc<Layer>>,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use lsc_vm::printable;
+use logicscript::engine::vm::printable;
 
 use crate::report::{CaseReport, Report};
 
@@ -20,8 +20,8 @@ impl Report {
             suites.extend(cases.iter().map(test_case));
             suites += "  </testsuite>\n";
         }
-        for trouble in &self.troubles {
-            let (name, message) = (escaped(&trouble.file), escaped(&trouble.error.to_string()));
+        for unreadable in &self.troubles {
+            let (name, message) = (escaped(&unreadable.file), escaped(&unreadable.error.to_string()));
             let _ = writeln!(
                 suites,
                 r#"  <testsuite name="{name}" tests="1" failures="0" errors="1" time="0">

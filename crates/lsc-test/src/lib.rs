@@ -1,7 +1,7 @@
 //! Runs the test cases of LogicScript apps.
 //!
 //! A case is a run on fixtures, with the settings and the guards of any other. Nothing here starts a connector, opens
-//! the run store or writes a file, and the report is in the same order however the work was shared out.
+//! the run store or writes a file, and the report is in the same order however the cases were spread over threads.
 
 mod difference;
 mod expectation;
@@ -16,13 +16,13 @@ mod value;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use lsc_project::{Config, FileError};
+use logicscript::engine::project::{Config, FileError};
 use rayon::prelude::*;
 
 pub use self::difference::Difference;
 use self::expectation::{Judgement, Observed};
 use self::gaps::Trace;
-pub use self::report::{CaseReport, Count, Coverage, Report, Trouble, Unreached, Unused};
+pub use self::report::{CaseReport, Count, Coverage, Report, Unreached, UnreadableFile, Unused};
 use self::runner::{Prepared, Runner, Stopped};
 pub use self::suite::ENDING;
 use self::suite::{Case, Suite};
@@ -35,8 +35,8 @@ pub struct Options<'a> {
     pub update: bool,
 }
 
-struct Tried {
-    /// Among the cases of its file.
+struct CaseRun {
+    /// The case's position in its file.
     position: usize,
     report: CaseReport,
     trace: Option<Trace>,
@@ -51,22 +51,22 @@ pub fn run(config: &Config, files: &[PathBuf], options: Options<'_>) -> Report {
         let prepared = runner.prepare(&suite)?;
         let filter = options.filter.unwrap_or_default().to_lowercase();
         let chosen = suite.cases.par_iter().enumerate().filter(|(_, case)| case.name.to_lowercase().contains(&filter));
-        let mut tried: Vec<Tried> = chosen.map(|(at, case)| try_case(&runner, &prepared, at, case, options)).collect();
-        Ok((rewrite(&suite, &mut tried), tried))
+        let mut ran: Vec<CaseRun> = chosen.map(|(at, case)| run_case(&runner, &prepared, at, case, options)).collect();
+        Ok((rewrite(&suite, &mut ran), ran))
     };
     let outcomes: Vec<Result<_, FileError>> = files.par_iter().map(try_file).collect();
 
     let (mut report, mut traces) = (Report::default(), Vec::new());
     for (path, outcome) in files.iter().zip(outcomes) {
         match outcome {
-            Ok((text, tried)) => {
+            Ok((text, ran)) => {
                 report.rewritten.extend(text.map(|text| (path.clone(), text)));
-                for case in tried {
+                for case in ran {
                     report.cases.push(case.report);
                     traces.extend(case.trace);
                 }
             }
-            Err(error) => report.troubles.push(Trouble { file: path.display().to_string(), error }),
+            Err(error) => report.troubles.push(UnreadableFile { file: path.display().to_string(), error }),
         }
     }
     report.refused = runner.refusals();
@@ -76,11 +76,17 @@ pub fn run(config: &Config, files: &[PathBuf], options: Options<'_>) -> Report {
     report
 }
 
-fn try_case(runner: &Runner<'_>, prepared: &Prepared<'_>, position: usize, case: &Case, options: Options<'_>) -> Tried {
+fn run_case(
+    runner: &Runner<'_>,
+    prepared: &Prepared<'_>,
+    position: usize,
+    case: &Case,
+    options: Options<'_>,
+) -> CaseRun {
     let (began, file) = (Instant::now(), prepared.suite.source.name().into());
     let report = CaseReport { file, line: case.line, name: case.name.clone(), ..CaseReport::default() };
-    let mut tried = Tried { position, report, trace: None, pending: None };
-    let report = &mut tried.report;
+    let mut ran = CaseRun { position, report, trace: None, pending: None };
+    let report = &mut ran.report;
     match runner.run(prepared, case) {
         Ok((observed, trace)) => {
             let mut judgement = case.expected.judge(&observed);
@@ -90,8 +96,8 @@ fn try_case(runner: &Runner<'_>, prepared: &Prepared<'_>, position: usize, case:
             report.error = observed.error.clone().filter(|_| !report.passed);
             report.notices = if report.passed { Vec::new() } else { observed.notices.clone() };
             report.script = Some(trace.script.source().clone());
-            tried.trace = Some(trace);
-            tried.pending = (options.update && !judgement.updates.is_empty()).then_some((observed, judgement));
+            ran.trace = Some(trace);
+            ran.pending = (options.update && !judgement.updates.is_empty()).then_some((observed, judgement));
         }
         Err(Stopped::Unfit(message)) => report.message = Some(message),
         Err(Stopped::Refused(refused)) => {
@@ -101,12 +107,12 @@ fn try_case(runner: &Runner<'_>, prepared: &Prepared<'_>, position: usize, case:
         }
     }
     report.seconds = began.elapsed().as_secs_f64();
-    tried
+    ran
 }
 
 /// The file's new text. It is read back, and given only if every updated case then passes.
-fn rewrite(suite: &Suite, tried: &mut [Tried]) -> Option<String> {
-    let pending = || tried.iter().filter_map(|case| Some((case.position, case.pending.as_ref()?)));
+fn rewrite(suite: &Suite, ran: &mut [CaseRun]) -> Option<String> {
+    let pending = || ran.iter().filter_map(|case| Some((case.position, case.pending.as_ref()?)));
     let updates: Vec<_> = pending().map(|(position, (_, judgement))| (position, &judgement.updates[..])).collect();
     if updates.is_empty() {
         return None;
@@ -118,7 +124,7 @@ fn rewrite(suite: &Suite, tried: &mut [Tried]) -> Option<String> {
         };
         pending().all(|(position, (observed, _))| passes(position, observed)).then_some((text, again))
     });
-    for Tried { position, report, pending, .. } in tried {
+    for CaseRun { position, report, pending, .. } in ran {
         let again = rewritten.as_ref().and_then(|(_, again)| again.cases.get(*position));
         report.line = again.map_or(report.line, |case| case.line);
         match (pending, again) {

@@ -1,10 +1,10 @@
-//! All that `lsc test` has to say, as `--json` prints it.
+//! The report of `lsc test`, as `--json` prints it.
 
 use std::path::PathBuf;
 
-use lsc_project::FileError;
-use lsc_vm::wording::counted;
-use lsc_vm::{Diagnostic, DiagnosticRecord, Notice, RunError, Source};
+use logicscript::engine::project::FileError;
+use logicscript::engine::vm::wording::counted;
+use logicscript::engine::vm::{Diagnostic, DiagnosticRecord, Notice, RunError, Source};
 use serde::{Serialize, Serializer};
 
 use crate::difference::Difference;
@@ -17,14 +17,15 @@ pub struct Report {
     /// In the order of the files, and of the cases in each.
     pub cases: Vec<CaseReport>,
     /// The files that could not be read.
-    pub troubles: Vec<Trouble>,
+    pub troubles: Vec<UnreadableFile>,
     /// These two are empty unless every case of the files was run and passed, since they would mislead.
     pub unused: Vec<Unused>,
     pub coverage: Vec<Coverage>,
     /// The scripts that have errors.
     #[serde(skip)]
     pub refused: Vec<(Source, Vec<Diagnostic>)>,
-    /// Test files with their new text, which the caller is to save. Their cases are reported as if it had.
+    /// Test files with their new text, which the caller is to save. Their cases are reported as if the files were saved
+    /// already.
     #[serde(skip)]
     pub rewritten: Vec<(PathBuf, String)>,
 }
@@ -35,7 +36,7 @@ pub struct CaseReport {
     pub line: u32,
     pub name: String,
     pub passed: bool,
-    /// It passes because its expectations were updated. The differences are those from the old ones.
+    /// The case passes because its expectations were updated. The differences are those from the old ones.
     pub updated: bool,
     pub message: Option<String>,
     pub differences: Vec<Difference>,
@@ -51,13 +52,13 @@ pub struct CaseReport {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Trouble {
+pub struct UnreadableFile {
     pub file: String,
     #[serde(rename = "message", serialize_with = "as_text")]
     pub error: FileError,
 }
 
-/// Answers of one list that no run took.
+/// The answers in one list that no run used.
 #[derive(Debug, Serialize)]
 pub struct Unused {
     pub file: String,

@@ -5,15 +5,15 @@ use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use logicscript::engine::project::{Config, FileError, FileKind, Fixtures, FixturesHost, Project, TrackedHost};
+use logicscript::engine::vm::{Catalog, Data, Diagnostic, Given, Halt, History, Outcome, Script, Source};
 use logicscript::engine::{Begun, Launch, Target};
-use lsc_project::{Config, FileError, FileKind, Fixtures, FixturesHost, Project, TrackedHost};
-use lsc_vm::{Catalog, Data, Diagnostic, Given, Halt, History, Outcome, Script, Source};
 
 use crate::expectation::Observed;
 use crate::gaps::{Layer, Trace};
 use crate::suite::{Case, Setup, Suite};
 
-/// For a case with no `now`, which must pass tomorrow too.
+/// The fixed time of a case with no `now`, so that its result is the same on every day.
 const USUAL_NOW: &str = "2000-01-01";
 
 pub(crate) struct Runner<'a> {
@@ -32,7 +32,7 @@ pub(crate) struct Refusal {
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
-/// Fixtures, with the places that they were put together from.
+/// Merged fixtures, with the layers that they came from.
 #[derive(Default)]
 struct Stack {
     fixtures: Fixtures,
@@ -47,7 +47,7 @@ pub(crate) struct Prepared<'s> {
     shared: Stack,
 }
 
-/// Why a case came to no outcome.
+/// Why a case could not be run to an outcome.
 pub(crate) enum Stopped {
     Refused(Arc<Refusal>),
     Unfit(String),
@@ -65,10 +65,10 @@ impl<'a> Runner<'a> {
     pub(crate) fn prepare<'s>(&self, suite: &'s Suite) -> Result<Prepared<'s>, FileError> {
         let invalid = |cause: String| FileError::invalid(FileKind::Tests, suite.source.name(), "", None, cause);
         let mut target = Target::find(self.config, &suite.script).map_err(|error| invalid(error.to_string()))?;
-        // However test files name a script, it has one name in the report.
+        // A script has one name in the report, even if test files refer to it in different ways.
         target.path = shown(&target.path);
         let source = target.read().map_err(|error| invalid(error.to_string()))?;
-        // So that a fault in a case's own file is shown with its place.
+        // Keeps the file's text, so that a mistake in it can be shown with its place.
         suite.cases.iter().try_for_each(|case| self.file(case.setup.fixtures.as_deref()).map(drop))?;
         let file = self.file(suite.shared.fixtures.as_deref())?;
         Ok(Prepared { suite, target, source, shared: file.with(suite, None, &suite.shared).map_err(invalid)? })
@@ -99,7 +99,7 @@ impl<'a> Runner<'a> {
         self.scripts.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(compile).clone()
     }
 
-    /// Each error of each script once.
+    /// The errors of the scripts, without duplicates.
     pub(crate) fn refusals(self) -> Vec<(Source, Vec<Diagnostic>)> {
         let mut refusals: Vec<(Source, Vec<Diagnostic>)> = Vec::new();
         let scripts = self.scripts.into_inner().unwrap_or_else(PoisonError::into_inner);

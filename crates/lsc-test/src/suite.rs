@@ -6,13 +6,13 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use lsc_project::{FileError, FileKind, Fixtures, read_file};
-use lsc_vm::wording::{closest, listed};
-use lsc_vm::{Data, Limits, Number, Source, Span};
+use logicscript::engine::project::{FileError, FileKind, Fixtures, read_file};
+use logicscript::engine::vm::wording::{closest, listed};
+use logicscript::engine::vm::{Data, Limits, Number, Source, Span};
 use toml_edit::{Document, Item, TableLike, TomlError};
 
 use crate::expectation::{Expected, Part};
-use crate::value::{self, Misread};
+use crate::value::{self, ReadError};
 
 /// What the name of a test file ends in.
 pub const ENDING: &str = ".test.toml";
@@ -38,7 +38,7 @@ pub(crate) struct Case {
     pub(crate) expected: Expected,
 }
 
-/// What a file gives all its cases, or what one case changes of that.
+/// The settings that a file gives all its cases, or one case's overrides of them.
 #[derive(Debug, Default)]
 pub(crate) struct Setup {
     pub(crate) fixtures: Option<PathBuf>,
@@ -72,8 +72,8 @@ impl Suite {
     }
 }
 
-/// The slips of someone who writes scripts, JSON or spreadsheets get their remedy.
-fn not_toml(text: &str, error: &TomlError) -> Misread {
+/// Adds advice for the TOML mistakes that come from habits in Python, JSON or spreadsheets.
+fn not_toml(text: &str, error: &TomlError) -> ReadError {
     let rest = error.span().and_then(|place| text.get(place.start..)).unwrap_or_default();
     let cause = match (rest.split(|next: char| !next.is_alphanumeric()).next(), rest.as_bytes()) {
         (Some("None" | "null"), _) => "write None as nan".into(),
@@ -99,7 +99,7 @@ fn unknown_key<'a>(key: &str, known: impl Iterator<Item = &'a str> + Clone) -> S
 }
 
 impl Reader<'_> {
-    fn suite(&self, path: &Path, table: &dyn TableLike) -> Result<Suite, Misread> {
+    fn suite(&self, path: &Path, table: &dyn TableLike) -> Result<Suite, ReadError> {
         let (mut shared, mut script, mut cases) = (Setup::default(), None, Vec::new());
         for (key, item) in table.iter() {
             let at_key = |cause: String| (place_of(table, key), cause);
@@ -140,7 +140,7 @@ impl Reader<'_> {
         Ok(Suite { path: path.into(), source: self.source.clone(), script, shared, cases })
     }
 
-    fn case(&self, table: &dyn TableLike, header: Option<Range<usize>>) -> Result<Case, Misread> {
+    fn case(&self, table: &dyn TableLike, header: Option<Range<usize>>) -> Result<Case, ReadError> {
         let (mut setup, mut expected) = (Setup::default(), Expected::default());
         for (key, item) in table.iter().filter(|(key, _)| *key != "name") {
             match Part::named(key) {
@@ -158,7 +158,7 @@ impl Reader<'_> {
     }
 
     /// `others` are the keys that the table may have besides.
-    fn setting(&self, setup: &mut Setup, table: &dyn TableLike, key: &str, others: &[&str]) -> Result<(), Misread> {
+    fn setting(&self, setup: &mut Setup, table: &dyn TableLike, key: &str, others: &[&str]) -> Result<(), ReadError> {
         let at_key = |cause: String| (place_of(table, key), cause);
         let fields = |data: &Data| data.fields().map(|(name, value)| (name.to_owned(), value.clone())).collect();
         match (key, value::read(table.get(key).unwrap_or(&Item::None), self.source.text())?) {

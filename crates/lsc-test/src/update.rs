@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use lsc_vm::Data;
+use logicscript::engine::vm::Data;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value};
 
 use crate::difference::paired;

@@ -5,18 +5,18 @@
 
 use std::ops::Range;
 
-use lsc_vm::{Data, Number};
+use logicscript::engine::vm::{Data, Number};
 use toml_edit::{Array, InlineTable, Item, TableLike, Value};
 
 /// A place in the file, and what is wrong there.
-pub(crate) type Misread = (Option<Range<usize>>, String);
+pub(crate) type ReadError = (Option<Range<usize>>, String);
 
 /// Columns that a value may take before it is spread over several lines.
 const WIDTH: usize = 100;
 pub(crate) const INDENT: &str = "  ";
 
 /// `text` is the whole file.
-pub(crate) fn read(item: &Item, text: &str) -> Result<Data, Misread> {
+pub(crate) fn read(item: &Item, text: &str) -> Result<Data, ReadError> {
     match item {
         Item::None => Ok(Data::None),
         Item::Value(value) => read_value(value, text),
@@ -27,12 +27,12 @@ pub(crate) fn read(item: &Item, text: &str) -> Result<Data, Misread> {
     }
 }
 
-fn read_table(table: &dyn TableLike, text: &str) -> Result<Data, Misread> {
+fn read_table(table: &dyn TableLike, text: &str) -> Result<Data, ReadError> {
     let fields = table.iter().map(|(name, item)| Ok((name.into(), read(item, text)?)));
     fields.collect::<Result<_, _>>().map(Data::Dict)
 }
 
-fn read_value(value: &Value, text: &str) -> Result<Data, Misread> {
+fn read_value(value: &Value, text: &str) -> Result<Data, ReadError> {
     let written = value.span().and_then(|span| text.get(span)).unwrap_or_default();
     Ok(match value {
         Value::String(string) => string.value().as_str().into(),
@@ -65,7 +65,7 @@ pub(crate) fn flat(data: &Data) -> Value {
     }
 }
 
-/// The value as a person would lay it out on a line with this indent: a row to a line, and long text as it reads.
+/// The value laid out for a line with this indent. Each row gets a line, and long text keeps its line breaks.
 pub(crate) fn laid_out(data: &Data, indent: &str) -> Value {
     let is_rows = |data: &Data| data.as_items().is_some_and(|items| items.iter().any(|it| matches!(it, Data::Dict(_))));
     let inner = format!("{indent}{INDENT}");

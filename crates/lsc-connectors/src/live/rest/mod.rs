@@ -170,6 +170,6 @@ impl RestClient {
 
 impl fmt::Debug for RestClient {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Rest").field("host", &self.url.host_str()).finish_non_exhaustive()
+        out.debug_struct("RestClient").field("host", &self.url.host_str()).finish_non_exhaustive()
     }
 }
