@@ -10,16 +10,17 @@
 
 pub mod browser;
 pub mod crm;
+#[path = "../../../lsc-connectors/tests/live/common/project.rs"]
+mod project;
+#[path = "../../../lsc-connectors/tests/live/common/server.rs"]
 pub mod server;
 pub mod stores;
 
-use std::fs;
-use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
-pub struct Project(pub tempfile::TempDir);
+pub use self::project::Project;
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -29,27 +30,6 @@ pub struct Outcome {
 }
 
 impl Project {
-    pub fn with<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        // It keeps any config above the temporary folder out of the test.
-        project.write("lsc.toml", "");
-        files.iter().for_each(|(name, contents)| project.write(name, contents));
-        project
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), contents).unwrap();
-    }
-
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lsc"));
         command.args(arguments).current_dir(self.0.path()).env("NO_COLOR", "1").env_remove("LSC_STATE");

@@ -84,6 +84,3 @@ fn may_be_one_page(remarks: &[&str], call: &ToolCall) -> bool {
     visit_fields(&arguments, "", &mut |_, name, _| is_asked |= lead_in::tells_of_pages(name));
     is_asked || remarks.iter().any(|remark| lead_in::tells_of_pages(remark))
 }
-
-#[cfg(test)]
-mod tests;

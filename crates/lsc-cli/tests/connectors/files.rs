@@ -1,0 +1,43 @@
+use serde_json::{Value, json};
+
+use crate::common::{Outcome, Project};
+
+fn project() -> Project {
+    Project::with(&[("lsc.toml", "[connectors.Files]\ntype = 'files'\nfolder = 'data'")])
+}
+
+#[test]
+fn a_run_records_the_rows_that_it_left_out() {
+    let file = "Fees\nDate,Text,Amount\n2027-05-03,Wire,7.50\n2027-05-04,Card,3.00\n2027-05-05,Post,0.50\n,Yhteensä,11.00\n\nPrinted on Friday";
+    let project = project();
+    project.write("data/a.csv", file);
+    project.write("app.py", "def run():\n    rows = Files.read_rows(path='a.csv')\n    return len(rows)");
+    let report: Value = serde_json::from_str(&project.lsc("run app.py --json").out).unwrap();
+    let expected = json!([
+        {"place": "line 1", "text": "Fees", "why": "above the headings"},
+        {"place": "line 6", "text": "Yhteensä | 11.00", "why": "the sum of rows above"},
+        {"place": "line 8", "text": "Printed on Friday", "why": "a note below the table"},
+    ]);
+    assert_eq!((&report["value"], &report["steps"][0]["left_out"]), (&json!(3), &expected));
+    let stored = project.lsc(&format!("show {}", report["run"].as_str().unwrap()));
+    for screen in [stored.screen(), project.lsc("run app.py").screen()] {
+        assert!(screen.contains("line 6 (the sum of rows above): Yhteensä | 11.00"), "{screen}");
+    }
+}
+
+#[test]
+fn a_script_is_checked_against_the_tools_with_no_folder_there() {
+    let project = project();
+    project.write("app.py", "def run():\n    rows = Files.read_rows(path='a.csv', colums={})\n    return rows");
+    let outcome = project.lsc("check app.py");
+    assert!(outcome.exit == 1 && outcome.out.contains("has no argument colums"), "{}", outcome.screen());
+}
+
+#[test]
+fn the_example_reconciles_its_statement_to_its_ledger() {
+    let scratch = project();
+    let config = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/bank-reconciliation/lsc.toml");
+    let mut command = scratch.command(&["run", "bank-reconciliation", "--config", config]);
+    let outcome: Outcome = command.env("LSC_STATE", scratch.path("runs")).output().unwrap().into();
+    insta::assert_snapshot!("bank-reconciliation", outcome.screen());
+}
