@@ -41,7 +41,7 @@ fn fixtures() -> Value {
 }
 
 fn project(config: &str) -> Project {
-    let ledger = include_str!("../mcp/server.py");
+    let ledger = include_str!("../../../lsc-connectors/tests/live/mocks/mcp_server.py");
     Project::with(&[("lsc.toml", config), ("fixtures.json", &fixtures().to_string()), ("ledger.py", ledger)])
 }
 

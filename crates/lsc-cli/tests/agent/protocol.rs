@@ -151,7 +151,11 @@ fn a_long_call_reports_progress_until_it_ends() {
     let config = "[connectors.Books]\ncommand = ['python3', 'server.py']\n[apps.slow]\nscript = 'slow.py'";
     let script = crate::script("Books.get_total(act='linger')");
     for version in ["2025-11-25", "2026-07-28"] {
-        let files = [("lsc.toml", config), ("slow.py", &script), ("server.py", include_str!("../mcp/server.py"))];
+        let files = [
+            ("lsc.toml", config),
+            ("slow.py", &script),
+            ("server.py", include_str!("../../../lsc-connectors/tests/live/mocks/mcp_server.py")),
+        ];
         let project = crate::common::Project::with(&files);
         let mut client = Client::start(&project, &["mcp"], version);
         let id = client.send("tools/call", json!({"name": "slow", "_meta": {"progressToken": "p"}}));

@@ -111,7 +111,7 @@ fn an_argument_whose_name_the_api_refuses_goes_by_another() {
     let server = api.serve([Response::json(200, api.turn("", &[call])), api.says(ANSWER)]);
     let config = api.config(&server) + "[connectors.Books]\ncommand = ['python3', 'server.py', 'odata']";
     let project = project(&config, &AGENT.replace("Files.read_rows, Files.list_files", "Books.echo"));
-    project.write("server.py", include_str!("../mcp/server.py"));
+    project.write("server.py", include_str!("../../../lsc-connectors/tests/live/mocks/mcp_server.py"));
     assert_eq!(report(&project)["status"], "done");
     let last = server.requests()[1].json();
     assert_eq!(last["tools"][0]["input_schema"]["required"], json!(["_filter_2"]));

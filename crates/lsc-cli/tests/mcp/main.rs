@@ -1,4 +1,5 @@
-//! MCP connectors, and the commands that list, try, lock and record connectors.
+//! The commands that list, try, lock and record connectors, and what MCP connectors take from the environment.
+//! The protocol's own tests are in `lsc-connectors/tests/live/mcp`.
 
 #![cfg(feature = "live")]
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "helpers of tests")]
@@ -7,6 +8,8 @@ mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod http;
+#[path = "../../../lsc-connectors/tests/live/mocks/mcp.rs"]
+mod mocks;
 mod oauth;
 mod official;
 mod recording;
@@ -14,19 +17,8 @@ mod secrets;
 mod stdio;
 
 use common::{Outcome, Project};
+use mocks::{configure, ledger, script};
 use serde_json::Value;
-
-/// A project whose connector `Books` is `server.py`, with these arguments and further settings.
-fn ledger(modes: &[&str], settings: &str) -> Project {
-    let project = Project::with(&[("server.py", include_str!("server.py"))]);
-    configure(&project, modes, settings);
-    project
-}
-
-fn configure(project: &Project, modes: &[&str], settings: &str) {
-    let command = [&["python3", "server.py"], modes].concat();
-    project.write("lsc.toml", format!("[connectors.Books]\ncommand = {command:?}\nallow_updates = true\n{settings}\n"));
-}
 
 /// Runs a script whose `run` has this body, with the app's gate open.
 fn run(project: &Project, body: &str) -> Value {
@@ -34,10 +26,6 @@ fn run(project: &Project, body: &str) -> Value {
     let outcome = project.lsc("run app.py --allow-updates --yes --json");
     assert!(outcome.exit != 2, "{outcome:?}");
     outcome.json()
-}
-
-fn script(body: &str) -> String {
-    format!("def run():\n{}", textwrap::indent(body, "    "))
 }
 
 #[track_caller]

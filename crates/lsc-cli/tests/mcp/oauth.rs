@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::common::Project;
 use crate::common::server::{Request, Response, Server, pairs};
-use crate::http::{project, serve, total};
+use crate::mocks::{project, serve, total};
 use crate::{assert_says, run};
 
 #[derive(Default)]

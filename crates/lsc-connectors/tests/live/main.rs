@@ -5,6 +5,7 @@
 
 mod common;
 mod files;
+mod mcp;
 mod mocks;
 mod models;
 mod quickbooks;

@@ -2,6 +2,7 @@
 //!
 //! The tests of `lsc-cli` use them too.
 
+pub(crate) mod mcp;
 pub(crate) mod models;
 pub(crate) mod oauth;
 pub(crate) mod quickbooks;
