@@ -83,8 +83,10 @@ enum Command {
     Versions(commands::apps::versions::Arguments),
     /// List or store the values of an app's parameters
     Params(commands::apps::params::Arguments),
-    /// Export every write, answer, approval and trust, as CSV or JSON lines
+    /// Check, search, export or seal the record of every write, answer and approval
     Audit(commands::runs::audit::Arguments),
+    /// Pack all that is stored of one run into a zip file, for an auditor
+    Evidence(commands::runs::evidence::Arguments),
     #[command(flatten)]
     Team(commands::team::Command),
     #[command(flatten)]
@@ -139,6 +141,7 @@ fn main() -> ExitCode {
         Command::Versions(arguments) => commands::apps::versions::run(arguments, config),
         Command::Params(arguments) => commands::apps::params::run(arguments, config),
         Command::Audit(arguments) => commands::runs::audit::run(arguments, config),
+        Command::Evidence(arguments) => commands::runs::evidence::run(arguments, config),
         Command::Team(command) => commands::team::run(command, config),
         Command::Live(command) => commands::live::run(command, config),
         Command::Lsp(arguments) => commands::lsp::run(arguments, config),

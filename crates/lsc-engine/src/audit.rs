@@ -2,36 +2,18 @@
 //!
 //! A run's records are a view of its journal. They are stored beside it, so that they outlive pruning.
 
+pub(crate) mod reading;
+mod search;
+
 use lsc_vm::{Answer, Data, Entry, JsonText, Number, Reply};
 
-use lsc_store::tables::audit;
 use lsc_store::tables::audit::Change;
-use lsc_store::{AuditFilter, AuditKind, AuditRecord, WriteOutcome};
+use lsc_store::{AuditKind, AuditRecord, WriteOutcome};
 
-use crate::engine::Engine;
-use crate::error::EngineError;
 use crate::journal::origin::Origin;
 use crate::journal::record::{Event, JournalRecord, Repeats};
 use crate::journal::state::RunState;
 use crate::lifecycle::repeats::digest_of;
-
-impl Engine {
-    /// Hands over the records a page at a time, oldest first.
-    pub fn audit<E: From<EngineError>>(
-        &self,
-        filter: &AuditFilter,
-        mut take: impl FnMut(Vec<AuditRecord>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        const PAGE: u32 = 1_000;
-        let mut after = None;
-        loop {
-            let page = self.read(|sql| audit::page(sql, filter, after, PAGE))?;
-            let Some(last) = page.last() else { return Ok(()) };
-            after = Some(last.at);
-            take(page)?;
-        }
-    }
-}
 
 /// What the next record of a journal adds to the audit. `run_state` is the run until then.
 pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalRecord) -> Vec<Change> {
@@ -56,7 +38,9 @@ pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalReco
         let subject = if made { "The write was made" } else { "The write was not made" };
         decision(AuditKind::Settlement, subject, noted("note", note))
     };
-    let outcome = |outcome, reply| run_state.last_write.map(|position| Change::Outcome { position, outcome, reply });
+    let outcome = |outcome, reply| {
+        run_state.last_write.map(|position| Change::Outcome { at: added.at, position, outcome, reply })
+    };
 
     match &added.event {
         Event::Entries(entries) => {

@@ -17,13 +17,16 @@ mod shared_store;
 
 pub use lsc_project as project;
 pub use lsc_store as store;
+pub use lsc_store::tables::audit::check::{AuditCheck, AuditFault};
 pub use lsc_store::{AuditFilter, AuditKind, AuditRecord, Filter, Mode, RequestSummary, RunId, RunRecord, RunSummary};
+pub use lsc_store::{ChainEntry, Seal};
 pub use lsc_store::{State, Version, WriteOutcome};
 pub use lsc_vm as vm;
 
 pub use self::apps::Apps;
 pub use self::apps::params::{Parameter, ValueSource};
 pub use self::apps::versions::{Review, effects_not_in, unified_diff};
+pub use self::audit::reading::SealVerdict;
 pub use self::engine::{Engine, store_folder};
 pub use self::error::EngineError;
 pub use self::history::GivenInputs;

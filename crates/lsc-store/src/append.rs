@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::database::{Access, Statement, Store, StoreError};
-use crate::records::RunId;
+use crate::records::{ChainHead, RunId};
 use crate::tables::runs::{self, Progress};
 
 #[derive(Debug)]
@@ -17,6 +17,8 @@ pub struct Append {
     /// Updates the run's row if the run may go on. The changes are made only then.
     guard: Statement,
     changes: Vec<Statement>,
+    /// The head of the run's audit after this commit.
+    pub audit_head: ChainHead,
 }
 
 impl Append {
@@ -29,8 +31,9 @@ impl Append {
         progress: Progress<'_>,
         changes: impl Iterator<Item = Result<Statement, StoreError>>,
     ) -> Result<Self, StoreError> {
-        let (at, guard) = (progress.at, runs::advance(run, revision, progress)?);
-        Ok(Self { run: run.clone(), revision, at, guard, changes: changes.collect::<Result<_, _>>()? })
+        let (at, audit_head, guard) =
+            (progress.at, progress.audit_head.clone(), runs::advance(run, revision, progress)?);
+        Ok(Self { run: run.clone(), revision, at, guard, audit_head, changes: changes.collect::<Result<_, _>>()? })
     }
 
     /// False if the guard refused it, and then nothing has changed.

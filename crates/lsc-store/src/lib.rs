@@ -15,4 +15,5 @@ pub use database::Absent;
 pub use database::PostgresStore;
 pub use database::{Access, Cell, FromCell, Lock, Row, SqliteStore, Statement, Store, StoreError, Transaction};
 pub use records::{AuditFilter, AuditKind, AuditRecord, CancelRequest, Filter, Mode, NotAnId, Person, RequestSummary};
+pub use records::{ChainEntry, ChainHead, EntryKind, NotASeal, Seal};
 pub use records::{RunId, RunRecord, RunSummary, State, Version, WriteOutcome, WriteRef};

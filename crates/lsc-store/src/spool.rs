@@ -86,8 +86,16 @@ fn import(sql: &mut dyn Transaction, path: &Path) -> Result<(), StoreError> {
         return Ok(());
     }
     let journal_length = journal.len() as i64;
-    let change =
-        runs::Change { state, at: ended_at, journal_length, sent: 0, request: None, usage: &usage, look_at: None };
+    let change = runs::Change {
+        state,
+        at: ended_at,
+        journal_length,
+        sent: 0,
+        request: None,
+        usage: &usage,
+        look_at: None,
+        audit_head: &Default::default(),
+    };
     runs::save(sql, &record, 0, change)?;
     (0..).zip(&journal).try_for_each(|(position, entry)| journal::append(&record.id, position, entry)?.execute(sql))?;
     parts.into_iter().zip(bodies).try_for_each(|(part, body)| parts::put(sql, &record.id, part, body))

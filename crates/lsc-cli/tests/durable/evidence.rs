@@ -1,8 +1,9 @@
-//! What a run was given and what it read, as `lsc show`, `lsc runs` and saved files tell it.
+//! What a run was given and what it read, as `lsc show`, `lsc runs`, `lsc evidence` and saved files tell it.
 
 use std::io::{Cursor, Read};
 
-use serde_json::json;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::common::Project;
 use crate::common::crm::{assert_refused, json_of, text};
@@ -86,4 +87,35 @@ fn a_saved_workbook_or_pdf_names_its_run() {
     let pdf = lopdf::Document::load(project.path("a.pdf")).unwrap();
     let properties = pdf.get_dictionary(pdf.trailer.get(b"Info").unwrap().as_reference().unwrap()).unwrap();
     assert_eq!(lopdf::decode_text_string(properties.get(b"Subject").unwrap()).unwrap(), subject);
+}
+
+#[test]
+fn the_evidence_of_a_run_holds_all_of_it_under_a_manifest() {
+    let (project, id) = crate::history::finished();
+    assert_refused(&project.lsc(&format!("evidence {id} --out bills.py")), "does not end in .zip");
+    let saved = json_of(&project, &format!("evidence {id} --out bills.zip"));
+    let bytes = std::fs::read(project.path("bills.zip")).unwrap();
+    assert_eq!(saved["sha256"], format!("{:x}", Sha256::digest(&bytes)));
+
+    let manifest = unzipped(&bytes, "manifest.sha256");
+    let listed: Vec<(&str, &str)> = manifest.lines().map(|line| line.split_once("  ").unwrap()).collect();
+    assert_eq!(zip::ZipArchive::new(Cursor::new(&bytes)).unwrap().len(), listed.len() + 1);
+    for (hash, name) in &listed {
+        assert_eq!(*hash, format!("{:x}", Sha256::digest(unzipped(&bytes, name))), "{name}");
+    }
+    for (name, pointer, expected) in [
+        ("inputs.json", "/inputs/least", json!(0)),
+        ("reads/step-0001.json", "/exchanges/0/reply/1/TotalAmt", json!(900)),
+        ("ai/step-0005.json", "/exchanges/0/reply/account", json!("rent")),
+        ("requests/step-0009.json", "/exchanges/0/reply/reason", json!("Paid twice")),
+        ("decisions.json", "/5/by", json!("controller")),
+        ("writes.json", "/1/outcome", json!("made")),
+        ("result.json", "/total", json!(912.5)),
+    ] {
+        let file: Value = serde_json::from_str(&unzipped(&bytes, name)).unwrap();
+        assert_eq!(file.pointer(pointer), Some(&expected), "{name}");
+    }
+    let summary = unzipped(&bytes, "summary.txt").replace(env!("CARGO_PKG_VERSION"), "VERSION");
+    let names: Vec<&str> = listed.iter().map(|(_, name)| *name).collect();
+    insta::assert_snapshot!(names.join("\n") + "\n\n" + &crate::history::timeless(&summary, &id));
 }

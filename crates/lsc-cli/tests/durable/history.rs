@@ -34,7 +34,7 @@ fn as_user(project: &Project, user: &str, arguments: &[&str]) -> Outcome {
     project.command(arguments).env("LSC_USER", user).output().unwrap().into()
 }
 
-fn finished() -> (Project, String) {
+pub fn finished() -> (Project, String) {
     let config = "timezone = \"UTC\"\n[apps.bills]\nscript = \"bills.py\"\nallow_updates = true\n";
     let project = Project::with(&[("bills.py", SCRIPT), ("f.json", FIXTURES), ("lsc.toml", config)]);
     let started = as_user(&project, "clerk", &["run", "bills", "--fixtures", "f.json", "--yes", "--input", "least=0"]);
@@ -49,7 +49,7 @@ fn finished() -> (Project, String) {
 }
 
 /// With each time, and the room that it takes in a column, made the same.
-fn timeless(screen: &str, id: &str) -> String {
+pub fn timeless(screen: &str, id: &str) -> String {
     let times =
         regex_automata::meta::Regex::new(r"[0-9]{4}-[0-9-]{5}[ T][0-9:.]+( UTC|Z)?|[0-9.]+ (ms|s)\b *|Took *").unwrap();
     let (mut text, mut done) = (String::new(), 0);

@@ -5,9 +5,10 @@ pub(crate) mod replay;
 pub(crate) mod report;
 
 use jiff::Timestamp;
+use lsc_store::tables::audit::store_chain;
 use lsc_store::tables::parts::Part;
 use lsc_store::tables::{journal, parts, runs};
-use lsc_store::{Filter, RunId, RunSummary, State};
+use lsc_store::{ChainHead, Filter, RunId, RunSummary, State};
 use lsc_vm::{BoundInputs, Catalog, Entry, Given, Settings};
 
 use crate::engine::Engine;
@@ -21,6 +22,7 @@ use crate::journal::state::RunState;
 pub(crate) struct Stored {
     pub(crate) summary: RunSummary,
     pub(crate) revision: i64,
+    pub(crate) audit_head: ChainHead,
     pub(crate) origin: Origin,
     pub(crate) records: Vec<JournalRecord>,
     pub(crate) ending: Option<Ending>,
@@ -94,6 +96,10 @@ impl Engine {
         /// Few enough that no run waits long for the store.
         const AT_ONCE: usize = 200;
         let old = self.over_by(time)?;
+        if !old.is_empty() {
+            // The head of a run's chain goes with the run's row.
+            self.write(store_chain::link_all)?;
+        }
         for some in old.chunks(AT_ONCE) {
             self.write(|sql| some.iter().try_for_each(|run| runs::delete(sql, &run.record.id)))?;
         }
@@ -106,13 +112,14 @@ impl Engine {
     pub(crate) fn stored(&self, id: &RunId) -> Result<Stored, EngineError> {
         self.empty_spool()?;
         let stored = self.read(|sql| {
-            let Some(runs::RunRow { summary, revision, journal_length, .. }) = runs::find(sql, id)? else {
+            let Some(runs::RunRow { summary, revision, journal_length, audit_head, .. }) = runs::find(sql, id)? else {
                 return Ok(None);
             };
             let has_ended = summary.state.is_over() || summary.state == State::Interrupted;
             Ok(Some(Stored {
                 summary,
                 revision,
+                audit_head,
                 origin: Origin::read(sql, id)?,
                 records: journal::read(sql, id, journal_length)?,
                 ending: has_ended.then(|| parts::get_json(sql, id, Part::Ending)).transpose()?,

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use lsc_project::Cursors;
 use lsc_store::spool::Head;
+use lsc_store::tables::audit::{Extension, store_chain};
 use lsc_store::tables::parts::Part;
 use lsc_store::tables::{journal, parts, runs};
-use lsc_store::{Access, CancelRequest, Lock, RunId, State, Statement, StoreError, Transaction, tables};
+use lsc_store::{Access, CancelRequest, ChainHead, Lock, RunId, State, Statement, StoreError, Transaction, tables};
 use lsc_vm::{Outcome, RunError, UnfitAnswer, Usage};
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +56,7 @@ struct Saved {
     write_attempts: u32,
     /// Whether this owner has stored the run as running.
     is_running: bool,
+    audit_head: ChainHead,
 }
 
 #[derive(Debug, Default)]
@@ -88,7 +90,13 @@ impl JournalWriter {
         row: &runs::RunRow,
     ) -> Self {
         let (sent, write_attempts) = (state.sent, state.write_attempts);
-        let saved = Saved { revision: row.revision, sent, write_attempts, is_running: false };
+        let saved = Saved {
+            revision: row.revision,
+            sent,
+            write_attempts,
+            is_running: false,
+            audit_head: row.audit_head.clone(),
+        };
         let (lock, usage) = (Some(lock.into()), row.summary.usage.clone());
         Self { lock, state, usage, saved, ..Self::for_new_run(engine, origin, true) }
     }
@@ -168,21 +176,24 @@ impl JournalWriter {
         self.state.journal_length - self.unsaved.records.len() as i64
     }
 
-    /// For the journal and the audit: what is unsaved, and then `call` with what it adds to the audit.
+    /// What is unsaved of the audit, and then `more`.
+    fn extend_audit(&self, more: &[tables::audit::Change]) -> Result<Extension, StoreError> {
+        Extension::of(self.id(), &self.saved.audit_head, self.unsaved.audit.iter().chain(more))
+    }
+
+    /// For the journal: what is unsaved, and then `call`.
     fn statements<'a>(
         &'a self,
         call: Option<&'a JournalRecord>,
-        audited: &'a [tables::audit::Change],
     ) -> impl Iterator<Item = Result<Statement, StoreError>> {
         let records = (self.first_unsaved()..).zip(self.unsaved.records.iter().chain(call));
-        let audit = self.unsaved.audit.iter().chain(audited).map(|change| change.statement(self.id()));
-        records.map(|(position, record)| journal::append(self.id(), position, record)).chain(audit)
+        records.map(|(position, record)| journal::append(self.id(), position, record))
     }
 
-    fn mark_saved(&mut self, state: State) {
+    fn mark_saved(&mut self, state: State, audit_head: ChainHead) {
         let RunState { sent, write_attempts, .. } = self.state;
-        self.saved =
-            Saved { revision: self.saved.revision + 1, sent, write_attempts, is_running: state == State::Running };
+        let (revision, is_running) = (self.saved.revision + 1, state == State::Running);
+        self.saved = Saved { revision, sent, write_attempts, is_running, audit_head };
         self.unsaved = Unsaved::default();
     }
 
@@ -211,9 +222,10 @@ impl JournalWriter {
         if self.lock.is_none() && !state.is_over() && state != State::Queued {
             self.lock = Some(self.engine.store.lock(self.id().as_str())?.ok_or(StoreError::Conflict)?.into());
         }
-        let term = self.require_lock()?;
-        let (store, mut change) =
-            (&self.engine.store, |sql: &mut dyn Transaction| also(sql).and_then(|()| self.write(sql, state, at)));
+        let (term, audit) = (self.require_lock()?, self.extend_audit(&[])?);
+        let (store, mut change) = (&self.engine.store, |sql: &mut dyn Transaction| {
+            also(sql).and_then(|()| self.write(sql, state, at, &audit))
+        });
         let cancel_request = match store.with(Access::Write, &mut change) {
             // The revision lets only one of the two tries through.
             Err(StoreError::Unconfirmed(_)) => store.with(Access::Write, &mut change).or_else(|error| {
@@ -223,7 +235,7 @@ impl JournalWriter {
             saved => saved,
         }?;
         self.term = term;
-        self.mark_saved(state);
+        self.mark_saved(state, audit.head);
         Ok(cancel_request)
     }
 
@@ -232,6 +244,7 @@ impl JournalWriter {
         sql: &mut dyn Transaction,
         state: State,
         at: Timestamp,
+        audit: &Extension,
     ) -> Result<Option<CancelRequest>, StoreError> {
         let (record, RunState { journal_length, sent, .. }) = (&self.origin.record, &self.state);
         let request = self.state.request.as_ref().filter(|_| state == State::Waiting).map(PendingRequest::summary);
@@ -244,9 +257,11 @@ impl JournalWriter {
             request,
             usage: &self.usage,
             look_at,
+            audit_head: &audit.head,
         };
         let cancel_request = runs::save(sql, record, self.saved.revision, row)?;
-        self.statements(None, &[]).try_for_each(|statement| statement?.execute(sql))?;
+        self.statements(None).try_for_each(|statement| statement?.execute(sql))?;
+        audit.statements.iter().try_for_each(|statement| statement.execute(sql))?;
         self.parts_to_keep(state).try_for_each(|(part, body)| parts::put(sql, &record.id, part, body))?;
         if state.is_over() && self.saved.revision > 0 {
             parts::delete_working_state(sql, &record.id)?;
@@ -256,6 +271,9 @@ impl JournalWriter {
             for digest in self.state.repeated.values() {
                 tables::audit::forget_digest(sql, digest, record.started_at)?;
             }
+        }
+        if state != State::Running {
+            store_chain::link(sql, &record.id, &audit.head)?;
         }
         Ok(cancel_request)
     }

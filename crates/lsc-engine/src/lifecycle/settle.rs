@@ -1,5 +1,6 @@
 //! Records what a person found when they looked for a write whose outcome was unknown.
 
+use lsc_store::tables::audit::{Extension, store_chain};
 use lsc_store::tables::{journal, runs};
 use lsc_store::{Append, RunId, State};
 use lsc_vm::{Call, CallError, Data, JsonText, Reply, ToolReply};
@@ -95,13 +96,25 @@ impl Engine {
         };
         let found = JournalRecord::by(by, Event::Found { reply, note });
         let (journal_length, sent, usage) = (run_state.journal_length + 1, run_state.sent, &stored.summary.usage);
-        let progress = runs::Progress { at: found.at, journal_length, sent, usage, is_calling: false, digest: None };
-        let audited = audit::changes(&stored.origin, &run_state, &found).into_iter().map(|change| change.statement(id));
-        let changes = std::iter::once(journal::append(id, run_state.journal_length, &found)).chain(audited);
+        let audited = audit::changes(&stored.origin, &run_state, &found);
+        let Extension { statements, head } =
+            Extension::of(id, &stored.audit_head, &audited).map_err(|error| self.failed(error))?;
+        let progress = runs::Progress {
+            at: found.at,
+            journal_length,
+            sent,
+            usage,
+            audit_head: &head,
+            is_calling: false,
+            digest: None,
+        };
+        let changes = std::iter::once(journal::append(id, run_state.journal_length, &found))
+            .chain(statements.into_iter().map(Ok));
         let made = Append::new(id, stored.revision, progress, changes).and_then(|append| append.commit(&self.store));
         if !made.map_err(|error| self.failed(error))? {
             return Err(nothing());
         }
+        self.write(|sql| store_chain::link(sql, id, &head))?;
         let mut report = self.report(id)?;
         report.notices.push("What you found has been recorded. The run stays cancelled".into());
         Ok(report.into())

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use lsc_project::Config;
+use lsc_store::tables::audit::store_chain;
 use lsc_store::tables::{moves, runs};
 use lsc_store::{Access, Filter, Mode, SqliteStore, State, Store, Transaction};
 use serde::Serialize;
@@ -52,7 +53,10 @@ impl Engine {
         let copied = new.write(|to| match has_arrived(to)? {
             true => Ok(()),
             false => {
-                old.store.with(Access::Read, |from| tables.iter().try_for_each(|table| moves::copy(from, to, table)))
+                let (own_chain, _) = store_chain::lock(to)?;
+                old.store
+                    .with(Access::Read, |from| tables.iter().try_for_each(|table| moves::copy(from, to, table)))?;
+                store_chain::adopt(to, &own_chain)
             }
         });
         if let Err(error) = copied {

@@ -15,13 +15,22 @@ use std::time::Duration;
 pub use self::absent::Absent;
 #[cfg(feature = "postgres")]
 pub use self::postgres::PostgresStore;
-pub(crate) use self::row::cells;
+pub(crate) use self::row::{BytesOrText, cells};
 pub use self::row::{Cell, FromCell, Row};
 pub use self::sqlite::SqliteStore;
 pub(crate) use self::sqlite::private_folder;
 
 /// Migration `n` takes the schema from format `n` to `n + 1`. A released migration never changes.
-pub(crate) const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+pub(crate) const MIGRATIONS: &[Migration] = &[
+    Migration { sql: include_str!("migrations/1.sql"), finish: |_| Ok(()) },
+    Migration { sql: include_str!("migrations/2.sql"), finish: crate::tables::audit::upgrade::chain_old_rows },
+];
+
+pub(crate) struct Migration {
+    sql: &'static str,
+    /// What SQL alone cannot do. It runs next, in the same transaction.
+    finish: fn(&mut dyn Transaction) -> Result<(), StoreError>,
+}
 
 pub trait Store: Debug + Send + Sync {
     /// Runs `work` on one state of the store, whose schema is the newest. Its changes are whole and durable when this

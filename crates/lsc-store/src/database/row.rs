@@ -155,6 +155,18 @@ impl FromCell for Vec<u8> {
     }
 }
 
+/// Bytes that SQLite may hold as text, as it does after an edit with `replace`.
+pub(crate) struct BytesOrText(pub(crate) Vec<u8>);
+
+impl FromCell for BytesOrText {
+    fn from_cell(cell: Cell<'static>) -> Option<Self> {
+        match cell {
+            Cell::Text(text) => Some(Self(text.into_owned().into_bytes())),
+            other => Vec::from_cell(other).map(Self),
+        }
+    }
+}
+
 impl<T: FromCell> FromCell for Option<T> {
     fn from_cell(cell: Cell<'static>) -> Option<Self> {
         if cell == Cell::Null { Some(None) } else { T::from_cell(cell).map(Some) }

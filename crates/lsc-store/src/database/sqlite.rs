@@ -12,7 +12,7 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, TransactionBehavior, params_from_iter};
 
 use super::notifier::Notifier;
-use super::{Access, Cell, Lock, MIGRATIONS, Row, Store, StoreError, Transaction};
+use super::{Access, Cell, Lock, MIGRATIONS, Migration, Row, Store, StoreError, Transaction};
 
 const FILE_NAME: &str = "runs.sqlite";
 const LOCKS: &str = "locks";
@@ -233,12 +233,20 @@ fn format(connection: &Connection) -> Result<u64, StoreError> {
     Ok(connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))?.unsigned_abs())
 }
 
-fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), StoreError> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+fn migrate(connection: &mut Connection, migrations: &[Migration]) -> Result<(), StoreError> {
+    let mut transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // A store whose move was cut off has triggers that refuse every change. They are put back afterwards.
+    let mut triggers = Vec::new();
+    for mut row in transaction.query("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'", &[])? {
+        transaction.execute_batch(&format!("DROP TRIGGER \"{}\"", row.take::<String>()?))?;
+        triggers.push(row.take::<String>()?);
+    }
     // Another process may have been first.
     for (done, migration) in migrations.iter().enumerate().skip(format(&transaction)? as usize) {
-        transaction.execute_batch(&format!("{migration}\nPRAGMA user_version = {};", done + 1))?;
+        transaction.execute_batch(&format!("{}\nPRAGMA user_version = {};", migration.sql, done + 1))?;
+        (migration.finish)(&mut transaction)?;
     }
+    triggers.iter().try_for_each(|trigger| transaction.execute_batch(trigger))?;
     Ok(transaction.commit()?)
 }
 
@@ -318,7 +326,8 @@ mod tests {
     fn a_migration_runs_once_and_one_that_fails_changes_nothing() {
         let mut connection = Connection::open_in_memory().unwrap();
         let steps =
-            ["CREATE TABLE t (a); INSERT INTO t VALUES (1);", "UPDATE t SET a = a + 1;", "UPDATE gone SET a = 0;"];
+            ["CREATE TABLE t (a); INSERT INTO t VALUES (1);", "UPDATE t SET a = a + 1;", "UPDATE gone SET a = 0;"]
+                .map(|sql| Migration { sql, finish: |_| Ok(()) });
         let mut after = |count: usize| {
             let is_done = migrate(&mut connection, &steps[..count]).is_ok();
             (

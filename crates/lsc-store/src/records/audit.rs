@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use jiff::Timestamp;
-use lsc_vm::{CallError, Data, JsonText, Reply, ToolReply};
+use lsc_vm::{CallError, Data, JsonText, Number, Reply, ToolReply};
 use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +71,10 @@ pub struct AuditFilter {
     pub until: Option<Timestamp>,
     pub app: Option<String>,
     pub run: Option<RunId>,
+    /// Text that the record holds, in any letter case.
+    pub text: Option<String>,
+    /// An amount that the record holds, with either sign.
+    pub amount: Option<Number>,
 }
 
 impl AuditRecord {

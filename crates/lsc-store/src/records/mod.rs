@@ -1,6 +1,7 @@
 //! The values that the tables hold. Their JSON is part of the store's format.
 
 mod audit;
+mod chain;
 mod run;
 mod run_id;
 
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::audit::reply_as_json;
 pub use self::audit::{AuditFilter, AuditKind, AuditRecord, WriteOutcome, WriteRef};
+pub use self::chain::{ChainEntry, ChainHead, EntryKind, NotASeal, Seal};
 pub use self::run::{CancelRequest, Filter, Mode, RequestSummary, RunRecord, RunSummary, State};
 pub use self::run_id::{NotAnId, RunId};
 

@@ -5,8 +5,8 @@ use lsc_vm::Usage;
 
 use super::{Conditions, Result, Sql, statement};
 use crate::database::{Row, Statement, StoreError, cells};
-use crate::records::CancelRequest;
 use crate::records::State;
+use crate::records::{CancelRequest, ChainHead};
 use crate::records::{Filter, RequestSummary, RunSummary};
 use crate::records::{RunId, RunRecord};
 
@@ -18,6 +18,7 @@ pub struct RunRow {
     pub revision: i64,
     pub journal_length: i64,
     pub cancel_request: Option<CancelRequest>,
+    pub audit_head: ChainHead,
 }
 
 #[derive(Debug)]
@@ -30,6 +31,7 @@ pub struct Change<'a> {
     pub request: Option<RequestSummary>,
     pub usage: &'a Usage,
     pub look_at: Option<Timestamp>,
+    pub audit_head: &'a ChainHead,
 }
 
 /// `revision` is the one that the caller last saw, and 0 for a new run. Gives any request to cancel the run.
@@ -37,7 +39,7 @@ pub fn save(
     sql: Sql<'_>,
     record: &RunRecord,
     revision: i64,
-    Change { state, at, journal_length, sent, request, usage, look_at }: Change<'_>,
+    Change { state, at, journal_length, sent, request, usage, look_at, audit_head }: Change<'_>,
 ) -> Result<Option<CancelRequest>> {
     let asked = request.as_ref();
     let changing = cells![
@@ -53,18 +55,20 @@ pub fn save(
         asked.map(|asked| asked.expires_at),
         look_at,
         asked.filter(|asked| asked.by == "runner").map(|_| at),
+        audit_head.length,
+        &*audit_head.hash,
     ];
     if revision == 0 {
         let fixed = cells![serde_json::to_string(record)?, record.app.as_deref(), &*record.runner, record.started_at];
         let insert =
             "INSERT INTO runs (id, revision, state, moments, updated_at, usage, sent, request, asked_of, expires_at,
-            look_at, tell_at, record, app, runner, started_at)
-            VALUES ($1, $2 + 1, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)";
+            look_at, tell_at, audit_length, audit_hash, record, app, runner, started_at)
+            VALUES ($1, $2 + 1, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)";
         return sql.execute(insert, &[&changing[..], fixed].concat()).map(|()| None);
     }
     let update =
         "UPDATE runs SET revision = revision + 1, state = $3, moments = $4, updated_at = $5, usage = $6, sent = $7,
-        request = $8, asked_of = $9, expires_at = $10, tell_at = $12, problem = NULL,
+        request = $8, asked_of = $9, expires_at = $10, tell_at = $12, audit_length = $13, audit_hash = $14, problem = NULL,
         look_at = CASE WHEN state = 'running' AND $3 = 'running' AND look_at IS NOT NULL THEN look_at ELSE $11 END
         WHERE id = $1 AND revision = $2 RETURNING cancellation";
     sql.query(update, changing)?.pop().ok_or(StoreError::Conflict)?.take_json()
@@ -77,6 +81,7 @@ pub struct Progress<'a> {
     pub journal_length: i64,
     pub sent: u32,
     pub usage: &'a Usage,
+    pub audit_head: &'a ChainHead,
     /// It is about to make a call, which it must not if someone has asked to cancel it.
     pub is_calling: bool,
     /// The digest of that call, if it is a write. The run must stop to ask if another run may have made it.
@@ -85,21 +90,32 @@ pub struct Progress<'a> {
 
 /// It gives a row if the run has this revision and may go on.
 pub fn advance(run: &RunId, revision: i64, progress: Progress<'_>) -> Result<Statement> {
-    let Progress { at, journal_length, sent, usage, is_calling, digest } = progress;
+    let Progress { at, journal_length, sent, usage, audit_head, is_calling, digest } = progress;
     let update =
-        "UPDATE runs SET revision = revision + 1, moments = $3, updated_at = $4, usage = $5, sent = $6, problem = NULL
+        "UPDATE runs SET revision = revision + 1, moments = $3, updated_at = $4, usage = $5, sent = $6, problem = NULL,
+        audit_length = $9, audit_hash = $10
         WHERE id = $1 AND revision = $2 AND (cancellation IS NULL OR $7 = 0)
-        AND NOT EXISTS (SELECT 1 FROM audit WHERE digest = $8 AND run <> $1) RETURNING revision";
+        AND NOT EXISTS (SELECT 1 FROM digests WHERE digest = $8 AND run <> $1) RETURNING revision";
     // No write has an empty digest. With a null, PostgreSQL would find a cheaper plan, and so plan anew each time.
     let (usage, digest) = (serde_json::to_string(usage)?, digest.unwrap_or_default().to_owned());
-    Ok(statement!(update; run.to_string(), revision, journal_length, at, usage, sent, i64::from(is_calling), digest))
+    let ChainHead { length, hash } = audit_head.clone();
+    Ok(
+        statement!(update; run.to_string(), revision, journal_length, at, usage, sent, i64::from(is_calling), digest, length, hash),
+    )
 }
 
 pub fn find(sql: Sql<'_>, run: &RunId) -> Result<Option<RunRow>> {
-    let select = format!("SELECT {SUMMARY}, revision, moments, cancellation FROM runs WHERE id = $1");
+    let select =
+        format!("SELECT {SUMMARY}, revision, moments, cancellation, audit_length, audit_hash FROM runs WHERE id = $1");
     let read = |mut row: Row| {
         let summary = summary(&mut row)?;
-        Ok(RunRow { summary, revision: row.take()?, journal_length: row.take()?, cancel_request: row.take_json()? })
+        Ok(RunRow {
+            summary,
+            revision: row.take()?,
+            journal_length: row.take()?,
+            cancel_request: row.take_json()?,
+            audit_head: ChainHead { length: row.take()?, hash: row.take()? },
+        })
     };
     sql.query(&select, cells![run.as_str()])?.pop().map(read).transpose()
 }

@@ -9,6 +9,7 @@ use lsc_vm::{ModelTier, printable};
 use miette::Diagnostic;
 use serde::Serialize;
 
+use crate::commands::runs::audit::{REMEDY, faults_of};
 use crate::error::UsageError;
 use crate::terminal::{BOLD, ERROR, GOOD, NOTICE};
 use crate::{Exit, save, terminal};
@@ -65,7 +66,10 @@ pub(crate) fn run(arguments: &Arguments, config: &Config) -> Result<Exit, UsageE
         note(model(config, tier))?;
     }
     lock(config, listed).map(&mut note).transpose()?;
-    note(store(config))?;
+    let store = store(config);
+    let is_readable = store.status == Status::Ok;
+    note(store)?;
+    is_readable.then(|| note(audit(config))).transpose()?;
     if arguments.json {
         terminal::print_json(&findings)?;
     }
@@ -136,6 +140,19 @@ fn store(config: &Config) -> Finding {
         Err(cause) => {
             Finding::new("run store", Status::Error, format!("cannot write in {}: {cause}", nearest.display()))
                 .with_help("Set LSC_STATE to a folder that you can write in.")
+        }
+    }
+}
+
+fn audit(config: &Config) -> Finding {
+    let check = match Engine::of_project(config).check_audit() {
+        Ok(check) => check,
+        Err(error) => return Finding::new("audit", Status::Error, error),
+    };
+    match faults_of(&check) {
+        None => Finding::new("audit", Status::Ok, format!("{}, unchanged", counted(check.records as usize, "record"))),
+        Some(faults) => {
+            Finding::new("audit", Status::Error, format!("it has been changed\n{faults}")).with_help(REMEDY)
         }
     }
 }

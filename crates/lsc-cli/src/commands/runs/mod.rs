@@ -3,6 +3,7 @@
 pub(crate) mod answer;
 pub(crate) mod audit;
 pub(crate) mod cancel;
+pub(crate) mod evidence;
 pub(crate) mod expire;
 pub(crate) mod export;
 pub(crate) mod inbox;

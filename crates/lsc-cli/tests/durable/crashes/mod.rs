@@ -124,6 +124,7 @@ impl Trial {
             Ok::<_, EngineError>(())
         })
         .unwrap();
+        assert_eq!(runs.check_audit().unwrap().faults, []);
         audited.retain(|record| record.kind != AuditKind::Settlement);
         assert!(audited.iter().all(|record| record.outcome != Some(WriteOutcome::Unknown)));
         let audited: Vec<_> =

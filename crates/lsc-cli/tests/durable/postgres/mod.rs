@@ -44,7 +44,7 @@ fn a_store_is_moved_whole_and_a_waiting_run_goes_on_from_another_machine() {
     let id = text(&crm.json("run tasks --yes")["run"]);
     let before =
         ["runs", "versions tasks", "params tasks", &format!("show {id}")].map(|line| (line.to_owned(), crm.json(line)));
-    let audit = crm.project.lsc("audit").out;
+    let (audit, sealed) = (crm.project.lsc("audit").out, crate::audit::seal(&crm.project));
     assert_refused(&crm.project.lsc("move-store"), "names no store to move to");
 
     let open_elsewhere = rusqlite::Connection::open(crm.project.path(".lsc/runs.sqlite")).unwrap();
@@ -72,6 +72,8 @@ fn a_store_is_moved_whole_and_a_waiting_run_goes_on_from_another_machine() {
     assert_eq!(crm.received(), calls([9, 1]));
     assert_eq!(json_of(&elsewhere, &format!("replay {id}"))["changes"]["same"], true);
     assert_eq!(json_of(&elsewhere, "prune --older-than 0s")[0]["id"], id);
+    crate::audit::assert_holds(&elsewhere, &sealed);
+    crate::audit::assert_holds(&elsewhere, &crate::audit::seal(&elsewhere));
     assert!(!elsewhere.path(".lsc").exists());
 }
 
@@ -168,7 +170,27 @@ fn a_step_reads_no_whole_table_though_the_table_was_small_when_it_was_analysed()
     crm.json("run tasks --yes --input count=3");
     sql(address, "ANALYZE audit, journal, runs");
     crm.json("run tasks --yes --input count=100");
-    let read = "SELECT seq_tup_read FROM pg_stat_user_tables WHERE relid = 'audit'::regclass AND n_tup_ins = 103";
+    let read = "SELECT seq_tup_read FROM pg_stat_user_tables WHERE relid = 'audit'::regclass AND n_tup_ins = 208";
     let rows_read: u32 = std::iter::repeat_with(|| sql(address, read)).find_map(|count| count.parse().ok()).unwrap();
     assert!(rows_read < 100, "{rows_read}");
+}
+
+#[test]
+#[ignore = "needs .ci/services"]
+fn a_database_of_format_1_is_migrated_with_its_audit() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let (address, file) = (postgres(), std::fs::read(root.join("tests/stores/format-1/runs.sqlite")).unwrap());
+    let schema = std::fs::read_to_string(root.join("crates/lsc-store/src/database/migrations/1.sql")).unwrap();
+    let local = Project::with(&[(".lsc/runs.sqlite", file)]);
+    let select = "SELECT group_concat(format('(%d, %Q, %d, %d, %Q, decode(%Q, ''hex''), %d, %Q, %Q, %Q)',
+        at, run, position, turn, app, hex(body), checksum, outcome, reply, digest)) FROM audit";
+    let store = rusqlite::Connection::open(local.path(".lsc/runs.sqlite")).unwrap();
+    let rows: String = store.query_row(select, [], |row| row.get(0)).unwrap();
+    sql(
+        &address,
+        &format!("CREATE TABLE lsc_format AS SELECT 1::BIGINT AS version; {}", schema.replace(" BLOB", " BYTEA")),
+    );
+    sql(&address, &format!("INSERT INTO audit VALUES {rows}"));
+    let shared = Project::with(&[("lsc.toml", format!("store = \"{address}\""))]);
+    assert_eq!(shared.lsc("audit").screen(), local.lsc("audit").screen());
 }

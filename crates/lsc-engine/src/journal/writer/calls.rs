@@ -36,14 +36,14 @@ impl JournalWriter {
         let enter = || {
             let Some(append) = self.append(Some(record), &usage)? else { return Ok(None) };
             let term = self.require_lock()?;
-            Ok(append.commit(&self.engine.store)?.then_some(term))
+            Ok(append.commit(&self.engine.store)?.then_some((term, append.audit_head)))
         };
         match enter() {
             Ok(None) => Ok(false),
-            Ok(Some(term)) => {
+            Ok(Some((term, audit_head))) => {
                 self.state.add(record);
                 (self.usage, self.term) = (usage, term);
-                self.mark_saved(State::Running);
+                self.mark_saved(State::Running, audit_head);
                 Ok(true)
             }
             Err(error) => {
@@ -68,12 +68,13 @@ impl JournalWriter {
         let Some((append, group_commit)) = append.zip(self.group_commit.as_ref()) else {
             return self.save(State::Running);
         };
+        let audit_head = append.audit_head.clone();
         match group_commit
             .delay(append, self.engine.store.clone(), compute)
             .transpose()
             .map_err(|error| self.failed(error))?
         {
-            Some(true) => self.mark_saved(State::Running),
+            Some(true) => self.mark_saved(State::Running, audit_head),
             Some(false) => return Err(self.failed(StoreError::Conflict)),
             None => {}
         }
@@ -90,21 +91,21 @@ impl JournalWriter {
     /// `None` if what there is to save needs a whole transaction.
     fn append(&self, call: Option<&JournalRecord>, usage: &Usage) -> Result<Option<Append>, StoreError> {
         let audited = call.map(|call| audit::changes(&self.origin, &self.state, call)).unwrap_or_default();
-        let mut amended = self.unsaved.audit.iter().chain(&audited).filter_map(|change| change.amends());
-        let touches_row_twice =
-            amended.next().is_some_and(|position| position >= self.first_unsaved()) || amended.next().is_some();
         let is_long = self.unsaved.records.len() + self.unsaved.audit.len() + audited.len() >= Append::MOST_CHANGES;
-        if !self.saved.is_running || !self.unsaved.parts.is_empty() || touches_row_twice || is_long {
+        if !self.saved.is_running || !self.unsaved.parts.is_empty() || is_long {
             return Ok(None);
         }
+        let audit = self.extend_audit(&audited)?;
         let progress = runs::Progress {
             at: jiff::Timestamp::now(),
             journal_length: self.state.journal_length + i64::from(call.is_some()),
             sent: self.state.sent + u32::from(call.is_some_and(|call| call.entries().iter().any(Entry::is_write))),
             usage,
+            audit_head: &audit.head,
             is_calling: call.is_some(),
             digest: audited.iter().find_map(|change| change.digest()),
         };
-        Append::new(self.id(), self.saved.revision, progress, self.statements(call, &audited)).map(Some)
+        let changes = self.statements(call).chain(audit.statements.into_iter().map(Ok));
+        Append::new(self.id(), self.saved.revision, progress, changes).map(Some)
     }
 }

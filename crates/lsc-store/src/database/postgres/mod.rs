@@ -258,7 +258,10 @@ fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
     if found == 0 {
         connection.script("CREATE TABLE lsc_format (version BIGINT NOT NULL); INSERT INTO lsc_format VALUES (0)")?;
     }
-    MIGRATIONS[found..].iter().try_for_each(|migration| connection.script(&migration.replace(" BLOB", " BYTEA")))?;
+    for migration in &MIGRATIONS[found..] {
+        connection.script(&migration.sql.replace(" BLOB", " BYTEA"))?;
+        (migration.finish)(connection)?;
+    }
     connection.script(&format!("UPDATE lsc_format SET version = {}; COMMIT", MIGRATIONS.len()))
 }
 
