@@ -26,12 +26,13 @@ struct Details {
     kind: FaultKind,
     message: String,
     help: Option<String>,
+    limit: Option<&'static str>,
 }
 
 impl Fault {
     #[cold]
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), help: None }))
+        Self(Box::new(Details { kind, message: message.into(), help: None, limit: None }))
     }
 
     #[cold]
@@ -55,6 +56,18 @@ impl Fault {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    /// Names the limit that was reached, for one that a run may set.
+    #[cold]
+    #[must_use]
+    pub fn of_limit(mut self, name: &'static str) -> Self {
+        self.0.limit = Some(name);
+        self
+    }
+
+    pub fn limit_name(&self) -> Option<&'static str> {
+        self.0.limit
     }
 
     pub fn kind(&self) -> FaultKind {

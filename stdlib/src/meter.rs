@@ -77,6 +77,11 @@ impl Meter {
         }
     }
 
+    pub fn set_limit(&mut self, most_operations: u64) {
+        self.most = Self::new(0, most_operations).most;
+        self.next_check.set(0);
+    }
+
     /// A statement is one operation however long it is. Where one may compute thousands of values, safe points come
     /// closer together, so that little time and memory can be used between two of them.
     pub fn expect_statements_of(&mut self, values: usize) {
@@ -125,7 +130,7 @@ impl Meter {
     pub fn check(&self) -> Result<()> {
         if self.ticks() > self.most {
             let most = usize::try_from(self.most / TICKS_PER_OPERATION).unwrap_or(usize::MAX);
-            return Err(Fault::at_most("A run may do", most, "operations").with_help(
+            return Err(Fault::at_most("A run may do", most, "operations").of_limit("operations").with_help(
                 "Fetch fewer rows, or look items up in a dict from index_by() instead of searching a list.",
             ));
         }

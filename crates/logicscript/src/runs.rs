@@ -5,11 +5,9 @@
 //! by a fixtures file or, with the feature `live`, by the config's connectors and models. Every method blocks.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::SystemTime;
 
 pub use lsc_engine::State;
-use lsc_engine::store::SqliteStore;
 use lsc_engine::{Caller, Engine, EngineError, Filter, RunId, Session, Settlement};
 use lsc_project::Project;
 use lsc_vm::Given;
@@ -74,8 +72,8 @@ impl Runs {
     ///
     /// The config is read again whenever a run starts or goes on, so a gate that has been closed is closed.
     pub fn new(config: &Config, folder: impl Into<PathBuf>) -> Self {
-        let (store, config) = (Arc::new(SqliteStore::in_folder(folder.into())), config.0.path.clone());
-        Self { engine: Engine::new(store, config.clone()), config, stop: Canceller::new() }
+        let config = config.0.path.clone();
+        Self { engine: Engine::in_folder(&folder.into(), config.clone()), config, stop: Canceller::new() }
     }
 
     /// Once `stop` is cancelled, runs stop between two steps and are left to be resumed. It is for shutting down.
@@ -106,10 +104,11 @@ impl Runs {
         self.drive(by, |caller| self.engine.answer(&run, Some(request), answer.0, caller))
     }
 
-    /// Goes on with a run that was stopped or cut off, or whose request has timed out. Any other is only reported.
+    /// Goes on with a run that was stopped or cut off, or whose request has timed out. It also retries one that failed
+    /// at a read or an AI call, or at a limit that its app's settings have since raised. Any other is only reported.
     pub fn resume(&self, run: &str, by: &str) -> Result<Report, RunsError> {
         let run = id(run)?;
-        self.drive(by, |caller| self.engine.resume(&run, caller))
+        self.drive(by, |caller| self.engine.retry(&run, &[], caller))
     }
 
     /// Says what became of an interrupted write: `Some` of what the connector would have answered if it was made, and

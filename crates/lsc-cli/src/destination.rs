@@ -5,14 +5,14 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use logicscript::engine::Report;
+use logicscript::engine::{Engine, EngineError, Report};
 use lsc_report::{ExportError, Finished, Form};
 use lsc_vm::{OutputFormat, Script, printable};
 
 use crate::error::UsageError;
 use crate::save;
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub(crate) struct Destination {
     /// Save the result as .xlsx, .csv, .pdf, .html, .view.html, .json, .txt, .md or .svg
     #[arg(long, value_name = "FILE")]
@@ -45,6 +45,27 @@ impl Destination {
             return Err(cannot_save(path, "it is a folder"));
         }
         save::scratch_beside(path).map(drop).map_err(|cause| cannot_save(path, cause))
+    }
+
+    /// `--out` as an absolute path, for a later command in another folder.
+    pub(crate) fn to_remember(&self) -> Option<String> {
+        Some(std::path::absolute(self.out.as_ref()?).ok()?.to_str()?.into())
+    }
+
+    /// For a run that has just been moved on. With no `--out`, the one of an earlier command counts. A new one is kept
+    /// for later while the run has no result.
+    pub(crate) fn of_run(&self, engine: &Engine, report: &Report) -> Result<Self, EngineError> {
+        // A run with no step cannot have paused, and has not opened the store.
+        let Some(run) = report.run().filter(|_| !report.history.steps.is_empty()) else { return Ok(self.clone()) };
+        match (self.to_remember(), &report.result) {
+            (None, Some(_)) if self.out.is_none() => Ok(Self { out: engine.destination(run)?.map(PathBuf::from) }),
+            (Some(path), None) => engine.set_destination(run, &path).map(|()| self.clone()),
+            _ => Ok(self.clone()),
+        }
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        self.out.is_some()
     }
 
     /// Saves the result of a run that has just ended, if it has one and a file is wanted. `json` is `--json`.

@@ -55,7 +55,7 @@ enum Command {
     Run(commands::run::Arguments),
     /// Answer a run that is waiting for a person, and let it go on
     Answer(commands::runs::answer::Arguments),
-    /// Go on with a run that was stopped or cut off
+    /// Go on with a run that was stopped or cut off, or that failed at a limit, a read or an AI call
     Resume(commands::runs::resume::Arguments),
     /// Record whether a write that was cut off was made, and let the run go on
     Settle(commands::runs::settle::Arguments),

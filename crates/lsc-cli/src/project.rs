@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use logicscript::engine::{Engine, RunId};
+use logicscript::engine::{Engine, Report, RunId};
 use lsc_stdlib::wording::shell_quoted;
 use lsc_syntax::printable;
 
@@ -50,6 +50,17 @@ impl Project {
     pub(crate) fn for_app(config: Option<&Path>, app: &PathBuf, fixtures: Option<&Path>) -> Result<Self, UsageError> {
         let project = Self::for_script(config, Some(app), fixtures)?;
         Ok(Self { engine: Engine::of_project(&project.files.config), ..project })
+    }
+
+    /// Ends the help of a run's failure with the command that goes on from there, if there is one.
+    pub(crate) fn add_advice(&self, report: &mut Report) {
+        let resume = report.run().filter(|_| report.can_be_retried).map(|run| self.command("resume", run));
+        let Some((resume, error)) = resume.zip(report.error.as_mut()) else { return };
+        let advice = match &error.limit {
+            Some(limit) => format!("To go on from here with a higher limit, use `{resume} --limit {limit}=NUMBER`."),
+            None => format!("Once the cause is mended, `{resume}` goes on from this step."),
+        };
+        error.help = Some(error.help.take().map_or_else(|| advice.clone(), |help| format!("{help} {advice}")));
     }
 
     /// A command about a run, ready to be pasted.

@@ -94,21 +94,31 @@ impl Output {
 
     /// `was_prompted` says that any request has just been shown.
     pub(crate) fn report(&self, project: &Project, session: Session, was_prompted: bool) -> Result<Exit, UsageError> {
-        let Session { report, run, unsaved, .. } = session;
-        let saved = self.destination.deliver(&report, self.json);
+        let Session { mut report, run, unsaved, obstacle, .. } = session;
+        let saved = match &run {
+            Some(_) if unsaved.is_none() => {
+                let destination = self.destination.of_run(&project.engine, &report).map_err(UsageError::from);
+                destination.and_then(|destination| destination.deliver(&report, self.json))
+            }
+            // It had ended before this command, which saved its result then.
+            None if !self.destination.is_given() => Ok(None),
+            _ => self.destination.deliver(&report, self.json),
+        };
+        project.add_advice(&mut report);
         if self.json {
             terminal::print_json(&report)?;
         } else {
             // A result that could not be saved is shown instead, so that it is not lost.
             summary::show(&report, saved.as_ref().ok().and_then(Option::as_ref), was_prompted, project)?;
         }
-        if let Some(error) = unsaved {
+        let exit = if unsaved.is_some() || obstacle.is_some() { Exit::Failure } else { exit_of(report.status()) };
+        for error in unsaved.into_iter().chain(obstacle) {
             terminal::say(&UsageError::from(error).render());
         }
         // The process is about to end, which frees a large heap far sooner than dropping it would.
         std::mem::forget(run);
         self.recording.save(&project.engine, &report)?;
         saved?;
-        Ok(exit_of(report.status()))
+        Ok(exit)
     }
 }

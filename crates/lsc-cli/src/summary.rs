@@ -93,6 +93,9 @@ fn say_what_next(report: &Report, was_prompted: bool, project: &Project) {
             let settle = format!("{} --doubt {}", command("settle"), report.doubt.unwrap_or(1));
             format!("When you have looked, let the run go on with one of\n  {settle} --made\n  {settle} --not-made\n\n")
         }
+        (_, Some(State::Queued)) => {
+            format!("It goes on when a server or `lsc expire` takes it up, or with `{}`.\n\n", command("resume"))
+        }
         (_, Some(State::Stopped)) => format!("Go on with `{}`.\n\n", command("resume")),
         _ => return,
     });

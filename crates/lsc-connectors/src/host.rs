@@ -6,11 +6,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lsc_vm::catalog::{Connector, Tool};
+use lsc_vm::catalog::Tool;
 use lsc_vm::{
     CallError, Data, Host, JsonText, ModelReply, ModelRequest, ModelTier, Page, PageRequest, Preparation, Said,
     ToolCall, ToolReply,
 };
+use sha2::{Digest, Sha256};
 
 use crate::live::consent::Invite;
 use crate::live::error::SetupError;
@@ -21,6 +22,7 @@ use crate::live::tokens::{TokenFile, TokenStore};
 use crate::models::live::Models;
 use crate::registry::types_help;
 use crate::settings::Settings;
+use crate::started::{Account, Started};
 
 #[derive(Debug)]
 pub struct LiveHost {
@@ -30,15 +32,6 @@ pub struct LiveHost {
     services: BTreeMap<String, Box<dyn Service>>,
     models: Models,
     fence: Fence,
-}
-
-/// A connector that is ready for calls.
-#[derive(Debug)]
-pub struct Started {
-    /// With the tools that it has now.
-    pub connector: Connector,
-    /// Which system and account it reaches. A waiting run goes on only while this stays the same.
-    pub destination: String,
 }
 
 impl LiveHost {
@@ -74,14 +67,15 @@ impl LiveHost {
         if let Some(tools) = service.list_tools().map_err(|error| setup.unusable(error))? {
             connector.tools = Some(tools.into_iter().map(|tool| self.without_secrets(tool)).collect());
         }
-        let destination = service.destination();
+        let account = Account {
+            destination: service.destination(),
+            id: service.account_id(),
+            credentials: service.credentials(setup.config).map(|keys| format!("{:x}", Sha256::digest(keys))),
+            sign_in: service.sign_in().map(String::from),
+        };
+        let repeatable = [service.repeatable(), setup.config.repeatable.clone()].concat();
         self.services.insert(name.into(), service);
-        Ok(Started { connector, destination })
-    }
-
-    /// Identifies the current login of a started connector, if its account is chosen at `lsc login`.
-    pub fn sign_in(&self, name: &str) -> Option<&str> {
-        self.services.get(name)?.sign_in()
+        Ok(Started { connector, account, repeatable })
     }
 
     /// Tests a started connector, and describes the server that answered.

@@ -22,11 +22,12 @@ mod registry;
 pub mod replies;
 pub mod rows;
 mod settings;
+mod started;
 mod tools;
 
 pub use connector_type::QueryRules;
 #[cfg(feature = "live")]
-pub use host::{LiveHost, Started};
+pub use host::LiveHost;
 #[cfg(feature = "live")]
 pub use live::{
     consent::{Invitation, Invite},
@@ -39,3 +40,4 @@ pub use loopback::is_loopback;
 pub use models::{ModelConfig, OpenAiApi, Price, Provider};
 pub use registry::{bare_catalog, check_write, connector, query_rules};
 pub use settings::{Access, ConnectorConfig, Seconds, Settings};
+pub use started::{Account, Started};

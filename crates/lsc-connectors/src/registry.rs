@@ -10,7 +10,7 @@ use crate::settings::{Access, ConnectorConfig};
 static BUILT_IN: &[&ConnectorType] = &[&crate::quickbooks::TYPE, &crate::salesforce::TYPE, &crate::files::TYPE];
 
 /// The settings that every connector takes.
-const COMMON_KEYS: [&str; 6] = ["type", "access", "allow_updates", "reads", "writes", "timeout"];
+const COMMON_KEYS: [&str; 7] = ["type", "access", "allow_updates", "reads", "writes", "repeatable", "timeout"];
 
 /// A connector with closed gates, and the built-in tools of its type if there are any.
 pub fn connector(name: &str, kind: Option<&str>) -> Connector {

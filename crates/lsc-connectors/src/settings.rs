@@ -35,6 +35,8 @@ pub struct ConnectorConfig {
     pub reads: Vec<String>,
     /// Tools that write, whatever their server or `reads` says.
     pub writes: Vec<String>,
+    /// Write tools that a run may call as another run has, without asking.
+    pub repeatable: Vec<String>,
     timeout: Option<Seconds>,
 
     pub command: Vec<String>,

@@ -5,7 +5,7 @@
 pub(crate) mod reading;
 mod search;
 
-use lsc_vm::{Answer, Data, Entry, JsonText, Number, Reply};
+use lsc_vm::{Answer, Data, Entry, JsonText, Limits, Number, Reply};
 
 use lsc_store::tables::audit::Change;
 use lsc_store::{AuditKind, AuditRecord, WriteOutcome};
@@ -13,7 +13,6 @@ use lsc_store::{AuditKind, AuditRecord, WriteOutcome};
 use crate::journal::origin::Origin;
 use crate::journal::record::{Event, JournalRecord, Repeats};
 use crate::journal::state::RunState;
-use crate::lifecycle::repeats::digest_of;
 
 /// What the next record of a journal adds to the audit. `run_state` is the run until then.
 pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalRecord) -> Vec<Change> {
@@ -29,10 +28,9 @@ pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalReco
         line,
         ..AuditRecord::new(kind, added.by.as_ref().unwrap_or(&run.runner), subject.into(), detail)
     };
-    let add = |turn, record, digest| Change::Add { record: Box::new(record), position, turn, digest };
-    let decision = |kind, subject: &str, detail: Data| {
-        add(0, record(kind, Some(run_state.line()), subject, detail.to_json()), None)
-    };
+    let add = |turn, record| Change::Add { record: Box::new(record), position, turn };
+    let decision =
+        |kind, subject: &str, detail: Data| add(0, record(kind, Some(run_state.line()), subject, detail.to_json()));
     let noted = |name: &str, text: &Option<String>| Data::record(text.iter().map(|text| (name, Data::from(&**text))));
     let settlement = |made, note| {
         let subject = if made { "The write was made" } else { "The write was not made" };
@@ -53,23 +51,18 @@ pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalReco
                 }
                 Entry::Trusted(trust) => {
                     let times = Data::record([("times", Number::from(trust.times as usize).into())]);
-                    Some(add(turn, record(AuditKind::Trust, trust.line, &trust.reason, times.to_json()), None))
+                    Some(add(turn, record(AuditKind::Trust, trust.line, &trust.reason, times.to_json())))
                 }
                 Entry::Tool(call) if call.write => {
                     let tool = format!("{}.{}", call.connector, call.tool);
                     let record = record(AuditKind::Write, Some(line), &tool, call.arguments.clone());
-                    Some(add(
-                        turn,
-                        AuditRecord { outcome: Some(WriteOutcome::Unknown), ..record },
-                        digest_of(origin, call),
-                    ))
+                    Some(add(turn, AuditRecord { outcome: Some(WriteOutcome::Unknown), ..record }))
                 }
                 Entry::Reply(Reply::Person(answer)) => {
                     let request = &run_state.request.as_ref()?.request;
                     Some(add(
                         turn,
                         record(AuditKind::Answer, Some(line), &request.prompt, answered(answer, request).to_json()),
-                        None,
                     ))
                 }
                 Entry::Reply(reply) if awaits_reply => outcome(WriteOutcome::of(reply), Some(reply.clone())),
@@ -93,6 +86,15 @@ pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalReco
             vec![decision(AuditKind::Repeat, &subject, Data::record([("run", earlier.as_str().into())]))]
         }
         Event::Repeated { repeats: Repeats::Skip, .. } => outcome(WriteOutcome::Skipped, None).into_iter().collect(),
+        Event::Limits { limits } => {
+            let before = run_state.limits.as_ref().unwrap_or(&origin.settings.limits);
+            let raised = Limits::NAMES.into_iter().filter(|name| limits.get(name) != before.get(name));
+            let raised = Data::record(raised.filter_map(|name| Some((name, limits.get(name)?.into()))));
+            vec![decision(AuditKind::Resumption, "The run's limits were raised", raised)]
+        }
+        Event::Retried { .. } => {
+            vec![decision(AuditKind::Resumption, "The run was resumed after it had failed", Data::Dict(Vec::new()))]
+        }
         Event::Cancelled { reason } => {
             vec![decision(AuditKind::Cancellation, "The run was cancelled", noted("reason", reason))]
         }

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use lsc_project::Config;
 
 use lsc_store::spool::Spool;
-use lsc_store::{Access, RunId, SqliteStore, Store, StoreError, Transaction};
+use lsc_store::{Access, RunId, SqliteStore, Store, StoreError, Transaction, UnusableStore};
 
 use crate::apps::Apps;
 use crate::error::EngineError;
 use crate::launch::backend::Services;
 use crate::queue::WorkQueue;
+use crate::store_folder;
 
 type Connect = dyn Fn(&Config) -> Result<Box<dyn Services>, EngineError> + Send + Sync;
 
@@ -24,8 +25,9 @@ pub struct Engine {
     pub(crate) connect: Option<Arc<Connect>>,
     pub(crate) is_worker: bool,
     pub(crate) spool: Option<Spool>,
-    /// The folder of this machine's store, when the engine uses a shared one.
-    pub(crate) local_folder: Option<PathBuf>,
+    /// The folder of this machine's store, even when the engine uses a shared one.
+    pub(crate) folder: Option<PathBuf>,
+    pub(crate) is_shared: bool,
     /// `None` stands for this user's file of tokens.
     #[cfg(feature = "live")]
     pub(crate) tokens: Option<Arc<dyn lsc_connectors::TokenStore>>,
@@ -40,7 +42,8 @@ impl Engine {
             connect: None,
             is_worker: false,
             spool: None,
-            local_folder: None,
+            folder: None,
+            is_shared: false,
             #[cfg(feature = "live")]
             tokens: None,
         }
@@ -59,31 +62,52 @@ impl Engine {
         Self { connect: Some(Arc::new(connect)), ..self }
     }
 
-    /// Nothing is opened until it is needed.
+    /// The store is not opened until it is needed.
     pub fn of_project(config: &Config) -> Self {
         match &config.store {
             None => Self::on_this_machine(config),
             #[cfg(feature = "postgres")]
-            Some(address) => Self::sharing(Arc::new(lsc_store::PostgresStore::at(address)), config),
+            Some(address) => {
+                let name = config.path.as_deref().map(store_folder::name_of);
+                Self::sharing(Arc::new(lsc_store::PostgresStore::at(address).for_config(name)), config)
+            }
             #[cfg(not(feature = "postgres"))]
-            Some(_) => Self::new(Arc::new(lsc_store::Absent), config.path.clone()),
+            Some(_) => {
+                let error = StoreError::Unusable("this build of lsc lacks the feature postgres".into());
+                Self::new(Arc::new(UnusableStore { location: "in PostgreSQL".into(), error }), config.path.clone())
+            }
         }
     }
 
     /// The SQLite store, whatever the config names. It uses no network.
     pub fn on_this_machine(config: &Config) -> Self {
-        let folder = store_folder(config);
-        Self {
-            spool: Some(Spool(folder.clone())),
-            ..Self::new(Arc::new(SqliteStore::in_folder(folder)), config.path.clone())
+        let engine = Self::in_folder(&store_folder::usual(config), config.path.clone());
+        let config = config.path.as_deref().map(store_folder::name_of);
+        Self { spool: engine.folder.clone().map(|folder| Spool { folder, config }), ..engine }
+    }
+
+    /// The config's SQLite store. It is in `folder`, or below that if another config has the folder.
+    pub fn in_folder(folder: &Path, config: Option<PathBuf>) -> Self {
+        match store_folder::for_config(folder, config.as_deref()) {
+            Ok(own) => {
+                let store = SqliteStore::in_folder(&own).for_config(config.as_deref().map(store_folder::name_of));
+                Self { folder: Some(own), ..Self::new(Arc::new(store), config) }
+            }
+            Err(error) => Self::new(Arc::new(UnusableStore { location: folder.display().to_string(), error }), config),
         }
+    }
+
+    /// Where it keeps its files on this machine.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
     }
 
     /// Workers that share a store share the tokens that rotate, too.
     #[cfg(feature = "postgres")]
     fn sharing(store: Arc<dyn Store>, config: &Config) -> Self {
         let tokens = Arc::new(crate::shared_store::tokens::SharedTokens(store.clone()));
-        Self { tokens: Some(tokens), local_folder: Some(store_folder(config)), ..Self::new(store, config.path.clone()) }
+        let folder = Self::on_this_machine(config).folder;
+        Self { tokens: Some(tokens), folder, is_shared: true, ..Self::new(store, config.path.clone()) }
     }
 
     /// The config's connectors and models, with the tokens of this store.
@@ -145,11 +169,4 @@ impl fmt::Debug for Engine {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Runs").field("store", &self.store).finish_non_exhaustive()
     }
-}
-
-/// The folder that `LSC_STATE` names, or else `.lsc` beside the config or in the working folder.
-pub fn store_folder(config: &Config) -> PathBuf {
-    let named = std::env::var_os("LSC_STATE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let elsewhere = config.folder().filter(|folder| std::env::current_dir().ok().as_deref() != Some(folder));
-    named.unwrap_or_else(|| elsewhere.unwrap_or(Path::new("")).join(".lsc"))
 }

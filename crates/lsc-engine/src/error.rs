@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use lsc_project::FileError;
 use lsc_store::{RunId, State, StoreError};
 use lsc_vm::wording::{counted, listed};
-use lsc_vm::{InputError, JsonText, LimitError, SnapshotError, UnfitAnswer};
+use lsc_vm::{InputError, JsonText, LimitError, Number, SnapshotError, UnfitAnswer};
 
 use crate::launch::target::Refused;
 
@@ -32,6 +32,8 @@ pub enum EngineError {
         #[help]
         help: Option<String>,
     },
+    #[error("the app {app} runs once_per {input}, but its script takes no such input")]
+    NoSuchInput { app: String, input: String },
     #[error(transparent)]
     Limit(#[from] LimitError),
     #[cfg(feature = "live")]
@@ -128,14 +130,13 @@ pub enum EngineError {
     #[error("the run {run} cannot go on: at line {line} it does not do what its journal says that it did")]
     #[diagnostic(help("Nothing was sent. Resume it with the version of lsc that started it, or cancel it."))]
     Diverged { run: RunId, line: u32 },
-    #[error("the run {run} cannot go on: the connector {connector} leads somewhere else than when the run started")]
+    #[error("the run {run} cannot go on: the connector {connector} leads to another account than when the run started")]
     #[diagnostic(help("Put its settings back, or cancel the run."))]
     Redirected { run: RunId, connector: String },
-    #[error(
-        "the run {run} cannot go on: since it started there has been a new sign-in to {connector}, perhaps to another account"
-    )]
-    #[diagnostic(help("Cancel it, and run it again. You are asked before any of its writes is repeated."))]
-    SignedInAnew { run: RunId, connector: String },
+    #[error("the run {run} cannot be resumed: {reason}")]
+    Replaced { run: RunId, reason: String },
+    #[error("the limit {name} of a run can only be raised, and it is {now}")]
+    LowerLimit { name: String, now: Number },
     #[error("the run {0} cannot be replayed: it had no step, and its inputs were too large to keep")]
     InputsNotKept(RunId),
 }

@@ -3,12 +3,11 @@
 
 use std::collections::BTreeSet;
 
-use logicscript::engine::vm::catalog::Connector;
 use logicscript::engine::vm::{
     CallError, Catalog, Host, ModelReply, ModelRequest, ModelTier, Page, PageRequest, Preparation, ToolCall, ToolReply,
 };
 use logicscript::engine::{EngineError, Services};
-use lsc_connectors::{LiveHost, SetupError};
+use lsc_connectors::{LiveHost, SetupError, Started};
 
 use crate::scope::Scope;
 
@@ -29,12 +28,13 @@ impl Guard {
 }
 
 impl Services for Guard {
-    fn start(&mut self, name: &str) -> Result<(Connector, String), EngineError> {
+    fn start(&mut self, name: &str) -> Result<Started, EngineError> {
         if !self.scope.shows(name) {
             return Err(EngineError::NoConnector(name.into()));
         }
-        let (connector, destination) = Services::start(&mut self.host, name)?;
-        if let Err(error) = self.scope.check_hidden(&connector) {
+        let started = self.host.start(name)?;
+        let connector = &started.connector;
+        if let Err(error) = self.scope.check_hidden(connector) {
             (self.log)(&error.to_string());
             let problem = "a mistake in the settings closes it, and the server's log describes that".into();
             return Err(SetupError::connector(name, problem).into());
@@ -43,11 +43,7 @@ impl Services for Guard {
         let reads = tools.filter(|tool| connector.only_reads(&tool.name) && self.scope.shows_tool(name, tool));
         self.reads.extend(reads.map(|tool| (name.to_owned(), tool.name.clone())));
         self.started.connectors.push(connector.clone());
-        Ok((connector, destination))
-    }
-
-    fn sign_in(&self, name: &str) -> Option<&str> {
-        self.host.sign_in(name)
+        Ok(started)
     }
 
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), EngineError> {

@@ -65,7 +65,7 @@ impl Service {
                 }
                 error => error.to_string(),
             })?
-            .0
+            .connector
             .tools;
         locked(&self.toolbox.0).insert(key, (Instant::now(), connector.tools.clone()));
         Ok(())

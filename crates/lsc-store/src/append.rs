@@ -36,10 +36,12 @@ impl Append {
         Ok(Self { run: run.clone(), revision, at, guard, audit_head, changes: changes.collect::<Result<_, _>>()? })
     }
 
-    /// False if the guard refused it, and then nothing has changed.
+    /// False if the guard refused it, or another run has claimed its write. Then nothing has changed.
     pub fn commit(&self, store: &Arc<dyn Store>) -> Result<bool, StoreError> {
-        if store.change_if(&self.guard, &self.changes)? {
-            return Ok(true);
+        match store.change_if(&self.guard, &self.changes) {
+            Ok(false) => {}
+            Err(StoreError::Duplicate(_)) => return Ok(false),
+            result => return result,
         }
         // The guard also refuses a retry of a commit that was made, but whose reply was lost with the connection.
         Ok(store.with(Access::Read, |sql| runs::find_after(sql, &self.run, self.revision, self.at))?.is_some())

@@ -4,16 +4,18 @@
 
 mod append;
 mod database;
+mod digest;
+pub mod marks;
 mod records;
 pub mod spool;
 pub mod tables;
 
 pub use append::Append;
-#[cfg(not(feature = "postgres"))]
-pub use database::Absent;
 #[cfg(feature = "postgres")]
 pub use database::PostgresStore;
+pub use database::UnusableStore;
 pub use database::{Access, Cell, FromCell, Lock, Row, SqliteStore, Statement, Store, StoreError, Transaction};
+pub use digest::digest;
 pub use records::{AuditFilter, AuditKind, AuditRecord, CancelRequest, Filter, Mode, NotAnId, Person, RequestSummary};
 pub use records::{ChainEntry, ChainHead, EntryKind, NotASeal, Seal};
 pub use records::{RunId, RunRecord, RunSummary, State, Version, WriteOutcome, WriteRef};

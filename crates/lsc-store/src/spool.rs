@@ -21,9 +21,13 @@ const FOLDER: &str = "finished";
 const FORMAT: u32 = 1;
 const AT_ONCE: usize = 200;
 
-/// In the store's folder.
 #[derive(Clone, Debug)]
-pub struct Spool(pub PathBuf);
+pub struct Spool {
+    /// The store's.
+    pub folder: PathBuf,
+    /// The file name of the config that owns the folder from its first use.
+    pub config: Option<String>,
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Head<R> {
@@ -38,7 +42,8 @@ pub struct Head<R> {
 
 impl Spool {
     pub fn put(&self, head: &Head<impl Serialize>, bodies: &[&[u8]]) -> Result<(), StoreError> {
-        let (folder, json) = (database::private_folder(&self.0, FOLDER)?, serde_json::to_vec(head)?);
+        self.config.iter().try_for_each(|config| crate::marks::take_ownership(&self.folder, config))?;
+        let (folder, json) = (database::private_folder(&self.folder, FOLDER)?, serde_json::to_vec(head)?);
         let sections = || [&json[..]].into_iter().chain(bodies.iter().copied());
         let lengths: Vec<_> = sections().map(|section| (section.len() as u64).to_le_bytes()).collect();
         let pieces = || lengths.iter().zip(sections()).flat_map(|(length, section)| [&length[..], section]);
@@ -54,7 +59,7 @@ impl Spool {
     }
 
     pub fn empty_into(&self, store: &dyn Store) -> Result<(), StoreError> {
-        let entries = match fs::read_dir(self.0.join(FOLDER)) {
+        let entries = match fs::read_dir(self.folder.join(FOLDER)) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 return Ok(());
             }

@@ -31,13 +31,17 @@ pub enum Reply {
     Failed(CallError),
 }
 
-/// How a call failed. For a write, the choice between the first two decides whether the script may go on.
+/// How a call failed. For a write, the choice decides whether the script may go on, and whether it counts as sent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, miette::Diagnostic)]
 #[serde(rename_all = "snake_case")]
 pub enum CallError {
     /// The other side said no, or the call was never sent. Nothing was changed, and the script can catch it.
     #[error("{0}")]
     Refused(String),
+    /// The other side ran the call and reported an error, which does not prove that nothing was changed. The script
+    /// can catch it, and a stored run asks before it sends the same write again.
+    #[error("{0}")]
+    Failed(String),
     /// No readable reply came, as after a timeout. A write may have been made, so it ends the run.
     #[error("{0}")]
     Interrupted(String),

@@ -38,6 +38,9 @@ pub struct RunError {
     /// Where the failing expression or step begins.
     pub line: u32,
     pub help: Option<String>,
+    /// The name of the limit that it reached, if that can be raised.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<String>,
     pub span: Span,
     /// The variables that it read, other than those of `loops`.
     pub values: Vec<Variable>,
@@ -74,6 +77,7 @@ impl RunError {
             message,
             line,
             help: None,
+            limit: None,
             span: source.line_span(line),
             values,
             loops,
@@ -108,13 +112,14 @@ pub(crate) struct Problem {
     pub(crate) kind: ErrorKind,
     pub(crate) message: String,
     pub(crate) help: Option<String>,
+    pub(crate) limit: Option<&'static str>,
     /// The notice to raise if an `except` catches it.
     pub(crate) if_handled: Option<Box<Finding>>,
 }
 
 impl Problem {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), help: None, if_handled: None }
+        Self { kind, message: message.into(), help: None, limit: None, if_handled: None }
     }
 
     pub(crate) fn step(failure: Failure, message: impl Into<String>) -> Self {
@@ -133,7 +138,7 @@ impl From<Fault> for Problem {
             FaultKind::Limit | FaultKind::Memory => ErrorKind::RunLimit,
             FaultKind::Validation => ErrorKind::ValidationFailed,
         };
-        Self { help: fault.help().map(String::from), ..Self::new(kind, fault.message()) }
+        Self { help: fault.help().map(String::from), limit: fault.limit_name(), ..Self::new(kind, fault.message()) }
     }
 }
 

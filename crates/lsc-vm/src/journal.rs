@@ -101,6 +101,13 @@ impl Entry {
     }
 }
 
+impl StepKind {
+    /// Whether it calls a connector or a model.
+    pub fn needs_services(self) -> bool {
+        matches!(self, Self::Read | Self::Write | Self::Query | Self::Ask | Self::Agent)
+    }
+}
+
 impl fmt::Display for StepKind {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(out)

@@ -6,6 +6,8 @@ use lsc_stdlib::wording::listed;
 use lsc_stdlib::{Fault, Number};
 use serde::{Deserialize, Serialize};
 
+use crate::run::Run;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Limits {
@@ -89,6 +91,23 @@ impl Limits {
         Ok(())
     }
 
+    pub fn get(&self, name: &str) -> Option<Number> {
+        let count = |count: u64| Number::whole(count.try_into().unwrap_or(i64::MAX));
+        Some(match name {
+            "operations" => count(self.operations),
+            "compute_seconds" => self.compute_seconds,
+            "memory_mb" => count(self.memory_mb),
+            "ai_calls" => count(self.ai_calls),
+            "connector_calls" => count(self.connector_calls),
+            "fetched_mb" => self.fetched_mb,
+            "cells" => count(self.cells),
+            "max_cost" => self.max_cost,
+            "max_seconds" => self.max_seconds,
+            "max_updates" => count(self.max_updates),
+            _ => return None,
+        })
+    }
+
     pub(crate) fn fetched_bytes(&self) -> u64 {
         scaled(self.fetched_mb, 1 << 20)
     }
@@ -106,8 +125,17 @@ impl Limits {
     }
 }
 
-pub(crate) fn reached(name: &str, amount: std::fmt::Arguments<'_>) -> Fault {
-    Fault::limit(format!("The run has reached its limit of {amount} ({name})."))
+impl Run {
+    /// The limits from here on. What the run has used still counts.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.machine.heap.set_memory_limit(limits.memory_mb);
+        self.machine.heap.meter.set_limit(limits.operations);
+        self.settings.limits = limits;
+    }
+}
+
+pub(crate) fn reached(name: &'static str, amount: std::fmt::Arguments<'_>) -> Fault {
+    Fault::limit(format!("The run has reached its limit of {amount} ({name}).")).of_limit(name)
 }
 
 fn scaled(amount: Number, factor: i64) -> u64 {

@@ -85,7 +85,7 @@ impl fmt::Display for RequestKind {
 
 /// In JSON it is written as `lsc answer` takes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "Data", try_from = "Data")]
+#[serde(into = "Data", try_from = "JsonText")]
 pub enum Answer {
     Confirm(bool),
     /// Positions count from 0.
@@ -107,6 +107,14 @@ pub enum Answer {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, miette::Diagnostic)]
 #[error("{0}")]
 pub struct UnfitAnswer(pub String);
+
+impl TryFrom<JsonText> for Answer {
+    type Error = UnfitAnswer;
+
+    fn try_from(answer: JsonText) -> Result<Self, UnfitAnswer> {
+        answer.to_data_without_repeated_keys().map_err(|error| UnfitAnswer(error.to_string()))?.try_into()
+    }
+}
 
 impl TryFrom<Data> for Answer {
     type Error = UnfitAnswer;

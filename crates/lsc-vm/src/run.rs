@@ -302,6 +302,10 @@ impl Run {
         matches!(self.state, State::Computing)
     }
 
+    pub fn has_ended(&self) -> bool {
+        matches!(self.state, State::Ended(_))
+    }
+
     /// Whether the script keeps the result of the step that it is in.
     pub fn keeps_result(&self) -> bool {
         matches!(self.state, State::InStep { step, .. } if self.script.0.code.steps[step].target.is_some())
@@ -399,8 +403,10 @@ impl Run {
         heap.deliver(value, self.script.program().output, most_cells).map_err(|error| match error {
             OutputError::Fault(fault) => fault.into(),
             OutputError::WrongKind { .. } => Problem::new(ErrorKind::OutputError, error.to_string()),
-            OutputError::TooManyCells { .. } => Problem::new(ErrorKind::OutputError, error.to_string())
-                .with_help("Return totals, or fewer rows or columns."),
+            OutputError::TooManyCells { .. } => {
+                let problem = Problem::new(ErrorKind::OutputError, error.to_string());
+                Problem { limit: Some("cells"), ..problem.with_help("Return totals, or fewer rows or columns.") }
+            }
         })
     }
 

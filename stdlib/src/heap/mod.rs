@@ -176,6 +176,7 @@ impl Heap {
     fn out_of_memory(&self) -> Fault {
         let most = self.collector.most_bytes / MEGABYTE;
         Fault::new(FaultKind::Memory, format!("A run may hold at most {most} MB of memory (the limit memory_mb)."))
+            .of_limit("memory_mb")
             .with_help("Keep only the rows and fields that the result needs.")
     }
 

@@ -35,6 +35,23 @@ impl JsonText {
     pub fn to_data(&self) -> Result<Data, JsonError> {
         Data::from_json(&self.0)
     }
+
+    /// With the keys of every object in one order.
+    pub fn sorted(&self) -> Self {
+        self.to_data().map_or_else(|_| self.clone(), |data| data.sorted().to_json())
+    }
+
+    /// For JSON that decides something. Readers differ on which value of a repeated key counts, so one is an error.
+    pub fn to_data_without_repeated_keys(&self) -> Result<Data, JsonError> {
+        let (data, mut json) = (self.to_data()?, jiter::Jiter::new(self.0.as_bytes()));
+        match json.peek().and_then(|next| read::repeated_key(&mut json, next)) {
+            Ok(None) => Ok(data),
+            Ok(Some(key)) => {
+                Err(JsonError::at(&self.0, json.current_index(), format!("the key {key:?} is given twice")))
+            }
+            Err(error) => Err(JsonError::from_jiter(&self.0, error)),
+        }
+    }
 }
 
 impl fmt::Display for JsonText {

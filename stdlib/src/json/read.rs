@@ -20,14 +20,14 @@ pub enum JsonError {
 }
 
 impl JsonError {
-    fn at(text: &str, offset: usize, cause: impl ToString) -> Self {
+    pub(super) fn at(text: &str, offset: usize, cause: impl ToString) -> Self {
         let offset = text.floor_char_boundary(offset);
         let before = &text[..offset];
         let column = before.chars().rev().take_while(|character| *character != '\n').count() + 1;
         Self::Invalid { cause: cause.to_string(), offset, line: before.matches('\n').count() + 1, column }
     }
 
-    fn from_jiter(text: &str, error: JiterError) -> Self {
+    pub(super) fn from_jiter(text: &str, error: JiterError) -> Self {
         match error.error_type {
             JiterErrorType::JsonError(cause) => Self::at(text, error.index, cause),
             JiterErrorType::WrongType { .. } => Self::at(text, error.index, "expected value"),
@@ -38,6 +38,31 @@ impl JsonError {
 pub(super) fn validate(text: &str) -> Result<(), JsonError> {
     let mut json = Jiter::new(text.as_bytes());
     json.next_skip().and_then(|()| json.finish()).map_err(|error| JsonError::from_jiter(text, error))
+}
+
+/// The first key that an object has twice. The next value of `json` must not nest deeper than a value may.
+pub(super) fn repeated_key(json: &mut Jiter<'_>, next: Peek) -> Result<Option<String>, JiterError> {
+    if next == Peek::Object {
+        let (mut seen, mut key) = (std::collections::BTreeSet::new(), json.known_object()?.map(String::from));
+        while let Some(name) = key {
+            let next = json.peek()?;
+            if let repeated @ Some(_) = seen.replace(name).or(repeated_key(json, next)?) {
+                return Ok(repeated);
+            }
+            key = json.next_key()?.map(String::from);
+        }
+    } else if next == Peek::Array {
+        let mut item = json.known_array()?;
+        while let Some(next) = item {
+            if let repeated @ Some(_) = repeated_key(json, next)? {
+                return Ok(repeated);
+            }
+            item = json.array_step()?;
+        }
+    } else {
+        json.known_skip(next)?;
+    }
+    Ok(None)
 }
 
 impl Heap {

@@ -41,7 +41,7 @@ pub(crate) struct Arguments {
     /// Start a run that can write without being asked to confirm it
     #[arg(long, short)]
     yes: bool,
-    /// What to do with a write that a run which did not finish has already sent [default: wait, and ask]
+    /// What to do with a write that another run has already sent [default: wait, and ask]
     #[arg(long, value_parser = PossibleValuesParser::new(["skip", "send"]).map(repeats))]
     repeats: Option<Repeats>,
     #[command(flatten)]
@@ -58,7 +58,7 @@ pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("it needs a name, then =, then the value")
 }
 
-fn limit(text: &str) -> Result<(String, Number), String> {
+pub(super) fn limit(text: &str) -> Result<(String, Number), String> {
     let (name, value) = pair(text)?;
     let value = Number::parse_literal(value.trim()).map_err(|_| format!("{value} is not a number"))?;
     lsc_vm::Limits::default().set(&name, value).map_err(|error| error.to_string())?;
@@ -85,8 +85,19 @@ pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, U
     } = arguments;
     output.check_paths()?;
     let mut project = Project::for_script(config, Some(&script), fixtures.as_deref())?;
+    let destination = output.destination.to_remember();
     let (launch, user) = (
-        Launch { dry_run, allow_updates, inputs_file, inputs, params, limits, repeats, ..Launch::default() },
+        Launch {
+            dry_run,
+            allow_updates,
+            inputs_file,
+            inputs,
+            params,
+            limits,
+            repeats,
+            destination,
+            ..Launch::default()
+        },
         project::user(),
     );
     let prepared = match project.engine.prepare(std::mem::take(&mut project.files), &script, &launch, &user) {

@@ -37,7 +37,7 @@ impl Project {
         for variable in ["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "OPENAI_API_KEY", "OPENAI_BASE_URL"] {
             command.env_remove(variable);
         }
-        command.env("XDG_CACHE_HOME", self.path(".cache"));
+        command.env("XDG_CACHE_HOME", self.path(".cache")).env("XDG_STATE_HOME", self.path(".state"));
         command.env("LSC_TOKENS", self.path("tokens.json")).stdin(Stdio::null());
         command
     }

@@ -81,7 +81,7 @@ fn a_run_whose_snapshot_is_damaged_can_still_be_read_and_cancelled() {
 #[cfg(unix)]
 #[test]
 fn on_a_full_disk_nothing_is_sent_that_is_not_recorded_and_the_run_goes_on_later() {
-    for blocks in (400..640).step_by(40) {
+    for blocks in (720..960).step_by(40) {
         let crm = Crm::new(TASKS, |_| None);
         let lsc = env!("CARGO_BIN_EXE_lsc");
         let limited = format!("trap '' XFSZ; ulimit -f {blocks}; exec '{lsc}' run tasks --yes --input count=40");

@@ -150,10 +150,11 @@ fn a_write_that_was_not_made_is_sent_again_only_through_open_gates_to_the_same_p
     crm.configure("read-write", "read-only");
     assert_refused(&crm.project.lsc(&settle), "the connection to Crm is read-only");
     crm.configure("127.0.0.1", "localhost");
-    assert_refused(&crm.project.lsc(&settle), "Crm leads somewhere else");
-    assert_eq!(crm.received(), calls(0..2));
+    assert_eq!(crm.json(&settle)["request"]["hold"], "account");
+    assert_refused(&crm.project.lsc(&settle), "no write to settle: it is waiting");
+    let confirmed = crm.json(&format!("answer {} --answer {}", text(&report["run"]), crate::common::crm::YES));
+    assert_eq!((&confirmed["state"], crm.received()), (&json!("interrupted"), calls(0..2)));
 
-    crm.configure("", "");
     assert_eq!(crm.json(&settle)["value"]["ids"], json!(calls(0..3)));
     assert_eq!(crm.received(), calls([0, 1, 1, 2]));
 }

@@ -1,8 +1,8 @@
-//! Running an app again after a run that did not finish.
+//! Running an app again.
 
 use serde_json::json;
 
-use crate::common::crm::{Crm, TASKS, assert_refused, calls, text};
+use crate::common::crm::{Crm, TASKS, assert_refused, calls, text, wait};
 use crate::common::server::Response;
 
 const RUN: &str = "run tasks --yes --input count=3";
@@ -24,7 +24,9 @@ fn refusal() -> Response {
 fn yes_does_not_confirm_a_repeated_write() {
     let (crm, first) = after(refusal());
     let held = crm.project.lsc(RUN);
-    insta::assert_snapshot!(held.screen().replace(&first, "FIRST"));
+    let screen = held.screen().replace(&first, "FIRST");
+    let when = screen.find("arguments, by ").unwrap()..screen.find(" UTC").unwrap();
+    insta::assert_snapshot!(screen.replace(&screen[when], "arguments, by RUNNER on TIME"));
     let answer = format!("answer {} --answer", held.run_id().unwrap());
     assert_refused(&crm.project.lsc(&format!("{answer} {{\"confirm\":true}}")), "choose one of the 3 options");
     assert_eq!(crm.json(&format!("{answer} {{\"choose\":0}}"))["state"], "cancelled");
@@ -42,8 +44,7 @@ fn skipping_gives_the_script_the_earlier_replies_and_sends_only_the_rest() {
         let sent: Vec<_> = report["writes"].as_array().unwrap().iter().map(|write| write["sent"].clone()).collect();
         assert_eq!((&report["value"]["ids"], json!(sent)), (&json!(calls(0..3)), json!([false, false, true])));
         assert_eq!(crm.received(), calls([0, 1, 2, 2]));
-        // The job has been finished, so doing it again is a new job.
-        assert_eq!(crm.project.lsc(RUN).exit, 0);
+        assert_eq!(crm.json(RUN)["request"]["hold"], "repeat");
     }
 }
 
@@ -66,7 +67,7 @@ fn what_may_not_have_been_made_cannot_be_skipped_and_a_run_that_is_replaced_cann
     let (crm, first) = after(Response::HangUp);
     let held = crm.json(&format!("{RUN} --repeats skip"));
     assert_eq!((held["request"]["options"].as_array().unwrap().len(), &held["request"]["by"]), (2, &json!("admin")));
-    assert!(text(&held["request"]["prompt"]).contains(&format!("lsc settle {first}")));
+    assert!(text(&held["request"]["prompt"]).contains("settle that write first"));
 
     assert_eq!(crm.json(&format!("answer {} --answer {{\"choose\":1}}", text(&held["run"])))["status"], "done");
     assert_eq!(crm.json(&format!("settle {first} --not-made"))["state"], "cancelled");
@@ -78,7 +79,7 @@ fn of_two_runs_that_skip_the_same_writes_only_one_does_the_rest() {
     let (crm, _) = after(refusal());
     let held = [RUN, RUN].map(|line| text(&crm.json(line)["run"]));
     let states = held.map(|id| crm.json(&format!("answer {id} --answer {{\"choose\":2}}"))["state"].clone());
-    assert_eq!((json!(states), crm.received()), (json!(["done", "cancelled"]), calls([0, 1, 2, 2])));
+    assert_eq!((json!(states), crm.received()), (json!(["done", "done"]), calls([0, 1, 2, 2])));
 }
 
 #[test]
@@ -119,8 +120,10 @@ fn only_an_admin_is_asked_to_take_the_place_of_another_persons_run() {
 }
 
 #[test]
-fn the_same_write_to_another_system_is_no_repeat() {
-    let (crm, _) = after(refusal());
-    crm.configure("127.0.0.1", "localhost");
-    assert_eq!(crm.project.lsc(RUN).exit, 0);
+fn of_six_equal_runs_at_once_one_writes() {
+    let crm = Crm::new(TASKS, |_| None);
+    let runs = [(); 6].map(|()| crm.spawn(RUN));
+    let mut exits = runs.map(|run| wait(run).exit);
+    exits.sort();
+    assert_eq!((exits, crm.received()), ([0, 3, 3, 3, 3, 3], calls(0..3)));
 }

@@ -99,7 +99,7 @@ fn a_sign_in_lasts_until_it_is_revoked() {
     assert_says(&project.lsc("tools"), 2, "run `lsc login \"Books\"`");
     assert_eq!(login(&project, &[]), "made-up");
     for issued in 1..=3 {
-        assert_eq!(run(&project, "Books.post()")["status"], "done");
+        assert_eq!(run(&project, "Books.total()")["status"], "done");
         assert_eq!(issuer.lock().unwrap().issued, issued);
         issuer.lock().unwrap().revoked[0] = true;
     }
@@ -108,14 +108,15 @@ fn a_sign_in_lasts_until_it_is_revoked() {
 }
 
 #[test]
-fn after_a_new_sign_in_a_run_cannot_go_on_and_its_writes_are_not_repeated_unasked() {
+fn after_a_new_sign_in_a_run_asks_before_it_goes_on_and_no_write_is_forgotten() {
     let (_server, _, project) = start("");
     login(&project, &[]);
-    let steps = "Books.post()\ngo = request_confirm(\"Go on?\")";
+    let steps = "Books.post()\ngo = request_confirm(\"Go on?\")\nBooks.total()";
     let first = run(&project, steps)["run"].as_str().unwrap().to_owned();
     login(&project, &[]);
-    assert_says(&project.lsc(&format!("answer {first} --answer {{\"confirm\":true}}")), 2, "a new sign-in to Books");
-    project.lsc(&format!("cancel {first}"));
+    let answer = |request| project.lsc(&format!("answer {first} --request {request} --answer {{\"confirm\":true}}"));
+    assert_says(&answer(1), 3, "a new sign-in to Books");
+    assert_eq!(answer(2).exit, 0);
     assert_eq!(run(&project, steps)["request"]["repeats_run"], first);
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::{Outcome, Project};
-use crate::{assert_says, ledger, run, script};
+use crate::{assert_says, ledger, script};
 
 const KEY: &str = "k3y/of+the\"ledger";
 const COMPANY: &str = "9130357992221046";
@@ -102,28 +102,24 @@ fn a_run_that_an_earlier_release_left_waiting_finds_the_same_destination() {
 }
 
 #[test]
-fn a_waiting_run_takes_a_new_key_but_not_another_company() {
-    let settings = |key: &str, company: &str| format!("env = {{ API_KEY = '{key}', COMPANY = '{company}' }}");
-    let project = ledger(&[], &settings("first-secret", "1"));
-    let waiting = run(&project, "request_confirm('Go on?')\nBooks.get_total()");
-    let answer = format!(r#"answer {} --answer {{"confirm":true}}"#, waiting["run"].as_str().unwrap());
-    crate::configure(&project, &[], &settings("first-secret", "2"));
-    assert_says(&project.lsc(&answer), 2, "leads somewhere else");
-    crate::configure(&project, &[], &settings("second-secret", "1"));
-    assert_eq!(project.lsc(&answer).exit, 0);
-}
-
-#[test]
-fn keys_in_two_variables_are_two_accounts() {
-    let project = ledger(&[], "env = { API_KEY = '${KEY_IE}' }");
-    project.write("wait.py", crate::script("request_confirm('Go on?')\nBooks.get_total()"));
-    let lsc = |words: &[&str], key: &str| -> Outcome {
-        project.command(words).envs([("KEY_IE", key), ("KEY_UK", "other-secret")]).output().unwrap().into()
-    };
-    let waiting = lsc(&["run", "wait.py", "--json"], "first-secret").json();
-    let answer = ["answer", waiting["run"].as_str().unwrap(), "--answer", r#"{"confirm":true}"#];
-    crate::configure(&project, &[], "env = { API_KEY = '${KEY_UK}' }");
-    assert_says(&lsc(&answer, "first-secret"), 2, "leads somewhere else");
-    crate::configure(&project, &[], "env = { API_KEY = '${KEY_IE}' }");
-    assert_eq!(lsc(&answer, "second-secret").exit, 0);
+fn a_waiting_run_asks_after_any_change_that_may_lead_to_another_account() {
+    let settings = |variable: &str, company| format!("env = {{ API_KEY = '${{{variable}}}', COMPANY = '{company}' }}");
+    for (variable, company, key, change) in [
+        ("KEY_IE", 1, "first-secret", None),
+        ("KEY_IE", 1, "second-secret", Some("Books has been given another key")),
+        ("KEY_IE", 2, "first-secret", Some("the settings of Books have changed")),
+        ("KEY_UK", 1, "first-secret", Some("the settings of Books have changed")),
+    ] {
+        let project = ledger(&[], &settings("KEY_IE", 1));
+        project.write("wait.py", crate::script("request_confirm('Go on?')\nBooks.get_total()"));
+        let lsc = |words: &[&str], key: &str| -> Outcome {
+            project.command(words).envs([("KEY_IE", key), ("KEY_UK", "other-secret")]).output().unwrap().into()
+        };
+        let waiting = lsc(&["run", "wait.py", "--json"], "first-secret").json();
+        let id = waiting["run"].as_str().unwrap();
+        let answer = |request| lsc(&["answer", id, "--request", request, "--answer", r#"{"confirm":true}"#], key);
+        crate::configure(&project, &[], &settings(variable, company));
+        change.inspect(|change| assert_says(&answer("1"), 3, change));
+        assert_eq!(answer(if change.is_some() { "2" } else { "1" }).exit, 0);
+    }
 }

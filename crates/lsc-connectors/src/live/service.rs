@@ -11,7 +11,7 @@ use lsc_vm::{CallError, Page, PageRequest, Preparation, ToolCall, ToolReply};
 use super::consent::Invite;
 use super::error::SetupError;
 use super::fence::Fence;
-use super::secrets::Secrets;
+use super::secrets::{Secrets, expand};
 use super::tokens::TokenStore;
 use crate::settings::ConnectorConfig;
 
@@ -45,10 +45,32 @@ pub(crate) trait Service: Debug + Send {
     /// Which system and account it reaches, without any secret.
     fn destination(&self) -> String;
 
+    /// The system's own name for the account, if the settings give it.
+    fn account_id(&self) -> Option<String> {
+        None
+    }
+
+    /// The keys that may choose the account. `None` if the destination alone decides it.
+    fn credentials(&self, config: &ConnectorConfig) -> Option<String> {
+        Some(keys_in(config))
+    }
+
+    /// The write tools of which a second equal call changes nothing more. `*` stands for any characters.
+    fn repeatable(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Identifies the current login, if the account is chosen at `lsc login`. Each login may choose another account.
     fn sign_in(&self) -> Option<&str> {
         None
     }
+}
+
+/// The settings with which a connector signs in over the network, with their variables expanded.
+pub(crate) fn keys_in(config: &ConnectorConfig) -> String {
+    let settings = [&config.url, &config.token, &config.client_id, &config.refresh_token];
+    let written = settings.into_iter().flatten().chain(config.headers.values());
+    written.flat_map(|setting| expand(setting)).collect::<Vec<_>>().join("\n")
 }
 
 pub(crate) struct Setup<'a> {

@@ -49,6 +49,13 @@ static NO_ANSWER: LazyLock<Regex> = LazyLock::new(|| {
             | service \ unavailable",
     )
 });
+/// How the MCP project's SDKs refuse a call before they run its tool.
+static BAD_ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x-u) ^ (?: (?: MCP\ error\ -32602:\  )? (?: Input\ validation\ error: | Invalid\ arguments\ for\ tool )
+            | Error\ executing\ tool\ [\w.-]+:\ \d+\ validation\ errors?\ for\ [\w.-]+Arguments \b )",
+    )
+});
 
 pub(super) fn check_text(blocks: &[&str], is_write: bool) -> Result<(), CallError> {
     let is_failure = |block: &&str| starts_like(&FAILURE, block) || is_write && starts_like(&FAILED_WRITE, block);
@@ -172,12 +179,17 @@ fn partial_failure(said: String) -> CallError {
     CallError::Interrupted(format!("a part of it failed: {}", shown(said)))
 }
 
-fn failure(said: String) -> CallError {
-    if NO_ANSWER.is_match(&said) { CallError::Interrupted(shown(said)) } else { CallError::Refused(shown(said)) }
+/// For an error that a tool reported. The SDKs report any exception so, even one that came after the change was made.
+pub(crate) fn failure(said: String) -> CallError {
+    match &said {
+        _ if BAD_ARGUMENTS.is_match(&said) => CallError::Refused(shown(said)),
+        _ if NO_ANSWER.is_match(&said) => CallError::Interrupted(shown(said)),
+        _ => CallError::Failed(shown(said)),
+    }
 }
 
 /// It is not cut short, which could leave half of a secret.
-pub(crate) fn shown(error: String) -> String {
+fn shown(error: String) -> String {
     if error.len() > MAX_CAUSE { "its error is too long to show".into() } else { error }
 }
 

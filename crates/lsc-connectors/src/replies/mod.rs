@@ -14,7 +14,7 @@ use lsc_vm::{CallError, JsonText, ToolCall, ToolReply, has_pipe_table};
 
 pub use self::context::ReplyContext;
 #[cfg(feature = "live")]
-pub(crate) use self::failures::shown;
+pub(crate) use self::failures::failure;
 use crate::arguments::visit_fields;
 
 pub fn read(blocks: &[&str], context: ReplyContext<'_>) -> Result<ToolReply, CallError> {

@@ -10,7 +10,7 @@ fn outcome(tool: &str, blocks: &[&str]) -> String {
     match read(blocks, ReplyContext { call: &call, is_declared_list: tool == "declared" }) {
         Ok(ToolReply::Data(json)) => json.to_data().map_or("unreadable".into(), |data| data.to_json().as_str().into()),
         Ok(_) => "text".into(),
-        Err(CallError::Refused(_)) => "refused".into(),
+        Err(CallError::Refused(_) | CallError::Failed(_)) => "refused".into(),
         Err(_) => "unknown".into(),
     }
 }

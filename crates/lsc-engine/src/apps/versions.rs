@@ -4,6 +4,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use lsc_project::Project;
+use lsc_store::digest;
 use lsc_store::tables::{audit, versions};
 use lsc_store::{AuditKind, AuditRecord, Version};
 use lsc_vm::{Data, Effect, EffectKind, Script, Source};
@@ -11,7 +12,6 @@ use serde::Serialize;
 
 use crate::apps::Apps;
 use crate::error::EngineError;
-use crate::journal::origin::digest;
 use crate::launch::target::{Launch, Target};
 
 /// What an approver is shown of a draft. It holds the text, so a later edit of the file is not approved with it.

@@ -7,7 +7,7 @@ pub(crate) mod report;
 use jiff::Timestamp;
 use lsc_store::tables::audit::store_chain;
 use lsc_store::tables::parts::Part;
-use lsc_store::tables::{journal, parts, runs};
+use lsc_store::tables::{parts, runs};
 use lsc_store::{ChainHead, Filter, RunId, RunSummary, State};
 use lsc_vm::{BoundInputs, Catalog, Entry, Given, Settings};
 
@@ -85,6 +85,15 @@ impl Engine {
         Ok(self.read(|sql| parts::get_json::<Origin>(sql, id, Part::Origin))?.catalog)
     }
 
+    /// Where the run's result is to be saved, as [`Launch::destination`](crate::Launch::destination) has it.
+    pub fn destination(&self, id: &RunId) -> Result<Option<String>, EngineError> {
+        self.read(|sql| parts::find(sql, id, Part::Destination)?.map(parts::text).transpose())
+    }
+
+    pub fn set_destination(&self, id: &RunId, destination: &str) -> Result<(), EngineError> {
+        self.write(|sql| parts::put(sql, id, Part::Destination, destination.as_bytes()))
+    }
+
     /// The runs that [`Engine::prune`] would delete.
     pub fn over_by(&self, time: Timestamp) -> Result<Vec<RunSummary>, EngineError> {
         self.empty_spool()?;
@@ -121,7 +130,7 @@ impl Engine {
                 revision,
                 audit_head,
                 origin: Origin::read(sql, id)?,
-                records: journal::read(sql, id, journal_length)?,
+                records: record::read(sql, id, journal_length)?,
                 ending: has_ended.then(|| parts::get_json(sql, id, Part::Ending)).transpose()?,
             }))
         })?;

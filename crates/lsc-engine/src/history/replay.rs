@@ -23,7 +23,6 @@ use crate::history::Stored;
 use crate::history::report::{Ending, Report};
 use crate::journal::state::RunState;
 use crate::launch::target::{Refused, clock};
-use crate::lifecycle::repeats;
 
 #[derive(Debug, Serialize)]
 pub struct Replayed {
@@ -77,11 +76,13 @@ impl Engine {
         let mut inputs = origin.inputs(file.as_deref());
         inputs.params.retain(|(name, value)| script.check_param(name, value).is_ok());
         inputs.params.extend_from_slice(params);
-        let mut run = Run::start(&script, origin.settings.clone(), &inputs, clock())
+        let state = RunState::of(&records);
+        let limits = state.limits.clone().unwrap_or_else(|| origin.settings.limits.clone());
+        let mut run = Run::start(&script, lsc_vm::Settings { limits, ..origin.settings.clone() }, &inputs, clock())
             .map_err(|error| EngineError::Input { error, help: None })?;
         let bound = run.bound_inputs();
 
-        let before = Report::of(&origin, RunState::of(&records), summary.state, summary.usage);
+        let before = Report::of(&origin, state, summary.state, summary.usage);
         let before = ending.into_iter().fold(before, Report::ended);
         let (mut record, mut history) =
             (RecordedHost::of(crate::journal::record::entries(records), script.catalog()), History::default());
@@ -103,7 +104,7 @@ impl Engine {
             ..Report::new(source, origin.record.dry_run)
         };
         let report = match halt {
-            Halt::Ended(outcome) => report.ended(Ending { outcome, dropped_log_lines: run.dropped_log_lines() }),
+            Halt::Ended(outcome) => report.ended(Ending::new(outcome, run.dropped_log_lines())),
             Halt::Waiting | Halt::Unfit(_) => report,
         };
         Ok(Replayed { changes: Changes::between(id, before, &report), report })
@@ -147,7 +148,7 @@ impl Changes {
 }
 
 fn tool_key(connector: &str, tool: &str, arguments: &JsonText) -> String {
-    format!("{connector}.{tool} {}", repeats::in_key_order(arguments))
+    format!("{connector}.{tool} {}", arguments.sorted())
 }
 
 fn page_key(request: &PageRequest) -> String {

@@ -40,6 +40,8 @@ pub struct Report {
     /// Names the write that waits to be settled.
     pub doubt: Option<u32>,
     pub error: Option<RunError>,
+    /// It has failed, and [`Engine::retry`](crate::Engine::retry) can go on with it.
+    pub can_be_retried: bool,
     pub diagnostics: Vec<DiagnosticRecord>,
     /// What differed from what its starter may have expected, such as a parameter that was dropped.
     pub notices: Vec<String>,
@@ -50,9 +52,15 @@ pub struct Report {
 pub(crate) struct Ending {
     pub(crate) outcome: Outcome,
     pub(crate) dropped_log_lines: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) can_be_retried: bool,
 }
 
 impl Ending {
+    pub(crate) fn new(outcome: Outcome, dropped_log_lines: u64) -> Self {
+        Self { outcome, dropped_log_lines, can_be_retried: false }
+    }
+
     pub(crate) fn state(&self) -> State {
         match &self.outcome {
             Outcome::Done(_) => State::Done,
@@ -78,6 +86,7 @@ impl Report {
             request: None,
             doubt: None,
             error: None,
+            can_be_retried: false,
             diagnostics: Vec::new(),
             notices: Vec::new(),
             usage: Usage::default(),
@@ -106,7 +115,7 @@ impl Report {
         let report = Self { state: Some(ending.state()), dropped_log_lines: ending.dropped_log_lines, ..self };
         match ending.outcome {
             Outcome::Done(result) => Self { result: Some(result), ..report },
-            Outcome::Failed(error) => Self { error: Some(error), ..report },
+            Outcome::Failed(error) => Self { error: Some(error), can_be_retried: ending.can_be_retried, ..report },
         }
     }
 
@@ -163,6 +172,7 @@ impl Serialize for Report {
         map.serialize_entry("steps", &self.history.steps)?;
         map.serialize_entry("request", &self.request)?;
         map.serialize_entry("error", &self.error)?;
+        map.serialize_entry("resumable", &self.can_be_retried)?;
         map.serialize_entry("diagnostics", &self.diagnostics)?;
         map.serialize_entry("notices", &self.all_notices())?;
         map.serialize_entry("usage", &self.usage)?;

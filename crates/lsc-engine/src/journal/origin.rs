@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use lsc_store::tables::jobs::Job;
 use lsc_store::tables::parts::{self, Part};
 use lsc_store::{RunId, RunRecord, StoreError, Transaction};
 use lsc_vm::{BoundInputs, Catalog, Given, Inputs, Run, Settings, Source};
 use serde::{Deserialize, Serialize};
 
+use crate::holds::account::Fingerprint;
 use crate::journal::record::Repeats;
 use crate::launch::target::clock;
 
@@ -30,17 +32,29 @@ pub(crate) struct Origin {
     pub(crate) fixtures: Option<PathBuf>,
     pub(crate) allowed_by_flag: bool,
     pub(crate) repeats: Option<Repeats>,
-    /// A digest of where each connector led.
+    /// Where each live connector led.
+    #[serde(default)]
+    pub(crate) accounts: BTreeMap<String, Fingerprint>,
+    /// `None` unless it is a live run that can write.
+    #[serde(default)]
+    pub(crate) job: Option<Job>,
+    /// The names of the limits that were set for this run alone.
+    #[serde(default)]
+    pub(crate) own_limits: Vec<String>,
+    /// Format 1 has these two in the place of `accounts`.
+    #[serde(default, skip_serializing)]
     pub(crate) destinations: BTreeMap<String, String>,
-    /// A new sign-in may be to another account, so the run cannot go on under it. It may also be to the same one, so
-    /// it is no part of a destination, by which repeated writes are known.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, skip_serializing)]
     pub(crate) sign_ins: BTreeMap<String, String>,
 }
 
 impl Origin {
     pub(crate) fn read(sql: &mut dyn Transaction, run: &RunId) -> Result<Self, StoreError> {
         let mut origin: Self = parts::get_json(sql, run, Part::Origin)?;
+        for (name, destination) in std::mem::take(&mut origin.destinations) {
+            let sign_in = origin.sign_ins.remove(&name);
+            origin.accounts.insert(name, Fingerprint { destination, sign_in, ..Fingerprint::default() });
+        }
         if origin.bound_inputs.is_none() {
             let file = parts::find(sql, run, Part::Inputs)?.map(parts::text).transpose()?;
             let (settings, inputs) = (origin.settings.clone(), origin.inputs(file.as_deref()));
@@ -57,13 +71,4 @@ impl Origin {
     pub(crate) fn inputs<'a>(&self, file: Option<&'a str>) -> Inputs<'a> {
         Inputs { json: file, values: self.inputs.clone(), params: self.params.clone(), ..Inputs::default() }
     }
-}
-
-/// SHA-256 in hexadecimal, of parts that cannot run into one another.
-pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    use sha2::{Digest, Sha256};
-    let hash = parts
-        .into_iter()
-        .fold(Sha256::new(), |hash, part| hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part));
-    format!("{:x}", hash.finalize())
 }

@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lsc_store::{RunId, WriteRef};
-use lsc_vm::{Answer, Catalog, Entry, PersonRequest, Reply};
+use lsc_store::tables::journal;
+use lsc_store::{RunId, StoreError, Transaction, WriteRef};
+use lsc_vm::{Answer, Catalog, Entry, Limits, PersonRequest, Reply};
 use serde::{Deserialize, Serialize};
+
+use crate::holds::Hold;
 
 /// One row of the journal.
 #[derive(Debug, Serialize, Deserialize)]
@@ -34,13 +37,14 @@ pub(crate) enum Event {
     Proposed {
         request: PersonRequest,
     },
-    /// The answer to that.
+    /// The answer to that, or to any other hold.
     Considered {
         answer: Answer,
     },
-    /// The next write repeats one of another run, and waits for a person.
+    /// The run waits for a person before its next step.
     Held {
-        earlier: RunId,
+        #[serde(flatten)]
+        hold: Hold,
         request: PersonRequest,
     },
     /// What to do with each write that repeats one of that run.
@@ -51,7 +55,6 @@ pub(crate) enum Event {
     /// The write just entered is the same as this one.
     Repeated {
         earlier: WriteRef,
-        digest: String,
         repeats: Repeats,
     },
     /// A person has looked for the last write, whose reply and end no longer count. If it was made, its reply follows.
@@ -65,12 +68,21 @@ pub(crate) enum Event {
         reply: Reply,
         note: Option<String>,
     },
+    /// These are the run's limits from here on.
+    Limits {
+        limits: Limits,
+    },
+    /// The run had failed, and goes on from the step that it failed in.
+    Retried {
+        /// The position of the record of that failure, which no longer counts.
+        failure: Option<usize>,
+    },
     Cancelled {
         reason: Option<String>,
     },
 }
 
-/// What becomes of a write that a run which did not finish has already sent.
+/// What becomes of a write that another run has already sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Repeats {
@@ -92,6 +104,19 @@ impl JournalRecord {
     pub(crate) fn entries(&self) -> &[Entry] {
         if let Event::Entries(entries) = &self.event { entries } else { &[] }
     }
+}
+
+/// A run's journal. The record of a failure that has been retried is empty.
+pub(crate) fn read(sql: &mut dyn Transaction, run: &RunId, length: i64) -> Result<Vec<JournalRecord>, StoreError> {
+    let mut records: Vec<JournalRecord> = journal::read(sql, run, length)?;
+    for position in 0..records.len() {
+        if let Event::Retried { failure: Some(failure) } = records[position].event
+            && let Some(record) = records.get_mut(failure)
+        {
+            record.event = Event::Entries(Vec::new());
+        }
+    }
+    Ok(records)
 }
 
 /// The VM's entries as they count now: a write that was settled has only the reply that came after that.

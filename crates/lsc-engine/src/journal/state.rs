@@ -1,12 +1,13 @@
 //! The state of a run, rebuilt from its journal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use lsc_store::{RequestSummary, RunId, WriteRef};
-use lsc_vm::{CallError, Entry, History, PersonRequest, Reply, StepKind};
-use serde::{Serialize, Serializer};
+use lsc_store::{RequestSummary, RunId, WriteOutcome};
+use lsc_vm::{Answer, CallError, Entry, History, Limits, Notice, PersonRequest, Reply, StepKind};
+use serde::Serialize;
 
+use crate::holds::Hold;
 use crate::journal::record::{Event, JournalRecord, Repeats};
 
 #[derive(Debug, Default)]
@@ -16,16 +17,24 @@ pub(crate) struct RunState {
     pub(crate) sent: u32,
     pub(crate) request: Option<PendingRequest>,
     requests: u32,
+    /// The last request that has been answered, by its id, with its answer.
+    pub(crate) last_answer: Option<(u32, Answer)>,
     /// Grows each time that a write leaves, so it tells one write of unknown outcome from the next.
     pub(crate) write_attempts: u32,
     /// The position of the last write's record.
     pub(crate) last_write: Option<i64>,
     pub(crate) decisions: BTreeMap<RunId, Repeats>,
-    /// The run whose write was to be skipped, until that has been done.
-    pub(crate) must_skip: Option<RunId>,
+    /// The holds that have been answered, with their answers.
+    pub(crate) released: Vec<(Hold, Answer)>,
     pub(crate) has_been_settled: bool,
-    /// The earlier writes that it has repeated, with their digests.
-    pub(crate) repeated: BTreeMap<WriteRef, String>,
+    /// How many writes of each other run it has sent again or skipped.
+    repeats: BTreeMap<RunId, u32>,
+    /// The indexes in `history.writes` of those that certainly changed nothing.
+    pub(crate) refused_writes: BTreeSet<usize>,
+    /// Whether the last step has come as far as a call that changed nothing, which can be made again.
+    pub(crate) can_call_again: bool,
+    /// `None` while they are those that it started with.
+    pub(crate) limits: Option<Limits>,
 }
 
 /// The request that a run waits on.
@@ -37,28 +46,10 @@ pub struct PendingRequest {
     pub request: PersonRequest,
     pub expires_at: Timestamp,
     /// `None` for a request of the script's own.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "Hold::describe")]
     pub hold: Option<Hold>,
     /// Those that the script has raised so far.
     pub notices: Vec<String>,
-}
-
-/// Why the engine, and not the script, waits for a person.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Hold {
-    /// An agent has asked for the run. The request's value is its inputs.
-    Start,
-    /// The next write repeats one of this run.
-    Repeat(RunId),
-}
-
-impl Serialize for Hold {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Start => serializer.collect_map([("before_start", true)]),
-            Self::Repeat(earlier) => serializer.collect_map([("repeats_run", earlier)]),
-        }
-    }
 }
 
 impl RunState {
@@ -70,13 +61,23 @@ impl RunState {
 
     pub(crate) fn add(&mut self, record: &JournalRecord) {
         let by = record.by.as_deref();
+        if self.is_refusal(record) {
+            self.refused_writes.insert(self.history.writes.len() - 1);
+        }
         match &record.event {
             Event::Entries(entries) => {
                 for entry in entries {
                     self.history.add_with(entry, Some(record.at), by);
+                    self.can_call_again = match entry {
+                        Entry::Started(_) => false,
+                        Entry::Tool(call) => !call.write,
+                        Entry::Page(_) | Entry::Model { .. } | Entry::Refused { .. } => true,
+                        _ => self.can_call_again,
+                    };
                     match entry {
                         Entry::Person(request) => self.ask(request, record.at, None),
                         Entry::Reply(Reply::Failed(CallError::Unavailable(_))) if self.is_in_write() => self.unsend(),
+                        Entry::Reply(Reply::Person(answer)) => _ = self.take_request(answer),
                         Entry::Reply(_) => self.request = None,
                         _ if entry.is_write() => {
                             (self.last_write, self.sent, self.write_attempts) =
@@ -86,17 +87,16 @@ impl RunState {
                     }
                 }
             }
-            Event::Gates { .. } => {}
+            Event::Gates { .. } | Event::Retried { .. } => {}
+            Event::Limits { limits } => self.limits = Some(limits.clone()),
             Event::Proposed { request } => self.ask(request, record.at, Some(Hold::Start)),
-            Event::Held { earlier, request } => self.ask(request, record.at, Some(Hold::Repeat(earlier.clone()))),
+            Event::Held { hold, request } => self.ask(request, record.at, Some(hold.clone())),
             Event::Decided { earlier, repeats } => {
                 self.decisions.insert(earlier.clone(), *repeats);
-                self.must_skip = (*repeats == Repeats::Skip).then(|| earlier.clone());
                 self.request = None;
             }
-            Event::Repeated { earlier, digest, repeats } => {
-                self.repeated.insert(earlier.clone(), digest.clone());
-                self.must_skip = None;
+            Event::Repeated { earlier, repeats } => {
+                *self.repeats.entry(earlier.run.clone()).or_default() += 1;
                 let skipped = *repeats == Repeats::Skip;
                 if skipped {
                     self.unsend();
@@ -120,13 +120,50 @@ impl RunState {
                     (write.unknown, write.error) = (false, error);
                 }
             }
-            Event::Considered { .. } | Event::Cancelled { .. } => self.request = None,
+            Event::Considered { answer } => {
+                let hold = self.take_request(answer).and_then(|asked| asked.hold);
+                self.released.extend(hold.map(|hold| (hold, answer.clone())));
+            }
+            Event::Cancelled { .. } => self.request = None,
         }
         self.journal_length += 1;
     }
 
     pub(crate) fn has_unknown_write(&self) -> bool {
         self.history.writes.last().is_some_and(|write| write.unknown)
+    }
+
+    /// Whether this record, which comes next, shows that the last write changed nothing.
+    pub(crate) fn is_refusal(&self, record: &JournalRecord) -> bool {
+        let reply = match (&record.event, record.entries().first()) {
+            (Event::Found { reply, .. }, _) | (_, Some(Entry::Reply(reply))) => reply,
+            _ => return false,
+        };
+        self.has_unknown_write() && WriteOutcome::of(reply) == WriteOutcome::Refused
+    }
+
+    pub(crate) fn is_released(&self, hold: &Hold) -> bool {
+        self.released.iter().any(|(released, _)| released == hold)
+    }
+
+    pub(crate) fn repeats_of(&self, run: &RunId) -> u32 {
+        self.repeats.get(run).copied().unwrap_or(0)
+    }
+
+    /// The other runs whose work this one has repeated or taken over.
+    pub(crate) fn earlier_runs(&self) -> impl Iterator<Item = &RunId> {
+        self.repeats.keys().chain(self.released.iter().filter_map(|(hold, _)| hold.earlier_run()))
+    }
+
+    /// Those that nobody has accepted.
+    pub(crate) fn new_notices(&self) -> &[Notice] {
+        let count = |(hold, _): &(Hold, _)| if let Hold::Notices(count) = hold { Some(*count) } else { None };
+        self.history.notices.get(self.released.iter().rev().find_map(count).unwrap_or(0)..).unwrap_or_default()
+    }
+
+    fn take_request(&mut self, answer: &Answer) -> Option<PendingRequest> {
+        self.last_answer = Some((self.requests, answer.clone()));
+        self.request.take()
     }
 
     fn note_finding(&mut self, by: Option<&str>, found: &str) {

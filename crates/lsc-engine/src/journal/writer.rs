@@ -10,9 +10,9 @@ use lsc_project::Cursors;
 use lsc_store::spool::Head;
 use lsc_store::tables::audit::{Extension, store_chain};
 use lsc_store::tables::parts::Part;
-use lsc_store::tables::{journal, parts, runs};
+use lsc_store::tables::{journal, parts, runs, writes};
 use lsc_store::{Access, CancelRequest, ChainHead, Lock, RunId, State, Statement, StoreError, Transaction, tables};
-use lsc_vm::{Outcome, RunError, UnfitAnswer, Usage};
+use lsc_vm::{Limits, Outcome, RunError, UnfitAnswer, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Engine;
@@ -27,6 +27,7 @@ use self::group_commit::GroupCommit;
 
 /// A finished script with no step keeps its inputs only for a replay, and only if that is cheap.
 const LARGEST_IDLE_INPUTS: usize = 64 << 10;
+const MOST_RIVALS: usize = 100;
 
 type Also<'a> = &'a mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>;
 
@@ -38,6 +39,8 @@ pub(crate) struct JournalWriter {
     pub(crate) state: RunState,
     pub(crate) usage: Usage,
     has_steps: bool,
+    /// It has failed, and keeps what it needs in order to be resumed.
+    can_be_retried: bool,
     /// A run that ends before it is first saved needs no lock.
     lock: Option<Arc<dyn Lock>>,
     /// The lock's term just before the last commit, which showed that the run had no other owner.
@@ -63,6 +66,8 @@ struct Saved {
 struct Unsaved {
     records: Vec<JournalRecord>,
     audit: Vec<tables::audit::Change>,
+    /// The position of a write that has been refused, which gives up its claim.
+    refused_write: Option<i64>,
     parts: Vec<(Part, Vec<u8>)>,
     /// A reply has been left for the commit of the next call.
     has_delayed_reply: bool,
@@ -79,7 +84,8 @@ pub(crate) struct Place {
 impl JournalWriter {
     pub(crate) fn for_new_run(engine: &Engine, origin: Origin, has_steps: bool) -> Self {
         let (state, usage, lock, term, saved, unsaved, group_commit) = Default::default();
-        Self { engine: engine.clone(), origin, state, usage, has_steps, lock, term, saved, unsaved, group_commit }
+        let (engine, can_be_retried) = (engine.clone(), false);
+        Self { engine, origin, state, usage, has_steps, can_be_retried, lock, term, saved, unsaved, group_commit }
     }
 
     pub(crate) fn for_stored_run(
@@ -105,10 +111,21 @@ impl JournalWriter {
         &self.origin.record.id
     }
 
+    pub(crate) fn limits(&self) -> &Limits {
+        self.state.limits.as_ref().unwrap_or(&self.origin.settings.limits)
+    }
+
     pub(crate) fn add(&mut self, record: JournalRecord) {
         self.unsaved.audit.extend(audit::changes(&self.origin, &self.state, &record));
+        if self.state.is_refusal(&record) {
+            self.unsaved.refused_write = self.state.last_write;
+        }
         self.state.add(&record);
         self.unsaved.records.push(record);
+    }
+
+    pub(crate) fn has_unsaved_records(&self) -> bool {
+        !self.unsaved.records.is_empty()
     }
 
     pub(crate) fn put(&mut self, part: Part, body: Vec<u8>) {
@@ -142,6 +159,7 @@ impl JournalWriter {
     /// The report comes back even when the store cannot be told.
     pub(crate) fn end(mut self, ending: Ending) -> (Report, Option<EngineError>) {
         let state = ending.state();
+        self.can_be_retried = ending.can_be_retried;
         let saved = serde_json::to_vec(&ending).map_err(StoreError::from).and_then(|body| {
             self.put(Part::Ending, body);
             self.commit(state, &mut |_| Ok(()))
@@ -158,7 +176,7 @@ impl JournalWriter {
         let line = self.state.request.as_ref().map_or(self.state.line(), |pending| pending.request.line);
         let error = RunError::cancelled(message, &self.origin.source(), line);
         self.add(JournalRecord::by(&by, Event::Cancelled { reason }));
-        let (report, unsaved) = self.end(Ending { outcome: Outcome::Failed(error), dropped_log_lines: 0 });
+        let (report, unsaved) = self.end(Ending::new(Outcome::Failed(error), 0));
         unsaved.map_or(Ok(report), Err)
     }
 
@@ -187,7 +205,8 @@ impl JournalWriter {
         call: Option<&'a JournalRecord>,
     ) -> impl Iterator<Item = Result<Statement, StoreError>> {
         let records = (self.first_unsaved()..).zip(self.unsaved.records.iter().chain(call));
-        records.map(|(position, record)| journal::append(self.id(), position, record))
+        let refusal = self.unsaved.refused_write.map(|position| Ok(writes::mark_refused(self.id(), position)));
+        records.map(|(position, record)| journal::append(self.id(), position, record)).chain(refusal)
     }
 
     fn mark_saved(&mut self, state: State, audit_head: ChainHead) {
@@ -200,11 +219,11 @@ impl JournalWriter {
     fn parts_to_keep(&self, state: State) -> impl Iterator<Item = (Part, &[u8])> {
         let outlives_run = |part, body: &[u8]| match part {
             Part::Inputs => self.has_steps || body.len() <= LARGEST_IDLE_INPUTS,
-            Part::Origin | Part::Ending => true,
+            Part::Origin | Part::Ending | Part::Destination => true,
             Part::Fixtures | Part::Snapshot | Part::Place => false,
         };
         let parts = self.unsaved.parts.iter().map(|(part, body)| (*part, &body[..]));
-        parts.filter(move |(part, body)| !state.is_over() || outlives_run(*part, body))
+        parts.filter(move |(part, body)| !state.is_over() || self.can_be_retried || outlives_run(*part, body))
     }
 
     fn commit(&mut self, state: State, also: Also<'_>) -> Result<Option<CancelRequest>, StoreError> {
@@ -226,7 +245,14 @@ impl JournalWriter {
         let (store, mut change) = (&self.engine.store, |sql: &mut dyn Transaction| {
             also(sql).and_then(|()| self.write(sql, state, at, &audit))
         });
-        let cancel_request = match store.with(Access::Write, &mut change) {
+        let mut saved = store.with(Access::Write, &mut change);
+        // Another run that starts with the same value for `once_per` has taken its turn, so it takes the next.
+        for _ in 0..MOST_RIVALS {
+            if is_new && matches!(saved, Err(StoreError::Duplicate(_))) {
+                saved = store.with(Access::Write, &mut change);
+            }
+        }
+        let cancel_request = match saved {
             // The revision lets only one of the two tries through.
             Err(StoreError::Unconfirmed(_)) => store.with(Access::Write, &mut change).or_else(|error| {
                 let made = store.with(Access::Read, |sql| runs::find_after(sql, self.id(), self.saved.revision, at))?;
@@ -263,13 +289,15 @@ impl JournalWriter {
         self.statements(None).try_for_each(|statement| statement?.execute(sql))?;
         audit.statements.iter().try_for_each(|statement| statement.execute(sql))?;
         self.parts_to_keep(state).try_for_each(|(part, body)| parts::put(sql, &record.id, part, body))?;
-        if state.is_over() && self.saved.revision > 0 {
+        if state.is_over() && !self.can_be_retried && self.saved.revision > 0 {
             parts::delete_working_state(sql, &record.id)?;
         }
-        if state == State::Done && self.state.last_write.is_some() {
-            tables::audit::forget_digests_of(sql, &record.id)?;
-            for digest in self.state.repeated.values() {
-                tables::audit::forget_digest(sql, digest, record.started_at)?;
+        if let Some(job) = &self.origin.job {
+            if self.saved.revision == 0 {
+                job.begin(sql, &record.id)?;
+            }
+            if state == State::Done {
+                self.state.earlier_runs().chain([&record.id]).try_for_each(|run| job.finish(sql, run))?;
             }
         }
         if state != State::Running {

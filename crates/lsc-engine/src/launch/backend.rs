@@ -1,26 +1,19 @@
 //! What answers a run's calls: fixtures, or real connectors and models.
 
-use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use lsc_connectors::Started;
 use lsc_project::{Config, Cursors, Fixtures, FixturesHost};
 use lsc_vm::catalog::Connector;
 use lsc_vm::{Call, Catalog, Host, ModelTier, Reply};
 
 use crate::error::EngineError;
 use crate::journal::lease::Lease;
-use crate::journal::origin::digest;
 
 /// A host whose connectors must be started. [`Engine`] uses those of `lsc.toml` unless it is given others.
 pub trait Services: Host + Debug + Send {
-    /// Gives the connector with the tools that it has now, and a text that says which system and account it reaches.
-    fn start(&mut self, connector: &str) -> Result<(Connector, String), EngineError>;
-
-    /// Tells apart the sign-ins of a started connector, if nobody can say whether two are to the same account.
-    fn sign_in(&self, _connector: &str) -> Option<&str> {
-        None
-    }
+    fn start(&mut self, connector: &str) -> Result<Started, EngineError>;
 
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), EngineError>;
 
@@ -67,33 +60,29 @@ impl Backend {
     }
 }
 
-/// Starts each of these connectors and puts it in the catalog as it is now. Gives a digest of where each leads.
+/// Starts each of these connectors and puts it in the catalog as it is now.
 pub(crate) fn start_connectors(
     services: &mut dyn Services,
     config: &Config,
     used: &[Connector],
     catalog: &mut Catalog,
-) -> Result<BTreeMap<String, String>, EngineError> {
+) -> Result<Vec<Started>, EngineError> {
     if let Some(missing) = used.iter().find(|connector| !config.connectors.contains_key(&connector.name)) {
         return Err(EngineError::NoConnector(missing.name.clone()));
     }
     let start = |Connector { name, .. }: &Connector| {
-        let (connector, destination) = services.start(name)?;
+        let started = services.start(name)?;
         catalog.connectors.retain(|known| known.name != *name);
-        catalog.connectors.push(connector);
-        Ok((name.clone(), digest([&*destination])))
+        catalog.connectors.push(started.connector.clone());
+        Ok(started)
     };
     used.iter().map(start).collect()
 }
 
 #[cfg(feature = "live")]
 impl Services for lsc_connectors::LiveHost {
-    fn start(&mut self, connector: &str) -> Result<(Connector, String), EngineError> {
-        Ok(Self::start(self, connector).map(|started| (started.connector, started.destination))?)
-    }
-
-    fn sign_in(&self, connector: &str) -> Option<&str> {
-        Self::sign_in(self, connector)
+    fn start(&mut self, connector: &str) -> Result<Started, EngineError> {
+        Ok(Self::start(self, connector)?)
     }
 
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), EngineError> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::Timestamp;
+use lsc_connectors::Started;
 use lsc_project::Project;
 use lsc_store::{Mode, RunId, RunRecord, Version};
 use lsc_vm::{Catalog, Run, Script, Settings, Source};
@@ -11,6 +12,8 @@ use lsc_vm::{Catalog, Run, Script, Settings, Source};
 use crate::apps::versions::{allow_writes, notice_of_draft, source_of};
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::holds::guard::WriteGuard;
+use crate::holds::jobs::job_of;
 use crate::journal::origin::Origin;
 use crate::launch::backend::{Backend, Services, start_connectors};
 use crate::launch::target::{Begun, Launch, Target};
@@ -21,7 +24,9 @@ pub struct Prepared {
     pub(crate) run: Run,
     pub(crate) origin: Origin,
     pub(crate) inputs_file: Option<String>,
+    pub(crate) destination: Option<String>,
     pub(crate) backend: Backend,
+    pub(crate) guard: WriteGuard,
 }
 
 /// A run that may start: it cannot write, or someone knows that it can, or it will be held until someone does.
@@ -41,7 +46,7 @@ struct Chosen<'a> {
 struct Connected {
     script: Script,
     services: Option<Box<dyn Services>>,
-    destinations: BTreeMap<String, String>,
+    started: Vec<Started>,
 }
 
 impl Prepared {
@@ -112,10 +117,11 @@ impl Engine {
         launch: &Launch,
         runner: &str,
     ) -> Result<Prepared, EngineError> {
-        let Connected { script, mut services, destinations } = self.connect(&project, &chosen, launch)?;
+        let Connected { script, mut services, started } = self.connect(&project, &chosen, launch)?;
         let Chosen { target, source, version, .. } = chosen;
         version.iter().try_for_each(|version| allow_writes(version, &script))?;
-        if project.fixtures.is_none() && !launch.dry_run && !script.writes().is_empty() {
+        let writes_live = project.fixtures.is_none() && !launch.dry_run && !script.writes().is_empty();
+        if writes_live {
             self.require_moved()?;
         }
 
@@ -125,6 +131,15 @@ impl Engine {
             run.model_tiers().into_iter().try_for_each(|tier| services.prepare_model(tier))?;
         }
         notices.extend(version.as_ref().and_then(|version| notice_of_draft(version, &target)));
+
+        let (app, bound_inputs) = (target.app.as_ref(), run.bound_inputs());
+        let guard = WriteGuard::new(started, app.map(|(_, app)| app), run.settings().nonce);
+        let name =
+            app.map_or_else(|| target.path.file_name().unwrap_or_default().to_string_lossy(), |app| (&app.0).into());
+        let once_per = app.map_or(&[][..], |(_, app)| &app.once_per);
+        // A dry run finds a mistake in once_per too.
+        let job = (writes_live || !once_per.is_empty()).then(|| job_of(&name, &bound_inputs.inputs, once_per));
+        let job = job.transpose()?.filter(|_| writes_live);
 
         let record = RunRecord {
             id: RunId::random(),
@@ -139,7 +154,6 @@ impl Engine {
             started_at: Timestamp::now(),
         };
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
-        let sign_in = |name: &String| Some((name.clone(), services.as_ref()?.sign_in(name)?.to_owned()));
         let origin = Origin {
             record,
             source: source.text().into(),
@@ -148,20 +162,23 @@ impl Engine {
             inputs: launch.inputs.clone(),
             has_inputs_file: inputs_file.is_some(),
             params,
-            bound_inputs: Some(run.bound_inputs()),
+            bound_inputs: Some(bound_inputs),
             notices,
             config: project.config.path.clone(),
             fixtures: project.fixtures.as_ref().map(|fixtures| absolute(fixtures.path())),
             allowed_by_flag: launch.allow_updates,
             repeats: launch.repeats,
-            sign_ins: destinations.keys().filter_map(sign_in).collect(),
-            destinations,
+            accounts: guard.accounts().map(|(name, account)| (name.clone(), account.clone())).collect(),
+            job,
+            own_limits: launch.limits.iter().map(|(name, _)| name.clone()).collect(),
+            destinations: BTreeMap::new(),
+            sign_ins: BTreeMap::new(),
         };
         let backend = match project.fixtures {
             Some(fixtures) => Backend::Fixtures { fixtures: Box::new(fixtures), cursors: Default::default() },
             None => services.map_or(Backend::Nobody, Backend::Live),
         };
-        Ok(Prepared { run, origin, inputs_file, backend })
+        Ok(Prepared { run, origin, inputs_file, destination: launch.destination.clone(), backend, guard })
     }
 
     /// Checks the script against the tools that its connectors have now, and starts no other.
@@ -182,11 +199,11 @@ impl Engine {
                 .filter(|used| used.iter().any(|connector| !connector.takes_queries())),
         };
         let Some(used) = used else {
-            return Ok(Connected { script: offline?, services: None, destinations: BTreeMap::new() });
+            return Ok(Connected { script: offline?, services: None, started: Vec::new() });
         };
         let mut services = self.services(&project.config)?;
-        let destinations = start_connectors(services.as_mut(), &project.config, &used, &mut catalog)?;
+        let started = start_connectors(services.as_mut(), &project.config, &used, &mut catalog)?;
         narrow(&mut catalog);
-        Ok(Connected { script: target.compile(source, catalog, launch)?, services: Some(services), destinations })
+        Ok(Connected { script: target.compile(source, catalog, launch)?, services: Some(services), started })
     }
 }

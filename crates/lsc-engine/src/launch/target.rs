@@ -25,10 +25,12 @@ pub struct Launch {
     pub inputs: Vec<(String, Given)>,
     pub params: Vec<(String, Given)>,
     pub limits: Vec<(String, Number)>,
-    /// Without it, a write that repeats one of a run that did not finish waits for a person.
+    /// Without it, a write that repeats one of another run waits for a person.
     pub repeats: Option<Repeats>,
     /// The program whose agent asks for the run. If the run can write, it waits for a person to confirm its start.
     pub agent: Option<String>,
+    /// Where the result is to be saved. The engine only keeps it, for whoever finishes the run.
+    pub destination: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -7,18 +7,22 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use lsc_store::tables::parts::Part;
+use lsc_store::tables::writes::Claim;
 use lsc_store::{CancelRequest, State};
-use lsc_vm::{Call, CallError, Driver, Entry, Halt, Outcome, Reply, Run, Script, StepKind, block_on};
+use lsc_vm::{
+    Call, CallError, Driver, Entry, Halt, Outcome, Reply, Run, Script, StepKind, StepStart, ToolCall, block_on,
+};
 
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::history::report::{Ending, Report};
-use crate::journal::record::{Event, JournalRecord};
+use crate::holds::Question;
+use crate::holds::guard::{Verdict, WriteGuard};
+use crate::journal::record::{Event, JournalRecord, Repeats};
 use crate::journal::writer::JournalWriter;
 use crate::launch::backend::Backend;
 use crate::launch::prepare::{Confirmed, Prepared};
-use crate::lifecycle::repeats::Verdict;
-use crate::lifecycle::{Caller, Session, repeats};
+use crate::lifecycle::{Caller, Session, retry};
 
 /// The name in the audit for an answer from the fixtures.
 const FIXTURES: &str = "fixtures";
@@ -29,13 +33,27 @@ pub(crate) struct ActiveRun {
     pub(crate) run: Run,
     pub(crate) writer: JournalWriter,
     pub(crate) backend: Backend,
+    pub(crate) guard: WriteGuard,
+    /// It stops the run at its next step that needs a connector or a model.
+    pub(crate) obstacle: Option<Obstacle>,
     /// Who gave the reply that the run has not handed out for its journal yet.
     pub(crate) replied_by: Option<String>,
+}
+
+/// Why a recovered run has no connectors.
+#[derive(Debug)]
+pub(crate) enum Obstacle {
+    /// They cannot be started, or the config cannot be read.
+    Error(EngineError),
+    /// One may lead to another account.
+    Hold(Question),
 }
 
 struct DurableDriver<'a, 'c> {
     writer: &'a mut JournalWriter,
     backend: &'a mut Backend,
+    guard: &'a mut WriteGuard,
+    obstacle: Option<Obstacle>,
     caller: &'a mut Caller<'c>,
     script: Script,
     /// Who gave the last reply, and how long it took.
@@ -45,13 +63,15 @@ struct DurableDriver<'a, 'c> {
 enum Stop {
     Suspend(State),
     Cancel(CancelRequest),
+    /// With the line of the step that could not be taken.
+    Blocked(Box<Obstacle>, u32),
     Failed(Box<EngineError>),
 }
 
 impl ActiveRun {
     pub(crate) fn new(engine: &Engine, Confirmed(prepared): Confirmed) -> Self {
         let confirmation = prepared.proposal();
-        let Prepared { run, origin, inputs_file, backend } = prepared;
+        let Prepared { run, origin, inputs_file, destination, backend, guard } = prepared;
         let mut writer = JournalWriter::for_new_run(engine, origin, !run.script().program().steps.is_empty());
         if let Some(request) = confirmation {
             writer.add(JournalRecord::now(Event::Proposed { request }));
@@ -59,10 +79,13 @@ impl ActiveRun {
         if let Some(inputs) = inputs_file {
             writer.put(Part::Inputs, inputs.into_bytes());
         }
+        if let Some(destination) = destination {
+            writer.put(Part::Destination, destination.into_bytes());
+        }
         if let Backend::Fixtures { fixtures, .. } = &backend {
             writer.put(Part::Fixtures, fixtures.text().into());
         }
-        Self { run, writer, backend, replied_by: None }
+        Self { run, writer, backend, guard, obstacle: None, replied_by: None }
     }
 
     /// A reply that does not fit changes nothing.
@@ -71,12 +94,38 @@ impl ActiveRun {
         self.run.reply(reply).map_err(|error| self.writer.unfit(error))
     }
 
+    /// Drives a recovered run. What it has just been told is stored first, since its connectors may be down.
+    pub(crate) fn go_on(mut self, caller: &mut Caller<'_>) -> Result<Session, EngineError> {
+        let entries = self.run.take_entries();
+        if !entries.is_empty() {
+            entries.iter().for_each(|entry| (caller.watch)(entry));
+            self.writer.usage = self.run.usage();
+            self.writer
+                .add(JournalRecord { by: self.replied_by.take(), ..JournalRecord::now(Event::Entries(entries)) });
+        }
+        if self.writer.state.has_unknown_write() && !self.run.has_ended() {
+            let cut_off = CallError::Interrupted("lsc was stopped before it had recorded a reply.".into());
+            self.reply(Reply::Failed(cut_off), None)?;
+        }
+        if !self.run.has_ended() && !caller.stop.is_cancelled() {
+            if self.writer.has_unsaved_records()
+                && let Some(request) = self.writer.save(State::Running)?
+            {
+                return Ok(self.writer.cancel(request)?.into());
+            }
+            self.obstacle =
+                self.reconnect().map_or_else(|error| Some(Obstacle::Error(error)), |it| it.map(Obstacle::Hold));
+        }
+        self.drive(caller)
+    }
+
     pub(crate) fn drive(mut self, caller: &mut Caller<'_>) -> Result<Session, EngineError> {
         self.run.set_canceller(caller.stop.clone());
         let (script, last_reply) = (self.run.script().clone(), (self.replied_by.take(), Duration::ZERO));
+        let Self { run, writer, backend, guard, obstacle, .. } = &mut self;
         let mut driver =
-            DurableDriver { writer: &mut self.writer, backend: &mut self.backend, caller, script, last_reply };
-        match block_on(self.run.drive_with(&mut driver)) {
+            DurableDriver { writer, backend, guard, obstacle: obstacle.take(), caller, script, last_reply };
+        match block_on(run.drive_with(&mut driver)) {
             Ok(Halt::Ended(outcome)) => self.end(outcome),
             Ok(Halt::Waiting) => self.pause(),
             Ok(Halt::Unfit(error)) if self.run.request().is_some() => {
@@ -86,8 +135,27 @@ impl ActiveRun {
             Ok(Halt::Unfit(error)) => Err(self.writer.unfit(error)),
             Err(Stop::Suspend(state)) => self.suspend(state),
             Err(Stop::Cancel(request)) => Ok(self.writer.cancel(request)?.into()),
+            Err(Stop::Blocked(obstacle, line)) => self.wait_for(*obstacle, line),
             Err(Stop::Failed(error)) => Err(*error),
         }
+    }
+
+    /// After an error the run is queued, so that a worker or `lsc expire` tries it again.
+    pub(crate) fn wait_for(mut self, obstacle: Obstacle, line: u32) -> Result<Session, EngineError> {
+        let error = match obstacle {
+            Obstacle::Error(error) => error,
+            Obstacle::Hold(question) => {
+                self.writer.add(question.into_record(line, None));
+                return self.suspend(State::Waiting);
+            }
+        };
+        if let Some(request) = self.writer.save(State::Queued)? {
+            return Ok(self.writer.cancel(request)?.into());
+        }
+        self.writer.engine.queue().retry_later(self.writer.id(), &error.to_string())?;
+        let mut report = self.writer.into_report(State::Queued);
+        report.notices.push(format!("What was decided is stored, but the run cannot go on yet: {error}"));
+        Ok(Session { obstacle: Some(error), ..Session::of(report, self.run, None) })
     }
 
     fn pause(mut self) -> Result<Session, EngineError> {
@@ -115,7 +183,8 @@ impl ActiveRun {
             return Ok(self.writer.cancel(request)?.into());
         }
         self.writer.usage = self.run.usage();
-        let ending = Ending { outcome, dropped_log_lines: self.run.dropped_log_lines() };
+        let can_be_retried = retry::is_possible(&outcome, &self.writer.state);
+        let ending = Ending { can_be_retried, ..Ending::new(outcome, self.run.dropped_log_lines()) };
         // The VM reports a run that was stopped for now as cancelled.
         if ending.state() == State::Cancelled {
             return self.suspend(State::Stopped);
@@ -133,6 +202,9 @@ impl Driver for DurableDriver<'_, '_> {
 
     /// Entries that are not added to the journal here are computed again when the run goes on.
     async fn record(&mut self, run: &mut Run, mut entries: Vec<Entry>) -> Result<(), Stop> {
+        if let Some(step) = started_step(&entries).filter(|step| step.kind.needs_services()) {
+            self.stop_at_obstacle(step.line)?;
+        }
         prepare_write(run, self.backend);
         entries.extend(run.take_entries());
         let is_reply = matches!(entries.first(), Some(Entry::Reply(_)));
@@ -141,13 +213,19 @@ impl Driver for DurableDriver<'_, '_> {
         }
         let (by, took) = if is_reply { std::mem::take(&mut self.last_reply) } else { Default::default() };
         let record = JournalRecord { by, took, ..JournalRecord::now(Event::Entries(entries)) };
+        if let Some(Entry::Tool(call)) = record.entries().last().filter(|entry| entry.is_write())
+            && let Some(claim) = self.guard.claim(self.writer, call)
+        {
+            let call = call.clone();
+            return self.record_write(run, record, &call, claim);
+        }
         let is_call = matches!(record.entries().last(), Some(Entry::Tool(_) | Entry::Page(_) | Entry::Model { .. }));
-        if is_call && self.writer.state.must_skip.is_none() && self.writer.append_call(&record, run.usage())? {
-            record.entries().iter().for_each(|entry| (self.caller.watch)(entry));
+        if is_call && self.writer.append_call(&record, None, run.usage())? {
+            self.show(&record);
             return Ok(());
         }
         unless_cancelled(self.writer.save_delayed_reply()?)?;
-        self.add_record(run, record)?;
+        self.add(run, record);
 
         // A read can be made again, so its reply waits for the next save.
         let step = self.writer.state.history.steps.last();
@@ -165,6 +243,7 @@ impl Driver for DurableDriver<'_, '_> {
         let (is_person, is_write) = (matches!(call, Call::Person(_)), matches!(call, Call::Tool(call) if call.write));
         loop {
             if !is_person {
+                self.stop_at_obstacle(self.writer.state.line())?;
                 self.save_before_call(is_write)?;
             }
             let lease = is_write.then(|| self.writer.lease()).flatten();
@@ -181,31 +260,68 @@ impl Driver for DurableDriver<'_, '_> {
 }
 
 impl DurableDriver<'_, '_> {
-    /// Adds the record, or holds the run if the record's write repeats another run's.
-    fn add_record(&mut self, run: &mut Run, record: JournalRecord) -> Result<(), Stop> {
-        let repeat = match repeats::judge_write(self.writer, record.entries())? {
-            Verdict::Fresh => None,
-            Verdict::Repeat { event, reply } => Some((event, reply)),
-            Verdict::Hold(event) => {
-                self.writer.add(JournalRecord::now(event));
-                return Err(Stop::Suspend(State::Waiting));
-            }
-            Verdict::Outdated(earlier) => {
-                let reason =
-                    format!("the work of the run {earlier}, whose writes it was to skip, has gone on meanwhile");
-                return Err(Stop::Cancel(CancelRequest { by: "lsc".into(), reason: Some(reason) }));
-            }
-        };
+    fn show(&mut self, record: &JournalRecord) {
         record.entries().iter().for_each(|entry| (self.caller.watch)(entry));
+    }
+
+    fn add(&mut self, run: &Run, record: JournalRecord) {
+        self.show(&record);
         self.writer.usage = run.usage();
-        // Its time must come after that of any decision that the verdict has added.
-        self.writer.add(JournalRecord { at: Timestamp::now(), ..record });
-        if let Some((event, reply)) = repeat {
-            self.writer.add(JournalRecord::now(event));
-            self.last_reply = Default::default();
-            reply.map_or(Ok(()), |reply| run.reply(reply)).map_err(|error| self.writer.unfit(error))?;
+        self.writer.add(record);
+    }
+
+    fn stop_at_obstacle(&mut self, line: u32) -> Result<(), Stop> {
+        self.obstacle.take().map_or(Ok(()), |obstacle| Err(Stop::Blocked(obstacle.into(), line)))
+    }
+
+    /// Commits a live write's record with its claim, or else skips the write or holds the run. `record` ends in `call`.
+    fn record_write(
+        &mut self,
+        run: &mut Run,
+        mut record: JournalRecord,
+        call: &ToolCall,
+        mut claim: Claim,
+    ) -> Result<(), Stop> {
+        // A held run must show its notices, although the rest of the record waits.
+        let notices: Vec<Entry> =
+            record.entries().iter().filter(|it| matches!(it, Entry::Notice(_))).cloned().collect();
+        if !notices.is_empty() {
+            self.writer.add(JournalRecord::now(Event::Entries(notices)));
         }
-        Ok(())
+        unless_cancelled(self.writer.save_as_running()?)?;
+        let mut is_routine = self.guard.is_routine(self.writer, &claim);
+        loop {
+            let verdict = match std::mem::take(&mut is_routine) {
+                true => Verdict::Send { turn: 0, earlier: None },
+                false => self.guard.judge(self.writer, call, &claim, run.keeps_result())?,
+            };
+            // Its time must come after that of any decision that the verdict has added.
+            record.at = Timestamp::now();
+            match verdict {
+                Verdict::Hold(question) => {
+                    let line = started_step(record.entries()).map_or(1, |step| step.line);
+                    self.writer.add(question.into_record(line, Some(call.arguments.clone())));
+                    return Err(Stop::Suspend(State::Waiting));
+                }
+                Verdict::Skip { earlier, reply } => {
+                    self.add(run, record);
+                    self.writer.add(JournalRecord::now(Event::Repeated { earlier, repeats: Repeats::Skip }));
+                    return Ok(run.reply(reply).map_err(|error| self.writer.unfit(error))?);
+                }
+                Verdict::Send { turn, earlier } => {
+                    (claim.write.position, claim.at, claim.turn) = (self.writer.state.journal_length, record.at, turn);
+                    if self.writer.append_call(&record, Some(&claim), run.usage())? {
+                        self.guard.mark(&claim);
+                        self.show(&record);
+                        if let Some(earlier) = earlier {
+                            self.writer.add(JournalRecord::now(Event::Repeated { earlier, repeats: Repeats::Send }));
+                        }
+                        return Ok(());
+                    }
+                    unless_cancelled(self.writer.save(State::Running)?)?;
+                }
+            }
+        }
     }
 
     fn save_before_call(&mut self, is_write: bool) -> Result<(), Stop> {
@@ -225,6 +341,10 @@ fn prepare_write(run: &mut Run, backend: &mut Backend) {
     let reply = run.write_to_prepare().and_then(|write| backend.answer(Call::Prepare(write), run.script().catalog()));
     // Every reply fits a preparation.
     reply.into_iter().for_each(|reply| _ = run.reply(reply));
+}
+
+fn started_step(entries: &[Entry]) -> Option<&StepStart> {
+    entries.iter().rev().find_map(|entry| if let Entry::Started(start) = entry { Some(start) } else { None })
 }
 
 fn unless_cancelled(request: Option<CancelRequest>) -> Result<(), Stop> {

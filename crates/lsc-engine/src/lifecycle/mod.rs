@@ -7,27 +7,27 @@
 //! | Waiting, past its time | [`Engine::resume`] | The same, with a timeout for an answer |
 //! | Queued, Stopped | [`Engine::resume`] | It is driven, or Interrupted if a write has no recorded reply |
 //! | Interrupted | [`Engine::settle`] | The write gets its reply or is sent again, and the run is driven |
+//! | Failed, at a limit or a call that changed nothing | [`Engine::retry`] | It is driven from the step that failed |
 //! | Any that is not over | [`Engine::cancel`] | Cancelled |
 //!
-//! A run that is driven is Running, until it is Waiting, Stopped, Interrupted, Done or Failed. Each command first claims
+//! A run that is driven is Running, until it is Waiting, Queued, Stopped, Interrupted, Done or Failed. Each command first claims
 //! the run, which makes this process its only owner.
 
 pub(crate) mod driver;
-pub(crate) mod hold;
 pub(crate) mod recovery;
-pub(crate) mod repeats;
+mod retry;
 pub(crate) mod settle;
 
 use std::fmt;
 
 use lsc_store::tables::runs;
 use lsc_store::{CancelRequest, RunId, RunRecord, State};
-use lsc_vm::{Answer, CallError, Canceller, Entry, Reply, RequestKind, Run};
+use lsc_vm::{Answer, Canceller, Entry, Reply, RequestKind, Run};
 
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::history::report::Report;
-use crate::journal::state::{Hold, PendingRequest};
+use crate::journal::state::PendingRequest;
 use crate::launch::prepare::Confirmed;
 use crate::lifecycle::driver::ActiveRun;
 use crate::lifecycle::recovery::Claimed;
@@ -51,6 +51,8 @@ pub struct Session {
     pub report: Report,
     /// The run ended as the report says, but the store could not be told.
     pub unsaved: Option<EngineError>,
+    /// Why the run is queued instead of going on, such as a connector that is down.
+    pub obstacle: Option<EngineError>,
     /// Its memory. A process that is about to end can leave the freeing of it to the system.
     pub run: Option<Run>,
     /// The request's time was up, so it timed out in the place of the answer.
@@ -79,6 +81,11 @@ impl Engine {
             Err(EngineError::Over { state, .. }) => return Err(not_waiting(state)),
             claimed => claimed?,
         };
+        // The same answer, given again because the run could not go on, is another try at going on.
+        let is_same = |(id, stored): &(u32, Answer)| *id == request.unwrap_or(1) && *stored == answer;
+        if claimed.is_blocked && claimed.writer.state.last_answer.as_ref().is_some_and(is_same) {
+            return claimed.recover(caller)?.go_on(caller);
+        }
         let pending = claimed.writer.state.request.clone().filter(|_| claimed.state == State::Waiting);
         let pending = pending.ok_or_else(|| not_waiting(claimed.state))?;
         if let Some(named) = request.filter(|named| *named != pending.id) {
@@ -108,14 +115,8 @@ impl Engine {
         if let Some(request) = claimed.cancel_request {
             return Ok(claimed.writer.cancel(request)?.into());
         }
-        let mut active = claimed.recover(caller)?;
-        if active.writer.state.has_unknown_write() {
-            let cut_off = CallError::Interrupted("lsc was stopped before it had recorded a reply.".into());
-            active.reply(Reply::Failed(cut_off), None)?;
-        } else {
-            active.reconnect()?;
-        }
-        active.drive(caller)
+        let mut session = claimed.recover(caller)?.go_on(caller)?;
+        session.obstacle.take().map_or(Ok(session), Err)
     }
 
     /// Ends a run for good. One that another process is working on ends after the step that it is in, and is reported
@@ -148,25 +149,15 @@ fn take_answer(
     }
     let (answer, by) = answer.map_or((Answer::Timeout, NOBODY), |answer| (answer, caller.name));
     if let Some(hold) = &pending.hold
-        && let Some(reason) = hold.refusal(request, &answer).map_err(|error| claimed.writer.unfit(error))?
+        && let Some(reason) = hold.take_answer(&mut claimed.writer, request, answer.clone(), by)?
     {
-        if *hold == Hold::Start {
-            hold.release(&mut claimed.writer, request, answer, by)?;
-        }
         return Ok(claimed.writer.cancel(CancelRequest { by: by.into(), reason: Some(reason) })?.into());
     }
-
     let mut active = claimed.recover(caller)?;
-    // A stopped run stores the answer and starts no step, so it needs no gates or connectors yet. A decision on a
-    // repeat cancels the earlier run, so this one must first be known to be able to go on.
-    if !caller.stop.is_cancelled() || matches!(pending.hold, Some(Hold::Repeat(_))) {
-        active.reconnect()?;
+    if pending.hold.is_none() {
+        active.reply(Reply::Person(answer), Some(by))?;
     }
-    match &pending.hold {
-        Some(hold) => hold.release(&mut active.writer, request, answer, by)?,
-        None => active.reply(Reply::Person(answer), Some(by))?,
-    }
-    active.drive(caller)
+    active.go_on(caller)
 }
 
 /// Whether `person` may not answer a request of this kind for the role `asked_of`, because they started the run.
@@ -183,13 +174,13 @@ impl Session {
     pub(crate) fn of(mut report: Report, run: Run, unsaved: Option<EngineError>) -> Self {
         let script = run.script();
         report.diagnostics = script.warnings().iter().map(|warning| warning.to_record(script.source())).collect();
-        Self { report, unsaved, run: Some(run), was_late: false }
+        Self { unsaved, run: Some(run), ..report.into() }
     }
 }
 
 impl From<Report> for Session {
     fn from(report: Report) -> Self {
-        Self { report, unsaved: None, run: None, was_late: false }
+        Self { report, unsaved: None, obstacle: None, run: None, was_late: false }
     }
 }
 

@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use lsc_project::{Config, Fixtures, Project};
 use lsc_store::tables::parts::Part;
-use lsc_store::tables::{journal, parts, runs};
+use lsc_store::tables::{parts, runs};
 use lsc_store::{CancelRequest, RunId, State};
-use lsc_vm::{Call, CallError, Catalog, Driver, Entry, PersonRequest, Reply, Run, Script, block_on};
+use lsc_vm::{Call, CallError, Catalog, Driver, Entry, Limits, PersonRequest, Reply, Run, Script, block_on};
 use serde::Serialize;
 
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::holds::guard::WriteGuard;
+use crate::holds::{Question, account};
 use crate::journal::origin::Origin;
-use crate::journal::record::{Event, JournalRecord};
+use crate::journal::record::{self, Event, JournalRecord};
 use crate::journal::state::RunState;
 use crate::journal::writer::{JournalWriter, Place};
 use crate::launch::backend::{Backend, start_connectors};
@@ -27,13 +29,16 @@ pub(crate) struct Claimed {
     pub(crate) writer: JournalWriter,
     /// Never `Running` or `Queued`.
     pub(crate) state: State,
+    /// It is queued because its connectors could not be started.
+    pub(crate) is_blocked: bool,
     pub(crate) cancel_request: Option<CancelRequest>,
-    records: Vec<JournalRecord>,
+    pub(super) records: Vec<JournalRecord>,
 }
 
 enum Recorded {
     Entry(Box<Entry>),
     Gates(bool, Catalog),
+    Limits(Limits),
 }
 
 /// Gives a run its recorded replies, and stops it where they end.
@@ -53,9 +58,16 @@ enum Recovery {
 impl Claimed {
     /// Fails with `Over` for a run that is over, and with `Busy` for one that has an owner.
     pub(crate) fn claim(engine: &Engine, id: &RunId) -> Result<Self, EngineError> {
-        let over = |state| EngineError::Over { run: id.clone(), state };
+        Self::claim_if(engine, id, |state| !state.is_over())
+    }
+
+    pub(super) fn claim_if(engine: &Engine, id: &RunId, can_go_on: fn(State) -> bool) -> Result<Self, EngineError> {
+        let over = |state: State| match state.is_over() {
+            true => EngineError::Over { run: id.clone(), state },
+            false => EngineError::Busy(id.clone()),
+        };
         let state = engine.summary(id)?.state;
-        if state.is_over() {
+        if !can_go_on(state) {
             return Err(over(state));
         }
         let lock = engine.store.lock(id.as_str()).map_err(|error| engine.failed(error))?;
@@ -63,19 +75,20 @@ impl Claimed {
         let stored = engine.read(|sql| {
             let Some(row) = runs::find(sql, id)? else { return Ok(None) };
             let origin = Origin::read(sql, id)?;
-            Ok(Some((journal::read(sql, id, row.journal_length)?, origin, row)))
+            Ok(Some((record::read(sql, id, row.journal_length)?, origin, row)))
         })?;
         let (records, origin, row) = stored.ok_or_else(|| engine.no_run(id))?;
         let state = match row.summary.state {
-            State::Running | State::Queued => State::Stopped,
-            state if state.is_over() => {
-                lock.retire();
+            state if !can_go_on(state) => {
+                state.is_over().then(|| lock.retire());
                 return Err(over(state));
             }
+            State::Running | State::Queued => State::Stopped,
             state => state,
         };
         let writer = JournalWriter::for_stored_run(engine, lock, origin, RunState::of(&records), &row);
-        Ok(Self { writer, state, cancel_request: row.cancel_request, records })
+        let is_blocked = row.summary.problem.is_some() && state == State::Stopped && row.cancel_request.is_none();
+        Ok(Self { writer, state, is_blocked, cancel_request: row.cancel_request, records })
     }
 
     /// Brings the run to where its journal ends. It has no connector yet.
@@ -115,7 +128,8 @@ impl Claimed {
             },
             None => Backend::Nobody,
         };
-        let mut active = ActiveRun { run, writer, backend, replied_by: None };
+        let mut active =
+            ActiveRun { run, writer, backend, guard: WriteGuard::default(), obstacle: None, replied_by: None };
         active.catch_up(records.split_off(done.min(records.len())))?;
         if let Some(step) = active.writer.state.history.steps.last().filter(|_| !active.run.is_computing()) {
             (caller.watch)(&Entry::Started(step.start.clone()));
@@ -127,9 +141,13 @@ impl Claimed {
 impl ActiveRun {
     fn catch_up(&mut self, records: Vec<JournalRecord>) -> Result<(), EngineError> {
         let took = records.iter().fold(Duration::ZERO, |sum, record| sum.saturating_add(record.took));
+        // The replay must not run out of time where the run was given more. A script can catch the end of its AI calls,
+        // so that limit rises only where it did then.
+        let ai_calls = self.run.settings().limits.ai_calls;
+        self.run.set_limits(Limits { ai_calls, ..self.writer.limits().clone() });
         let (recorded, script) = (recorded(records), self.run.script().clone());
         let mut driver = RecoveryDriver { recorded, backend: &mut self.backend, script, line: 1 };
-        let stopped = driver.close_gates(&mut self.run).and_then(|()| block_on(self.run.drive_with(&mut driver)));
+        let stopped = driver.apply_changes(&mut self.run).and_then(|()| block_on(self.run.drive_with(&mut driver)));
         if !matches!(stopped, Err(Recovery::CaughtUp)) {
             return Err(EngineError::Diverged { run: self.writer.id().clone(), line: driver.line });
         }
@@ -138,11 +156,12 @@ impl ActiveRun {
     }
 
     /// Reads the config again, starts the run's connectors, and closes any gate that is now closed.
-    pub(crate) fn reconnect(&mut self) -> Result<(), EngineError> {
+    ///
+    /// If a connector may lead to another account, the run gets no connectors, and this gives the question to ask.
+    pub(crate) fn reconnect(&mut self) -> Result<Option<Question>, EngineError> {
         let origin = &self.writer.origin;
-        // A project that has been moved or copied takes its runs along, and its gates are the ones that count.
-        let path = origin.config.as_deref().map(|path| self.writer.engine.config.as_deref().unwrap_or(path));
-        let config = path.map(Config::load).transpose()?.unwrap_or_default();
+        let config = self.writer.engine.config_of(origin)?;
+        let app = origin.record.app.as_ref().and_then(|name| config.apps.get(name));
         let mut catalog;
         if let Backend::Fixtures { fixtures, .. } = &mut self.backend {
             **fixtures = std::mem::take(&mut **fixtures).for_project(&config);
@@ -158,41 +177,44 @@ impl ActiveRun {
             catalog = Project::catalog_of(&config, None);
             if self.run.script().needs_services() {
                 let mut services = self.writer.engine.services(&config)?;
-                let now = start_connectors(services.as_mut(), &config, &origin.catalog.connectors, &mut catalog)?;
-                if let Some((connector, _)) =
-                    origin.destinations.iter().find(|(name, then)| now.get(*name) != Some(then))
-                {
-                    return Err(EngineError::Redirected {
-                        run: origin.record.id.clone(),
-                        connector: connector.clone(),
-                    });
-                }
-                if let Some((connector, _)) =
-                    origin.sign_ins.iter().find(|(name, then)| services.sign_in(name) != Some(then))
-                {
-                    return Err(EngineError::SignedInAnew {
-                        run: origin.record.id.clone(),
-                        connector: connector.clone(),
-                    });
+                let started = start_connectors(services.as_mut(), &config, &origin.catalog.connectors, &mut catalog)?;
+                self.guard = WriteGuard::new(started, app, origin.settings.nonce);
+                for (connector, now) in self.guard.accounts() {
+                    if let question @ Some(_) = account::check(&self.writer, connector, now)? {
+                        return Ok(question);
+                    }
                 }
                 self.run.model_tiers().into_iter().try_for_each(|tier| services.prepare_model(tier))?;
                 self.backend = Backend::Live(services);
             }
         }
-        let app = origin.record.app.as_ref().and_then(|name| config.apps.get(name));
         if self.run.close_gates(origin.allowed_by_flag || app.is_some_and(|app| app.allow_updates), &catalog) {
             let (allow_updates, catalog) = (self.run.settings().allow_updates, self.run.catalog().clone());
             self.writer.add(JournalRecord::now(Event::Gates { allow_updates, catalog }));
         }
-        Ok(())
+        Ok(None)
+    }
+}
+
+impl Engine {
+    /// As it is now. A project that has been moved or copied takes its runs along, and its settings are the ones that count.
+    pub(super) fn config_of(&self, origin: &Origin) -> Result<Config, EngineError> {
+        let path = origin.config.as_deref().map(|path| self.config.as_deref().unwrap_or(path));
+        Ok(path.map(Config::load).transpose()?.unwrap_or_default())
     }
 }
 
 impl RecoveryDriver<'_> {
-    /// Closes the gates that closed at this point of the journal, and stops the run if the journal ends here.
-    fn close_gates(&mut self, run: &mut Run) -> Result<(), Recovery> {
-        while let Some(Recorded::Gates(allow_updates, catalog)) = self.recorded.front() {
-            run.close_gates(*allow_updates, catalog);
+    /// Applies the gates and the limits that changed at this point of the journal, and stops the run if it ends here.
+    fn apply_changes(&mut self, run: &mut Run) -> Result<(), Recovery> {
+        loop {
+            match self.recorded.front() {
+                Some(Recorded::Gates(allow_updates, catalog)) => _ = run.close_gates(*allow_updates, catalog),
+                Some(Recorded::Limits(limits)) => {
+                    run.set_limits(Limits { ai_calls: limits.ai_calls, ..run.settings().limits.clone() })
+                }
+                Some(Recorded::Entry(_)) | None => break,
+            }
             self.recorded.pop_front();
         }
         if self.recorded.is_empty() { Err(Recovery::CaughtUp) } else { Ok(()) }
@@ -214,7 +236,7 @@ impl Driver for RecoveryDriver<'_> {
                 return Err(Recovery::Diverged);
             }
         }
-        self.close_gates(run)
+        self.apply_changes(run)
     }
 
     async fn call(&mut self, call: Call<'_>) -> Result<Option<Reply>, Recovery> {
@@ -236,7 +258,7 @@ fn preparation_reply(recorded: Option<&Recorded>) -> Reply {
     }
 }
 
-/// What the run must do again, and the gates that closed on the way.
+/// What the run must do again, and the gates and limits that changed on the way.
 fn recorded(records: Vec<JournalRecord>) -> VecDeque<Recorded> {
     let mut recorded = VecDeque::new();
     for record in records {
@@ -245,12 +267,13 @@ fn recorded(records: Vec<JournalRecord>) -> VecDeque<Recorded> {
                 recorded.extend(entries.into_iter().filter(is_exchange).map(|entry| Recorded::Entry(Box::new(entry))))
             }
             Event::Gates { allow_updates, catalog } => recorded.push_back(Recorded::Gates(allow_updates, catalog)),
+            Event::Limits { limits } => recorded.push_back(Recorded::Limits(limits)),
             _ => {}
         }
         // A write's end is not final while its outcome is unknown: a person can still settle it.
         let mut entries = recorded.iter().enumerate().rev().filter_map(|(at, recorded)| match recorded {
             Recorded::Entry(entry) => Some((at, &**entry)),
-            Recorded::Gates(..) => None,
+            Recorded::Gates(..) | Recorded::Limits(_) => None,
         });
         if let (Some((at, Entry::Reply(reply))), Some((_, call))) = (entries.next(), entries.next())
             && call.is_write()

@@ -1,7 +1,7 @@
 //! Records what a person found when they looked for a write whose outcome was unknown.
 
 use lsc_store::tables::audit::{Extension, store_chain};
-use lsc_store::tables::{journal, runs};
+use lsc_store::tables::{journal, runs, writes};
 use lsc_store::{Append, RunId, State};
 use lsc_vm::{Call, CallError, Data, JsonText, Reply, ToolReply};
 
@@ -10,6 +10,7 @@ use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::journal::record::{Event, JournalRecord};
 use crate::journal::state::RunState;
+use crate::lifecycle::driver::Obstacle;
 use crate::lifecycle::recovery::Claimed;
 use crate::lifecycle::{Caller, Session};
 
@@ -40,35 +41,38 @@ impl Engine {
             Err(EngineError::Over { state, .. }) => return Err(nothing(state)),
             claimed => claimed?,
         };
-        if !claimed.writer.state.has_unknown_write() {
+        if !claimed.writer.state.has_unknown_write() || claimed.state == State::Waiting {
             return Err(nothing(claimed.state));
         }
         require_same_doubt(id, doubt, &claimed.writer.state)?;
         let (state, line) = (claimed.state, claimed.writer.state.line());
         let mut active = claimed.recover(caller)?;
-        active.reconnect()?;
         let write = active.run.pending_write().cloned().ok_or_else(|| nothing(state))?;
-        let made = matches!(settlement, Settlement::Made(_));
-        active.writer.add(JournalRecord::by(caller.name, Event::Settled { made, note }));
-        match settlement {
-            Settlement::Made(None) if active.run.keeps_result() => return Err(EngineError::NeedsResult { line }),
-            Settlement::Made(result) => {
-                let reply = ToolReply::Data(result.unwrap_or_else(|| Data::None.to_json()));
-                active.reply(Reply::Tool(reply), None)?;
+        if let Settlement::Made(result) = settlement {
+            if result.is_none() && active.run.keeps_result() {
+                return Err(EngineError::NeedsResult { line });
             }
-            Settlement::NotMade => {
-                if let Some(gate) = active.run.gates_closed_to(&write.call).next() {
-                    return Err(EngineError::GateClosed {
-                        reason: gate.reason(&write.call.connector),
-                        help: gate.remedy().into(),
-                    });
-                }
-                // This host has not prepared it, and the books may have changed since it was first sent.
-                let prepared = active.backend.answer(Call::Prepare(&write), active.run.script().catalog());
-                if let Some(refusal @ Reply::Failed(_)) = prepared {
-                    active.reply(refusal, None)?;
-                }
-            }
+            active.writer.add(JournalRecord::by(caller.name, Event::Settled { made: true, note }));
+            active.reply(Reply::Tool(ToolReply::Data(result.unwrap_or_else(|| Data::None.to_json()))), None)?;
+            return active.go_on(caller);
+        }
+        if let Some(question) = active.reconnect()? {
+            let mut session = active.wait_for(Obstacle::Hold(question), line)?;
+            session
+                .report
+                .notices
+                .push("The write was not sent. Answer this question, and then settle it again".into());
+            return Ok(session);
+        }
+        if let Some(gate) = active.run.gates_closed_to(&write.call).next() {
+            let (reason, help) = (gate.reason(&write.call.connector), gate.remedy().into());
+            return Err(EngineError::GateClosed { reason, help });
+        }
+        active.writer.add(JournalRecord::by(caller.name, Event::Settled { made: false, note }));
+        // This host has not prepared it, and the books may have changed since it was first sent.
+        let prepared = active.backend.answer(Call::Prepare(&write), active.run.script().catalog());
+        if let Some(refusal @ Reply::Failed(_)) = prepared {
+            active.reply(refusal, None)?;
         }
         active.drive(caller)
     }
@@ -99,17 +103,12 @@ impl Engine {
         let audited = audit::changes(&stored.origin, &run_state, &found);
         let Extension { statements, head } =
             Extension::of(id, &stored.audit_head, &audited).map_err(|error| self.failed(error))?;
-        let progress = runs::Progress {
-            at: found.at,
-            journal_length,
-            sent,
-            usage,
-            audit_head: &head,
-            is_calling: false,
-            digest: None,
-        };
+        let progress =
+            runs::Progress { at: found.at, journal_length, sent, usage, audit_head: &head, is_calling: false };
+        let refusal = run_state.last_write.filter(|_| run_state.is_refusal(&found));
+        let refusal = refusal.map(|position| writes::mark_refused(id, position));
         let changes = std::iter::once(journal::append(id, run_state.journal_length, &found))
-            .chain(statements.into_iter().map(Ok));
+            .chain(statements.into_iter().chain(refusal).map(Ok));
         let made = Append::new(id, stored.revision, progress, changes).and_then(|append| append.commit(&self.store));
         if !made.map_err(|error| self.failed(error))? {
             return Err(nothing());

@@ -11,7 +11,7 @@ use lsc_store::tables::{moves, runs};
 use lsc_store::{Access, Filter, Mode, SqliteStore, State, Store, Transaction};
 use serde::Serialize;
 
-use crate::engine::{Engine, store_folder};
+use crate::engine::Engine;
 use crate::error::EngineError;
 
 #[derive(Debug, Serialize)]
@@ -26,7 +26,7 @@ pub struct Moved {
 impl Engine {
     /// A shared store cannot guard against repeating the writes of a run that was left on this machine.
     pub fn require_moved(&self) -> Result<(), EngineError> {
-        let Some(folder) = &self.local_folder else { return Ok(()) };
+        let Some(folder) = self.folder.as_ref().filter(|_| self.is_shared) else { return Ok(()) };
         let local = Self::new(Arc::new(SqliteStore::in_folder(folder)), None);
         let left = local.read(runs::not_done)?.into_iter().find(|run| run.mode == Mode::Live && !run.dry_run);
         left.map_or(Ok(()), |run| Err(EngineError::NotMoved { run: run.id, store: local.store.location() }))
@@ -34,12 +34,10 @@ impl Engine {
 
     /// Moves the store on this machine into the one that the config names.
     pub fn move_store(config: &Config) -> Result<Moved, EngineError> {
-        let (old, new, file) =
-            (Self::on_this_machine(config), Self::of_project(config), SqliteStore::in_folder(store_folder(config)));
+        let (old, new, has_target) = (Self::on_this_machine(config), Self::of_project(config), config.store.is_some());
         old.empty_spool()?;
-        if config.store.is_none() || !file.exists() {
-            return Err(EngineError::NothingToMove { store: old.store.location(), has_target: config.store.is_some() });
-        }
+        let file = old.folder().map(SqliteStore::in_folder).filter(|file| has_target && file.exists());
+        let file = file.ok_or_else(|| EngineError::NothingToMove { store: old.store.location(), has_target })?;
         // The new store must be within reach before the old one is sealed.
         new.read(|sql| moves::has_arrived(sql, ""))?;
         let (tables, mark) = old.write(moves::seal)?;

@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use lsc_connectors::{TokenFile, TokenStore};
+use lsc_store::digest;
 use lsc_store::tables::tokens;
 use lsc_store::{Access, Lock, Store, StoreError};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-
-use crate::journal::origin::digest;
 
 const KEY_VARIABLE: &str = "LSC_TOKEN_KEY";
 const SHORTEST_KEY: usize = 32;

@@ -21,6 +21,10 @@ pub struct AppConfig {
     pub limits: Limits,
     /// The runner may not answer its approvals, nor its requests to others.
     pub separate_approver: bool,
+    /// The inputs for whose values there is to be one live run.
+    pub once_per: Vec<String>,
+    /// The writes that it may send as another run has, without asking. Each is `Connector` or `Connector.tool`.
+    pub repeatable: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +42,10 @@ pub(super) struct AppFile {
     limits: BTreeMap<String, SpannedValue>,
     #[serde(default)]
     separate_approver: bool,
+    #[serde(default)]
+    once_per: Vec<String>,
+    #[serde(default)]
+    repeatable: Vec<String>,
 }
 
 impl AppFile {
@@ -50,6 +58,8 @@ impl AppFile {
             optional: self.optional,
             limits: limits(&self.limits, text)?,
             separate_approver: self.separate_approver,
+            once_per: self.once_per,
+            repeatable: self.repeatable,
         })
     }
 }

@@ -1,35 +1,39 @@
 //! The database that keeps runs. A store offers transactions and locks; the SQL, in `tables`, is the same for all.
 
-#[cfg(not(feature = "postgres"))]
-mod absent;
 mod notifier;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod row;
 mod sqlite;
+mod unusable;
 
 use std::fmt::Debug;
 use std::time::Duration;
 
-#[cfg(not(feature = "postgres"))]
-pub use self::absent::Absent;
 #[cfg(feature = "postgres")]
 pub use self::postgres::PostgresStore;
 pub(crate) use self::row::{BytesOrText, cells};
 pub use self::row::{Cell, FromCell, Row};
 pub use self::sqlite::SqliteStore;
 pub(crate) use self::sqlite::private_folder;
+pub use self::unusable::UnusableStore;
+use crate::tables;
 
 /// Migration `n` takes the schema from format `n` to `n + 1`. A released migration never changes.
 pub(crate) const MIGRATIONS: &[Migration] = &[
-    Migration { sql: include_str!("migrations/1.sql"), finish: |_| Ok(()) },
-    Migration { sql: include_str!("migrations/2.sql"), finish: crate::tables::audit::upgrade::chain_old_rows },
+    Migration { sql: include_str!("migrations/1.sql"), then: &[] },
+    Migration {
+        sql: include_str!("migrations/2.sql"),
+        then: &[tables::writes::add_earlier, tables::audit::upgrade::chain_old_rows],
+    },
 ];
+
+type MigrationStep = fn(&mut dyn Transaction) -> Result<(), StoreError>;
 
 pub(crate) struct Migration {
     sql: &'static str,
-    /// What SQL alone cannot do. It runs next, in the same transaction.
-    finish: fn(&mut dyn Transaction) -> Result<(), StoreError>,
+    /// What SQL cannot do. It runs in the same transaction.
+    then: &'static [MigrationStep],
 }
 
 pub trait Store: Debug + Send + Sync {
@@ -91,7 +95,7 @@ pub trait Transaction {
     fn query(&mut self, sql: &str, parameters: &[Cell<'_>]) -> Result<Vec<Row>, StoreError>;
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Statement {
     pub sql: &'static str,
     pub cells: Vec<Cell<'static>>,
@@ -115,6 +119,9 @@ pub enum StoreError {
     /// The reply to a commit was lost, so the changes may have been made.
     #[error("cannot be used: {0}")]
     Unconfirmed(String),
+    /// Another transaction has added a row with the same key. Nothing was changed.
+    #[error("cannot be used: {0}")]
+    Duplicate(String),
     #[error("is damaged: {0}")]
     Damaged(String),
     #[error("has format {0}, from a newer lsc; this one reads up to format {newest}", newest = MIGRATIONS.len())]

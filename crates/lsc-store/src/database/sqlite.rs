@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use rusqlite::ffi::{SQLITE_CONSTRAINT_PRIMARYKEY, SQLITE_CONSTRAINT_UNIQUE};
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, TransactionBehavior, params_from_iter};
 
@@ -26,6 +27,8 @@ const IDLE_CONNECTIONS: usize = 8;
 #[derive(Debug)]
 pub struct SqliteStore {
     folder: PathBuf,
+    /// The file name of the config that owns the folder from its first use.
+    config: Option<String>,
     idle: Mutex<Vec<Connection>>,
     /// SQLite makes a second writer sleep and try again. The threads of one process queue here instead.
     /// It counts their changes.
@@ -45,7 +48,12 @@ struct Empty;
 
 impl SqliteStore {
     pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), idle: Mutex::default(), writing: Mutex::default(), notifier: Notifier::default() }
+        let (config, idle, writing, notifier) = Default::default();
+        Self { folder: folder.into(), config, idle, writing, notifier }
+    }
+
+    pub fn for_config(self, config: Option<String>) -> Self {
+        Self { config, ..self }
     }
 
     pub fn exists(&self) -> bool {
@@ -64,6 +72,16 @@ impl SqliteStore {
             left => left.and_then(|()| connection.close().map_err(|(_, error)| error)).map_err(StoreError::from),
         }?;
         Ok(fs::rename(self.path(), &aside).map(|()| aside)?)
+    }
+
+    /// Makes `folder` hold a copy of the store, in the place of any that it has.
+    pub fn copy_to(&self, folder: &Path) -> Result<Self, StoreError> {
+        private_folder(folder, LOCKS)?;
+        let scratch = tempfile::Builder::new().prefix(FILE_NAME).tempfile_in(folder)?.into_temp_path();
+        self.with_connection(|connection| Ok(connection.execute("VACUUM INTO ?1", (&*scratch.to_string_lossy(),))?))?;
+        let copy = Self::in_folder(folder);
+        scratch.persist(copy.path()).map_err(|failed| failed.error)?;
+        Ok(copy)
     }
 
     fn path(&self) -> PathBuf {
@@ -87,6 +105,7 @@ impl SqliteStore {
     }
 
     fn open(&self) -> Result<Connection, StoreError> {
+        self.config.iter().try_for_each(|config| crate::marks::take_ownership(&self.folder, config))?;
         if !self.path().try_exists()? {
             self.create()?;
         }
@@ -244,7 +263,7 @@ fn migrate(connection: &mut Connection, migrations: &[Migration]) -> Result<(), 
     // Another process may have been first.
     for (done, migration) in migrations.iter().enumerate().skip(format(&transaction)? as usize) {
         transaction.execute_batch(&format!("{}\nPRAGMA user_version = {};", migration.sql, done + 1))?;
-        (migration.finish)(&mut transaction)?;
+        migration.then.iter().try_for_each(|step| step(&mut transaction))?;
     }
     triggers.iter().try_for_each(|trigger| transaction.execute_batch(trigger))?;
     Ok(transaction.commit()?)
@@ -304,7 +323,11 @@ impl ToSql for Cell<'_> {
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
+        let detail = error.sqlite_error().map(|error| error.extended_code.get());
         match error.sqlite_error_code() {
+            _ if matches!(detail, Some(SQLITE_CONSTRAINT_UNIQUE | SQLITE_CONSTRAINT_PRIMARYKEY)) => {
+                Self::Duplicate(error.to_string())
+            }
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
             Some(ErrorCode::SystemIoFailure) => Self::Unusable(format!("{error}; the disk may be full")),
             _ => Self::Unusable(error.to_string()),
@@ -327,7 +350,7 @@ mod tests {
         let mut connection = Connection::open_in_memory().unwrap();
         let steps =
             ["CREATE TABLE t (a); INSERT INTO t VALUES (1);", "UPDATE t SET a = a + 1;", "UPDATE gone SET a = 0;"]
-                .map(|sql| Migration { sql, finish: |_| Ok(()) });
+                .map(|sql| Migration { sql, then: &[] });
         let mut after = |count: usize| {
             let is_done = migrate(&mut connection, &steps[..count]).is_ok();
             (

@@ -51,6 +51,8 @@ pub enum AuditKind {
     Settlement,
     Repeat,
     Cancellation,
+    /// A failed run was resumed, or a run's limits were raised.
+    Resumption,
     /// A change to a user of the web server.
     Access,
 }
@@ -60,6 +62,8 @@ pub enum AuditKind {
 pub enum WriteOutcome {
     Made,
     Refused,
+    /// It got an error that does not prove that nothing was made.
+    Failed,
     Unknown,
     /// An earlier run had made it.
     Skipped,
@@ -106,6 +110,7 @@ impl WriteOutcome {
     pub fn of(reply: &Reply) -> Self {
         match reply {
             Reply::Failed(CallError::Interrupted(_)) => Self::Unknown,
+            Reply::Failed(CallError::Failed(_)) => Self::Failed,
             Reply::Failed(_) => Self::Refused,
             _ => Self::Made,
         }

@@ -21,7 +21,7 @@ const COLUMNS: &str = "chain, number, kind, at, run, position, turn, app, body, 
 /// An addition to a run's chain, made in the same transaction as the part of the journal that it comes from.
 #[derive(Debug)]
 pub enum Change {
-    Add { record: Box<AuditRecord>, position: i64, turn: i64, digest: Option<String> },
+    Add { record: Box<AuditRecord>, position: i64, turn: i64 },
     Outcome { at: Timestamp, position: i64, outcome: WriteOutcome, reply: Option<Reply> },
 }
 
@@ -37,7 +37,6 @@ impl Extension {
         let (mut head, mut statements) = (head.clone(), Vec::new());
         for change in changes {
             statements.push(insert(head.extend(run.as_str(), change.entry(run)?)));
-            statements.extend(change.insert_digest(run));
         }
         Ok(Self { statements, head })
     }
@@ -46,9 +45,7 @@ impl Extension {
 impl Change {
     fn entry(&self, run: &RunId) -> Result<ChainEntry> {
         Ok(match self {
-            Self::Add { record, position, turn, .. } => {
-                ChainEntry { position: *position, turn: *turn, ..event(record)? }
-            }
+            Self::Add { record, position, turn } => ChainEntry { position: *position, turn: *turn, ..event(record)? },
             Self::Outcome { at, position, outcome, reply } => ChainEntry {
                 run: Some(run.to_string()),
                 position: *position,
@@ -127,6 +124,21 @@ pub fn page(
     Ok((sql.query(&select, &values)?.into_iter().map(record).collect::<Result<_>>()?, last))
 }
 
+/// What became of a write, and the connector's reply.
+pub fn outcome_of(sql: Sql<'_>, write: &WriteRef) -> Result<(WriteOutcome, Option<Reply>)> {
+    let latest = "SELECT outcome, reply FROM audit WHERE kind = 'outcome' AND run = $1 AND position = $2
+        ORDER BY number DESC LIMIT 1";
+    // A write of format 1 has its outcome in its own row.
+    let first = "SELECT outcome, reply FROM audit WHERE kind = 'event' AND run = $1 AND position = $2
+        AND outcome IS NOT NULL AND at = (SELECT at FROM writes WHERE run = $1 AND position = $2)";
+    for select in [latest, first] {
+        if let Some(mut row) = sql.query(select, cells![write.run.as_str(), write.position])?.pop() {
+            return Ok((outcome(&mut row)?.unwrap_or(WriteOutcome::Unknown), row.take_json()?));
+        }
+    }
+    Ok((WriteOutcome::Unknown, None))
+}
+
 fn outcome(row: &mut Row) -> Result<Option<WriteOutcome>> {
     let unreadable = |_| StoreError::Damaged("the outcome of a write cannot be read".into());
     row.take::<Option<String>>()?.map(|name| name.parse().map_err(unreadable)).transpose()
@@ -169,55 +181,4 @@ fn entry((chain, number): Place, mut row: Row) -> Result<ChainEntry> {
         linked_hash: row.take()?,
         hash: row.take()?,
     })
-}
-
-/// A write that was made, or may have been, by a run that has not come to a good end.
-#[derive(Debug)]
-pub struct Unfinished {
-    pub write: WriteRef,
-    pub reply: Option<Reply>,
-}
-
-impl Change {
-    pub fn digest(&self) -> Option<&str> {
-        if let Self::Add { digest, .. } = self { digest.as_deref() } else { None }
-    }
-
-    fn insert_digest(&self, run: &RunId) -> Option<Statement> {
-        let Self::Add { record, position, digest: Some(digest), .. } = self else { return None };
-        let insert = "INSERT INTO digests SELECT $1, $2, $3, $4 WHERE TRUE";
-        Some(statement!(insert; digest.clone(), run.to_string(), *position, record.at))
-    }
-}
-
-/// The last row that gives an outcome for the write `sent`.
-const LAST_OUTCOME: &str = "JOIN audit ON audit.chain = sent.run AND audit.number =
-    (SELECT MAX(number) FROM audit WHERE chain = sent.run AND position = sent.position AND outcome IS NOT NULL)";
-
-/// The writes of other runs that have this digest, oldest first.
-pub fn unfinished(sql: Sql<'_>, digest: &str, run: &RunId) -> Result<Vec<Unfinished>> {
-    let select = format!(
-        "SELECT sent.run, sent.position, reply FROM digests sent {LAST_OUTCOME}
-        WHERE digest = $1 AND sent.run <> $2 AND outcome IN ('made', 'unknown') ORDER BY sent.at, sent.position"
-    );
-    let write = |mut row: Row| {
-        let run = row.take()?;
-        Ok(Unfinished { write: WriteRef { run, position: row.take()? }, reply: row.take_json()? })
-    };
-    sql.query(&select, cells![digest, run.as_str()])?.into_iter().map(write).collect()
-}
-
-pub fn count_writes(sql: Sql<'_>, run: &RunId, outcome: WriteOutcome) -> Result<u32> {
-    let select = format!("SELECT COUNT(*) FROM digests sent {LAST_OUTCOME} WHERE sent.run = $1 AND outcome = $2");
-    sql.query(&select, cells![run.as_str(), outcome.to_string()])?.pop().map_or(Ok(0), |mut row| row.take())
-}
-
-/// After a run has come to a good end, its writes may be made again unasked.
-pub fn forget_digests_of(sql: Sql<'_>, run: &RunId) -> Result<()> {
-    sql.execute("DELETE FROM digests WHERE run = $1", cells![run.as_str()])
-}
-
-/// The earlier writes that such a run repeated may be made again unasked, too.
-pub fn forget_digest(sql: Sql<'_>, digest: &str, sent_before: Timestamp) -> Result<()> {
-    sql.execute("DELETE FROM digests WHERE digest = $1 AND at < $2", cells![digest, sent_before])
 }

@@ -3,16 +3,20 @@
 pub mod attempts;
 pub mod audit;
 pub mod credentials;
+pub mod jobs;
 pub mod journal;
 pub mod moves;
+pub mod owner;
 pub mod params;
 pub mod parts;
+pub mod restores;
 pub mod runs;
 pub mod schedules;
 pub mod starts;
 pub mod tokens;
 pub mod users;
 pub mod versions;
+pub mod writes;
 
 use crate::database::{Cell, FromCell, Row, StoreError, Transaction};
 

@@ -17,6 +17,8 @@ pub enum Part {
     /// Where in the journal and in the fixtures the snapshot was taken.
     Place,
     Ending,
+    /// Where its result is to be saved.
+    Destination,
 }
 
 impl Part {
@@ -28,6 +30,7 @@ impl Part {
             Self::Snapshot => "snapshot",
             Self::Place => "place",
             Self::Ending => "ending",
+            Self::Destination => "destination",
         }
     }
 

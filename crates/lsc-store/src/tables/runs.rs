@@ -84,23 +84,18 @@ pub struct Progress<'a> {
     pub audit_head: &'a ChainHead,
     /// It is about to make a call, which it must not if someone has asked to cancel it.
     pub is_calling: bool,
-    /// The digest of that call, if it is a write. The run must stop to ask if another run may have made it.
-    pub digest: Option<&'a str>,
 }
 
 /// It gives a row if the run has this revision and may go on.
 pub fn advance(run: &RunId, revision: i64, progress: Progress<'_>) -> Result<Statement> {
-    let Progress { at, journal_length, sent, usage, audit_head, is_calling, digest } = progress;
+    let Progress { at, journal_length, sent, usage, audit_head, is_calling } = progress;
     let update =
         "UPDATE runs SET revision = revision + 1, moments = $3, updated_at = $4, usage = $5, sent = $6, problem = NULL,
-        audit_length = $9, audit_hash = $10
-        WHERE id = $1 AND revision = $2 AND (cancellation IS NULL OR $7 = 0)
-        AND NOT EXISTS (SELECT 1 FROM digests WHERE digest = $8 AND run <> $1) RETURNING revision";
-    // No write has an empty digest. With a null, PostgreSQL would find a cheaper plan, and so plan anew each time.
-    let (usage, digest) = (serde_json::to_string(usage)?, digest.unwrap_or_default().to_owned());
-    let ChainHead { length, hash } = audit_head.clone();
+        audit_length = $8, audit_hash = $9
+        WHERE id = $1 AND revision = $2 AND (cancellation IS NULL OR $7 = 0) RETURNING revision";
+    let (usage, ChainHead { length, hash }) = (serde_json::to_string(usage)?, audit_head.clone());
     Ok(
-        statement!(update; run.to_string(), revision, journal_length, at, usage, sent, i64::from(is_calling), digest, length, hash),
+        statement!(update; run.to_string(), revision, journal_length, at, usage, sent, i64::from(is_calling), length, hash),
     )
 }
 
@@ -124,6 +119,14 @@ pub fn find(sql: Sql<'_>, run: &RunId) -> Result<Option<RunRow>> {
 pub fn find_after(sql: Sql<'_>, run: &RunId, revision: i64, at: Timestamp) -> Result<Option<RunRow>> {
     Ok(find(sql, run)?
         .filter(|row| row.revision == revision + 1 && row.summary.updated_at.as_microsecond() == at.as_microsecond()))
+}
+
+pub fn ids(sql: Sql<'_>) -> Result<Vec<RunId>> {
+    sql.query("SELECT id FROM runs ORDER BY started_at", &[])?.iter_mut().map(Row::take).collect()
+}
+
+pub fn any_started_before(sql: Sql<'_>, time: Timestamp) -> Result<bool> {
+    Ok(!sql.query("SELECT 1 FROM runs WHERE started_at < $1 LIMIT 1", cells![time])?.is_empty())
 }
 
 pub fn not_done(sql: Sql<'_>) -> Result<Vec<RunRecord>> {

@@ -28,9 +28,19 @@ impl Machine {
                 values.push(Variable { name: name.into(), value: self.heap.preview(value) });
             }
         }
-        let Problem { kind, message, help, .. } = problem;
+        let Problem { kind, message, help, limit, .. } = problem;
         let calls = stack[1..].iter().map(|position| code.places[*position].span).collect();
-        RunError { kind, message, line: source.line_of(span), help, span, values, loops, calls }
+        RunError {
+            kind,
+            message,
+            line: source.line_of(span),
+            help,
+            limit: limit.map(String::from),
+            span,
+            values,
+            loops,
+            calls,
+        }
     }
 
     fn loop_item(&self, site: &LoopSite, program: &Program) -> LoopItem {

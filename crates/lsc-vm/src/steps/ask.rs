@@ -107,7 +107,11 @@ impl StepRunner<'_> {
             let ai_calls = limits.ai_calls;
             let message = format!("The run has made all of its {ai_calls} AI calls (ai_calls).");
             let if_handled = Some(Box::new(Finding::CaughtRunLimit { ai_calls }));
-            return Err(Problem { if_handled, ..Problem::step(Failure::LimitExceeded, message) });
+            return Err(Problem {
+                if_handled,
+                limit: Some("ai_calls"),
+                ..Problem::step(Failure::LimitExceeded, message)
+            });
         } else {
             return Ok(());
         };
@@ -200,7 +204,7 @@ impl StepRunner<'_> {
 pub(super) fn failed_call(error: &CallError) -> Problem {
     match error {
         CallError::Unavailable(message) => Problem::new(ErrorKind::FixtureMissing, message),
-        CallError::Refused(cause) | CallError::Interrupted(cause) => {
+        CallError::Refused(cause) | CallError::Failed(cause) | CallError::Interrupted(cause) => {
             Problem::step(Failure::ModelError, format!("The AI call failed: {cause}"))
         }
     }

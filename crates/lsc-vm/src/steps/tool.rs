@@ -118,7 +118,7 @@ impl StepRunner<'_> {
 pub(super) fn failed_read(subject: &str, error: &CallError) -> Problem {
     match error {
         CallError::Unavailable(message) => Problem::new(ErrorKind::FixtureMissing, message),
-        CallError::Refused(cause) | CallError::Interrupted(cause) => {
+        CallError::Refused(cause) | CallError::Failed(cause) | CallError::Interrupted(cause) => {
             Problem::step(Failure::ConnectorError, format!("{subject} failed: {cause}"))
         }
     }

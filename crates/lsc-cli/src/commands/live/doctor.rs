@@ -132,8 +132,8 @@ fn store(config: &Config) -> Finding {
         Ok(()) if config.store.is_some() => return Finding::new("run store", Status::Ok, engine.store().location()),
         Ok(()) => {}
     }
-    let folder = logicscript::engine::store_folder(config);
-    let folder = std::path::absolute(&folder).unwrap_or(folder);
+    let folder = engine.folder().unwrap_or(".".as_ref());
+    let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
     let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
     match save::scratch_beside(&nearest.join("probe")) {
         Ok(_) => Finding::new("run store", Status::Ok, folder.display()),

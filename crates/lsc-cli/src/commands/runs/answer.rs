@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use logicscript::engine::{EngineError, RunId, State};
-use lsc_stdlib::Data;
-use lsc_vm::Answer;
+use lsc_vm::{Answer, JsonText};
 
 use crate::Exit;
 use crate::error::UsageError;
@@ -27,8 +26,8 @@ pub(crate) struct Arguments {
 }
 
 fn answer(json: &str) -> Result<Answer, String> {
-    let data = Data::from_json(json).map_err(|error| format!("it is not JSON: {error}"))?;
-    Answer::try_from(data).map_err(|unfit| unfit.to_string())
+    let json = JsonText::parse(json).map_err(|error| format!("it is not JSON: {error}"))?;
+    Answer::try_from(json).map_err(|unfit| unfit.to_string())
 }
 
 pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, UsageError> {

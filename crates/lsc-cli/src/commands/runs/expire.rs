@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use logicscript::engine::{EngineError, Filter, RunId, State};
+use logicscript::engine::{EngineError, Filter, RunId, Session, State};
 use lsc_vm::Answer;
 use serde::Serialize;
 
+use crate::destination::Destination;
 use crate::error::UsageError;
 use crate::project::Project;
 use crate::{Exit, listing, session, terminal};
@@ -22,7 +23,8 @@ pub(crate) struct Arguments {
 #[derive(Serialize)]
 struct Expired {
     run: RunId,
-    request: u32,
+    /// `None` for a run that was waiting for its connectors.
+    request: Option<u32>,
     /// What became of the run.
     state: Option<State>,
     error: Option<String>,
@@ -34,18 +36,33 @@ pub(crate) fn run(Arguments { json }: Arguments, config: Option<&Path>) -> Resul
     let engine = Project::open(config)?.engine;
     let due =
         engine.list(&Filter { state: Some(State::Waiting), due_by: Some(Timestamp::now()), ..Filter::default() })?;
+    let mut blocked = engine.list(&Filter { state: Some(State::Queued), ..Filter::default() })?;
+    blocked.retain(|run| run.problem.is_some());
     let mut expired = Vec::new();
     session::drive(true, |caller| {
-        for (run, request) in due.into_iter().rev().filter_map(|listed| Some((listed.record.id, listed.request?))) {
-            let (state, error) = match engine.answer(&run, Some(request.id), Answer::Timeout, caller) {
-                Ok(session) => (session.report.state, session.report.error.map(|error| error.message)),
+        for listed in due.into_iter().rev().chain(blocked.into_iter().rev()) {
+            let (run, request) = (listed.record.id, listed.request.as_ref().map(|request| request.id));
+            let moved = match request {
+                Some(_) => engine.answer(&run, request, Answer::Timeout, caller),
+                None => engine.resume(&run, caller),
+            };
+            let (state, error) = match moved {
+                Ok(Session { obstacle: Some(error), .. }) => (None, Some(error.to_string())),
+                Ok(Session { report, .. }) => {
+                    let destination = Destination::default().of_run(&engine, &report).map_err(UsageError::from);
+                    if let Err(error) = destination.and_then(|destination| destination.deliver(&report, true)) {
+                        terminal::say(&error.render());
+                    }
+                    (report.state, report.error.map(|error| error.message))
+                }
                 // Someone else has just dealt with it.
                 Err(EngineError::Busy(_) | EngineError::NotWaiting { .. } | EngineError::OtherRequest { .. }) => {
                     continue;
                 }
                 Err(error) => (None, Some(error.to_string())),
             };
-            expired.push(Expired { run, request: request.id, state, error, prompt: request.prompt });
+            let prompt = listed.request.map(|request| request.prompt).unwrap_or_default();
+            expired.push(Expired { run, request, state, error, prompt });
             if caller.stop.is_cancelled() {
                 break;
             }

@@ -46,7 +46,8 @@ struct Read<'a> {
 
 pub(crate) fn run(Arguments { run, script, step, json }: Arguments, config: Option<&Path>) -> Result<Exit, UsageError> {
     let project = Project::of_run(config, &run)?;
-    let (report, steps) = (project.engine.report(&run)?, project.engine.exchanges(&run)?);
+    let (mut report, steps) = (project.engine.report(&run)?, project.engine.exchanges(&run)?);
+    project.add_advice(&mut report);
     if script {
         terminal::print_text(report.source.text())?;
     } else if let Some(number) = step {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use logicscript::engine::store::{Access, Lock, Statement, Store, StoreError, Transaction};
-use logicscript::engine::{EngineError, Services};
+use logicscript::engine::{Account, EngineError, Services, Started};
 use lsc_vm::catalog::{Connector, Tool};
 use lsc_vm::{CallError, Data, Host, JsonText, ModelReply, ModelRequest, ModelTier, Number, Said, ToolCall, ToolReply};
 
@@ -108,10 +108,12 @@ impl Store for Mortal {
 }
 
 impl Services for Process {
-    fn start(&mut self, name: &str) -> Result<(Connector, String), EngineError> {
+    fn start(&mut self, name: &str) -> Result<Started, EngineError> {
         let tool = |name: &str, read| Tool { name: name.into(), description: String::new(), read, schema: None };
         let tools = Some([tool("post", false), tool("count", true)].into());
-        Ok((Connector { tools, allow_updates: true, ..Connector::named(name) }, "the ledger".into()))
+        let connector = Connector { tools, allow_updates: true, ..Connector::named(name) };
+        let account = Account { destination: "the ledger".into(), ..Account::default() };
+        Ok(Started { connector, account, repeatable: Vec::new() })
     }
 
     fn prepare_model(&mut self, _: ModelTier) -> Result<(), EngineError> {

@@ -92,6 +92,7 @@ impl Secrets {
     pub(crate) fn redact_error(&self, error: CallError) -> CallError {
         match error {
             CallError::Refused(cause) => CallError::Refused(self.redact(cause)),
+            CallError::Failed(cause) => CallError::Failed(self.redact(cause)),
             CallError::Interrupted(cause) => CallError::Interrupted(self.redact(cause)),
             CallError::Unavailable(cause) => CallError::Unavailable(self.redact(cause)),
         }

@@ -1,8 +1,7 @@
-//! Which system and account a server's settings reach. A waiting run goes on only while that stays the same.
+//! Which system and account a server's settings reach. A waiting run asks before it goes on if that changes.
 //!
-//! It is a digest of the settings, less the values that look like keys, so that a key can be renewed during a wait.
-//! Runs store the digest, so this is a stored format: a change to these rules would strand those that wait. What is
-//! kept secret is decided in `secrets`, not here.
+//! It is a digest of the settings, less the values that look like keys. Runs and the record of sent writes store the
+//! digest, so this is a stored format. What is kept secret is decided in `secrets`, not here.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

@@ -105,7 +105,14 @@ impl Failure {
             {
                 Self::interrupted(format!("the server got no reply itself: {said}"))
             }
-            _ => Self::refused(said),
+            ErrorCode::PARSE_ERROR | ErrorCode::INVALID_REQUEST | ErrorCode::METHOD_NOT_FOUND => Self::refused(said),
+            // The TypeScript SDK also gives this code when a tool has run, and its output is not valid.
+            ErrorCode::INVALID_PARAMS
+                if !said.contains("Output validation") && !said.contains("structured content") =>
+            {
+                Self::refused(said)
+            }
+            _ => Self { error: CallError::Failed(said), ..Self::interrupted("") },
         };
         Self { unanswered: false, ..failure }
     }
@@ -178,8 +185,10 @@ impl Failure {
     }
 
     fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
-        let (CallError::Refused(cause) | CallError::Interrupted(cause) | CallError::Unavailable(cause)) =
-            &mut self.error;
+        let (CallError::Refused(cause)
+        | CallError::Failed(cause)
+        | CallError::Interrupted(cause)
+        | CallError::Unavailable(cause)) = &mut self.error;
         *cause = reword(cause);
         self
     }

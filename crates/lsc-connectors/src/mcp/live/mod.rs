@@ -31,8 +31,9 @@ use crate::live::consent::Invite;
 use crate::live::error::SetupError;
 use crate::live::fence::Fence;
 use crate::live::retry::{MAX_WAIT, Retries};
-use crate::live::service::{Service, Setup};
+use crate::live::service::{Service, Setup, keys_in};
 use crate::replies::ReplyContext;
+use crate::settings::ConnectorConfig;
 
 /// A server that is silent about the newer protocol is given ten seconds before the older one is tried.
 const MIN_START_TIMEOUT: Duration = Duration::from_secs(15);
@@ -190,6 +191,14 @@ impl Service for Mcp {
 
     fn destination(&self) -> String {
         self.destination.clone()
+    }
+
+    fn credentials(&self, config: &ConnectorConfig) -> Option<String> {
+        Some(if let Server::Local(local) = &self.server { local.identity().1 } else { keys_in(config) })
+    }
+
+    fn repeatable(&self) -> Vec<String> {
+        self.session.as_ref().map(|session| translate::idempotent_tools(&session.tools)).unwrap_or_default()
     }
 
     fn sign_in(&self) -> Option<&str> {

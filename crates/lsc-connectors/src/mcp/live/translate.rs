@@ -27,6 +27,16 @@ pub(super) fn tools(listed: &[rmcp::model::Tool]) -> Vec<Tool> {
     tools.into_values().collect()
 }
 
+/// A name with a star is left out, since it would stand for other tools too.
+pub(super) fn idempotent_tools(listed: &[rmcp::model::Tool]) -> Vec<String> {
+    let mut tools = BTreeMap::new();
+    for tool in listed.iter().filter(|tool| !tool.name.contains('*')) {
+        *tools.entry(&tool.name).or_insert(true) &=
+            tool.annotations.as_ref().is_some_and(|hints| hints.idempotent_hint == Some(true));
+    }
+    tools.into_iter().filter(|(_, is_idempotent)| *is_idempotent).map(|(name, _)| name.to_string()).collect()
+}
+
 /// Schemas often give the largest float as a bound. No number of a script comes near it, so such a key is left out.
 fn schema(value: &Value) -> Data {
     let part = |value: &Value| match value {
@@ -46,11 +56,11 @@ pub(super) fn reply(response: CallToolResponse, context: ReplyContext<'_>) -> Re
     let texts: Vec<&str> = result.content.iter().filter_map(text).collect();
     let structured = result.structured_content.filter(|value| !value.is_null());
     if result.is_error == Some(true) {
-        return Err(CallError::Refused(replies::shown(match structured {
+        return Err(replies::failure(match structured {
             Some(value) if texts.is_empty() => value.to_string(),
             None if texts.is_empty() => "it gave no reason".into(),
             _ => texts.join("\n"),
-        })));
+        }));
     }
     let json = match structured.map(unpack) {
         Some(json) => return wrapped_text(&json, context)?.map_or_else(|| replies::data_reply(json, context), Ok),

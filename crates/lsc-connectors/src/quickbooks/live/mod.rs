@@ -28,6 +28,7 @@ use crate::live::rest::{
     self, ClientAuth, GrantType, OAuthClient, Pager, PreparedWrite, RateLimit, RateLimiter, RestClient, SignIn,
 };
 use crate::live::service::{Service, Setup};
+use crate::settings::ConnectorConfig;
 
 const PRODUCTION: &str = "https://quickbooks.api.intuit.com";
 const TOKEN_URL: &str = "https://oauth.platform.intuit.com/oauth2/v1/tokens/bearer";
@@ -126,6 +127,18 @@ impl Service for QuickBooks {
 
     fn destination(&self) -> String {
         destination(&self.api.rest.url, &self.api.company.id)
+    }
+
+    fn account_id(&self) -> Option<String> {
+        Some(self.api.company.id.clone())
+    }
+
+    fn credentials(&self, _: &ConnectorConfig) -> Option<String> {
+        None
+    }
+
+    fn repeatable(&self) -> Vec<String> {
+        vec!["update_*".into()]
     }
 }
 

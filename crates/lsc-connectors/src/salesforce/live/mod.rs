@@ -15,7 +15,8 @@ use self::query::Query;
 use crate::arguments::{arguments, refused, required_text};
 use crate::live::error::SetupError;
 use crate::live::rest::{self, ClientAuth, GrantType, OAuthClient, Pager, PreparedWrite, RestClient, SignIn};
-use crate::live::service::{Service, Setup};
+use crate::live::service::{Service, Setup, keys_in};
+use crate::settings::ConnectorConfig;
 
 const API_VERSION: &str = "66.0";
 const MY_DOMAIN: &str = "Set url to the org's My Domain address, such as \"https://acme.my.salesforce.com\".";
@@ -99,6 +100,15 @@ impl Service for Salesforce {
 
     fn destination(&self) -> String {
         destination(&self.api.rest.url)
+    }
+
+    /// An access token works only at its own org's address, but a sign-in may lead to any org.
+    fn credentials(&self, config: &ConnectorConfig) -> Option<String> {
+        config.token.is_none().then(|| keys_in(config))
+    }
+
+    fn repeatable(&self) -> Vec<String> {
+        vec!["sf_update_record".into()]
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lsc_store::tables::runs;
+use lsc_store::tables::writes::Claim;
 use lsc_store::{Append, CancelRequest, State, StoreError};
 use lsc_vm::{Entry, Usage};
 
@@ -31,10 +32,15 @@ impl JournalWriter {
     }
 
     /// Adds and saves a record that ends in a call, in one round trip. It gives `false`, and does neither, if the call
-    /// needs a closer look: someone has asked to cancel the run, or another run has sent the same write.
-    pub(crate) fn append_call(&mut self, record: &JournalRecord, usage: Usage) -> Result<bool, EngineError> {
+    /// needs a closer look: someone has asked to cancel the run, or another write has the turn of its claim.
+    pub(crate) fn append_call(
+        &mut self,
+        record: &JournalRecord,
+        claim: Option<&Claim>,
+        usage: Usage,
+    ) -> Result<bool, EngineError> {
         let enter = || {
-            let Some(append) = self.append(Some(record), &usage)? else { return Ok(None) };
+            let Some(append) = self.append(Some(record), claim, &usage)? else { return Ok(None) };
             let term = self.require_lock()?;
             Ok(append.commit(&self.engine.store)?.then_some((term, append.audit_head)))
         };
@@ -54,6 +60,11 @@ impl JournalWriter {
         }
     }
 
+    /// Stores the run as running, unless this owner has done so.
+    pub(crate) fn save_as_running(&mut self) -> Result<Option<CancelRequest>, EngineError> {
+        if self.saved.is_running { Ok(None) } else { self.save(State::Running) }
+    }
+
     pub(crate) fn lease(&self) -> Option<Arc<Lease>> {
         self.lock.as_ref().map(|lock| Arc::new(Lease::new(Arc::downgrade(lock), self.term)))
     }
@@ -61,7 +72,7 @@ impl JournalWriter {
     /// The reply that has just been added is saved during `compute` if that takes long. Otherwise it is
     /// left for [`JournalWriter::append_call`] or [`JournalWriter::save_delayed_reply`].
     pub(crate) fn delay_reply_during(&mut self, compute: impl FnOnce()) -> Result<Option<CancelRequest>, EngineError> {
-        let append = self.append(None, &self.usage).map_err(|error| self.failed(error))?;
+        let append = self.append(None, None, &self.usage).map_err(|error| self.failed(error))?;
         if append.is_some() && self.group_commit.is_none() {
             self.group_commit = GroupCommit::start().ok();
         }
@@ -89,9 +100,14 @@ impl JournalWriter {
     }
 
     /// `None` if what there is to save needs a whole transaction.
-    fn append(&self, call: Option<&JournalRecord>, usage: &Usage) -> Result<Option<Append>, StoreError> {
+    fn append(
+        &self,
+        call: Option<&JournalRecord>,
+        claim: Option<&Claim>,
+        usage: &Usage,
+    ) -> Result<Option<Append>, StoreError> {
         let audited = call.map(|call| audit::changes(&self.origin, &self.state, call)).unwrap_or_default();
-        let is_long = self.unsaved.records.len() + self.unsaved.audit.len() + audited.len() >= Append::MOST_CHANGES;
+        let is_long = self.unsaved.records.len() + self.unsaved.audit.len() >= Append::MOST_CHANGES;
         if !self.saved.is_running || !self.unsaved.parts.is_empty() || is_long {
             return Ok(None);
         }
@@ -103,9 +119,9 @@ impl JournalWriter {
             usage,
             audit_head: &audit.head,
             is_calling: call.is_some(),
-            digest: audited.iter().find_map(|change| change.digest()),
         };
-        let changes = self.statements(call).chain(audit.statements.into_iter().map(Ok));
+        let claim = claim.map(|claim| claim.clone().statement());
+        let changes = self.statements(call).chain(audit.statements.into_iter().chain(claim).map(Ok));
         Append::new(self.id(), self.saved.revision, progress, changes).map(Some)
     }
 }

@@ -1,7 +1,35 @@
--- Writes that have been sent.
-CREATE TABLE digests AS SELECT digest, run, position, at FROM audit WHERE digest IS NOT NULL;
-CREATE INDEX digests_by_digest ON digests (digest);
-CREATE INDEX digests_by_run ON digests (run);
+-- Each write that a live run has sent. It outlives its run, and its outcome is in the audit.
+CREATE TABLE writes (
+    run TEXT NOT NULL,
+    position BIGINT NOT NULL, -- in the run's journal
+    at BIGINT NOT NULL,
+    runner TEXT NOT NULL,
+    connector TEXT NOT NULL,
+    destination TEXT, -- a digest of where the connector led
+    account TEXT, -- the system's own name for the account
+    digest TEXT, -- of the tool and its arguments; null for a write that may be repeated
+    turn BIGINT NOT NULL, -- counts the writes with that digest from 0
+    is_refused BIGINT NOT NULL, -- 1 if it certainly changed nothing
+    PRIMARY KEY (run, position)
+);
+-- Of two runs that send the same write at once, only one can take its turn.
+CREATE UNIQUE INDEX writes_by_digest ON writes (digest, turn) WHERE digest IS NOT NULL;
+
+-- The migration works out their digests, moves them to writes, and drops this table.
+CREATE TABLE earlier_writes AS SELECT at, run, position, body FROM audit WHERE outcome IN ('made', 'unknown');
+CREATE INDEX earlier_writes_by_run ON earlier_writes (run, position);
+
+-- The live runs that can write and are not done. A job is a digest of an app and its inputs.
+CREATE TABLE jobs (job TEXT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (job, run));
+
+-- The runs of apps with once_per, in the order in which they started. The value is a digest.
+CREATE TABLE once_per (value TEXT NOT NULL, turn BIGINT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (value, turn));
+
+-- Each time that the store was found to lack a write which a mark outside it names.
+CREATE TABLE restores (lost_at BIGINT PRIMARY KEY, noticed_at BIGINT NOT NULL, is_confirmed BIGINT NOT NULL);
+
+-- The file name of the config that a shared store serves.
+CREATE TABLE owner (one BIGINT PRIMARY KEY, config TEXT NOT NULL);
 
 -- The audit's chain.
 -- `tables::audit::upgrade` then moves the rows of format 1 into it, since SQLite cannot hash, and drops their table.

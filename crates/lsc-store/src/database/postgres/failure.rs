@@ -53,10 +53,13 @@ impl Failure {
 
 impl From<Failure> for StoreError {
     fn from(failure: Failure) -> Self {
-        Self::Unusable(match failure {
-            Failure::Postgres(error) => cause(&error),
-            Failure::Silent(waited) => format!("it gave no answer within {} seconds", waited.as_secs()),
-        })
+        match failure {
+            Failure::Postgres(error) if error.code() == Some(&SqlState::UNIQUE_VIOLATION) => {
+                Self::Duplicate(cause(&error))
+            }
+            Failure::Postgres(error) => Self::Unusable(cause(&error)),
+            Failure::Silent(waited) => Self::Unusable(format!("it gave no answer within {} seconds", waited.as_secs())),
+        }
     }
 }
 

@@ -29,11 +29,13 @@ const ATTEMPTS: usize = 3;
 
 pub struct PostgresStore {
     written: String,
+    config: Option<String>,
     database: OnceLock<Result<Arc<Database>, String>>,
 }
 
 struct Database {
     address: Address,
+    config: Option<String>,
     pool: Mutex<Pool>,
     returned: Condvar,
     locks: Locks,
@@ -58,7 +60,12 @@ struct Loan<'a> {
 impl PostgresStore {
     /// `address` may hold `${NAME}`. Nothing is expanded or connected until the store is used.
     pub fn at(address: &str) -> Self {
-        Self { written: address.into(), database: OnceLock::new() }
+        Self { written: address.into(), config: None, database: OnceLock::new() }
+    }
+
+    /// The database then serves the config with this file name, and refuses any other.
+    pub fn for_config(self, config: Option<String>) -> Self {
+        Self { config, ..self }
     }
 
     fn database(&self) -> Result<&Arc<Database>, StoreError> {
@@ -66,6 +73,7 @@ impl PostgresStore {
             let (pool, returned, locks, notifier, is_migrated, away_since) = Default::default();
             Ok(Arc::new(Database {
                 address: Address::read(&self.written)?,
+                config: self.config.clone(),
                 pool,
                 returned,
                 locks,
@@ -213,7 +221,11 @@ impl Database {
                 self.refuse_shared_sessions(&mut connection)?;
             }
             connection.script(&settings)?;
-            if format(&mut connection)? == MIGRATIONS.len() { Ok(()) } else { migrate(&mut connection) }
+            if format(&mut connection)? < MIGRATIONS.len() {
+                migrate(&mut connection)?;
+            }
+            let config = self.config.as_ref().filter(|_| !self.is_migrated.load(Ordering::Relaxed));
+            config.map_or(Ok(()), |config| crate::tables::owner::require(&mut connection, config))
         };
         match prepare() {
             Ok(()) => Ok(connection),
@@ -260,7 +272,9 @@ fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
     }
     for migration in &MIGRATIONS[found..] {
         connection.script(&migration.sql.replace(" BLOB", " BYTEA"))?;
-        (migration.finish)(connection)?;
+        migration.then.iter().try_for_each(|step| step(connection))?;
+        // It also sends the statements that are still waiting.
+        connection.query("SELECT 1", &[])?;
     }
     connection.script(&format!("UPDATE lsc_format SET version = {}; COMMIT", MIGRATIONS.len()))
 }

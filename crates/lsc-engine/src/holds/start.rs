@@ -1,17 +1,11 @@
-//! Holds: the engine's own questions to a person, asked and answered like those of a script.
+//! A run that an agent asks for, and that can write, is held before its start.
 //!
-//! A run that an agent asks for, and that can write, is held before its start. That request is stored with the run in
-//! one commit, so the run can never be resumed instead. The `repeats` module holds a run before a write.
+//! That request is stored with the run in one commit, so the run can never be resumed instead.
 
 use lsc_vm::wording::listed;
-use lsc_vm::{Answer, Data, Given, PersonRequest, RequestKind, UnfitAnswer};
+use lsc_vm::{Data, Given, PersonRequest, RequestKind};
 
-use crate::error::EngineError;
-use crate::journal::record::{Event, JournalRecord};
-use crate::journal::state::Hold;
-use crate::journal::writer::JournalWriter;
 use crate::launch::prepare::Prepared;
-use crate::lifecycle::repeats;
 
 /// Short, since the run keeps the date on which it was asked for.
 const WAIT_SECONDS: u64 = 24 * 60 * 60;
@@ -52,41 +46,5 @@ impl Prepared {
             currencies: Default::default(),
             read_only: false,
         })
-    }
-}
-
-impl Hold {
-    /// Why this answer cancels the run. `None` releases it.
-    pub(crate) fn refusal(&self, request: &PersonRequest, answer: &Answer) -> Result<Option<String>, UnfitAnswer> {
-        Ok(match (self, answer) {
-            (Self::Start, Answer::Confirm(true)) => None,
-            (Self::Start, Answer::Confirm(false)) => Some("its start was declined".into()),
-            (Self::Start, Answer::Timeout) => Some("its start was not confirmed in time".into()),
-            (Self::Start, _) => {
-                return Err(UnfitAnswer("answer with {\"confirm\": true} or {\"confirm\": false}".into()));
-            }
-            (Self::Repeat(earlier), _) => repeats::choice(request, answer)?
-                .is_none()
-                .then(|| format!("it would have repeated a write of the run {earlier}")),
-        })
-    }
-
-    /// Adds the answer to the journal, which ends the hold.
-    pub(crate) fn release(
-        &self,
-        writer: &mut JournalWriter,
-        request: &PersonRequest,
-        answer: Answer,
-        by: &str,
-    ) -> Result<(), EngineError> {
-        match self {
-            Self::Start => writer.add(JournalRecord::by(by, Event::Considered { answer })),
-            Self::Repeat(earlier) => {
-                if let Ok(Some(repeats)) = repeats::choice(request, &answer) {
-                    repeats::decide(writer, earlier.clone(), repeats, by)?;
-                }
-            }
-        }
-        Ok(())
     }
 }

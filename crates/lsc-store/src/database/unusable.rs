@@ -1,4 +1,4 @@
-//! Stands for the PostgreSQL store in a build without one, so that only the commands which use it fail.
+//! Stands for a store that cannot be used, so that only the commands which need it fail.
 
 use std::time::Duration;
 
@@ -6,27 +6,26 @@ use super::notifier::Notifier;
 use super::{Access, Lock, Store, StoreError, Transaction};
 
 #[derive(Debug)]
-pub struct Absent;
-
-fn lacking<T>() -> Result<T, StoreError> {
-    Err(StoreError::Unusable("this build of lsc lacks the feature postgres".into()))
+pub struct UnusableStore {
+    pub location: String,
+    pub error: StoreError,
 }
 
-impl Store for Absent {
+impl Store for UnusableStore {
     fn transact(
         &self,
         _: Access,
         _: &mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
-        lacking()
+        Err(self.error.clone())
     }
 
     fn lock(&self, _: &str) -> Result<Option<Box<dyn Lock>>, StoreError> {
-        lacking()
+        Err(self.error.clone())
     }
 
     fn is_locked(&self, _: &str) -> Result<bool, StoreError> {
-        lacking()
+        Err(self.error.clone())
     }
 
     fn notify(&self) {}
@@ -36,10 +35,10 @@ impl Store for Absent {
     }
 
     fn compact(&self) -> Result<(), StoreError> {
-        lacking()
+        Err(self.error.clone())
     }
 
     fn location(&self) -> String {
-        "in PostgreSQL".into()
+        self.location.clone()
     }
 }
