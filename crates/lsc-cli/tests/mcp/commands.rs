@@ -112,6 +112,7 @@ fn the_doctor_reports_on_everything_although_one_part_fails() {
         "warning connector Books",
         "warning lock",
         "ok run store",
+        "ok audit",
     ];
     assert_eq!((outcome.exit, findings), (1, expected.map(String::from).to_vec()));
     assert!(!project.path("calls.txt").exists() && !project.path(".lsc").exists());
