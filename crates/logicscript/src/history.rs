@@ -93,11 +93,7 @@ impl History {
 
     /// In order. Those of a run that failed stay made.
     pub fn writes(&self) -> Vec<Write> {
-        let write = |write: &lsc_vm::Write| {
-            let lsc_vm::Write { line, connector, tool, arguments, sent, refused, error, unknown, .. } = write.clone();
-            Write { line, connector, tool, arguments: Json(arguments), sent, refused, error, unknown }
-        };
-        self.kept.writes.iter().map(write).collect()
+        self.kept.writes.iter().map(Write::of).collect()
     }
 
     /// The notices that it has raised. Show them with its result, and with each request.
@@ -109,6 +105,13 @@ impl History {
     pub fn usage(&self) -> Usage {
         let lsc_vm::Usage { operations, connector_calls, ai_calls, cost, .. } = self.usage;
         Usage { operations, connector_calls, ai_calls, ai_cost: Number(cost) }
+    }
+}
+
+impl Write {
+    pub(crate) fn of(write: &lsc_vm::Write) -> Self {
+        let lsc_vm::Write { line, connector, tool, arguments, sent, refused, error, unknown, .. } = write.clone();
+        Self { line, connector, tool, arguments: Json(arguments), sent, refused, error, unknown }
     }
 }
 

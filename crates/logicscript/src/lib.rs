@@ -55,6 +55,7 @@ mod history;
 pub mod host;
 mod limits;
 mod person;
+mod plan;
 #[cfg(feature = "config")]
 pub mod project;
 #[cfg(feature = "reports")]
@@ -79,6 +80,7 @@ pub use history::{History, LogLine, Notice, Usage, Write};
 pub use host::{AsyncHost, Host};
 pub use limits::Limits;
 pub use person::{Answer, Request, RequestKind};
+pub use plan::{Plan, PlannedTotal};
 pub use run::{Canceller, Outcome, Output, Run};
 pub use script::{Effect, EffectKind, Script};
 pub use start::{RunBuilder, StartError};

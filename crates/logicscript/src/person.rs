@@ -4,14 +4,18 @@ use jiff::Timestamp;
 pub use lsc_vm::RequestKind;
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, ValueError};
+use crate::{Json, Plan, ValueError};
 
 /// What a script asks of a person. It serializes as the `request` of `lsc run --json`.
 ///
 /// Its texts may come from a model or another system, so show them as text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(transparent)]
-pub struct Request(pub(crate) lsc_vm::PersonRequest);
+pub struct Request {
+    #[serde(flatten)]
+    pub(crate) asked: lsc_vm::PersonRequest,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) plan: Option<lsc_vm::Plan>,
+}
 
 /// A person's answer. In JSON it is written as `lsc answer` takes it, such as `{"confirm": true}`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,42 +25,47 @@ pub struct Answer(pub(crate) lsc_vm::Answer);
 impl Request {
     /// What sort of answer it takes.
     pub fn kind(&self) -> RequestKind {
-        self.0.kind
+        self.asked.kind
     }
 
     /// The question.
     pub fn prompt(&self) -> &str {
-        &self.0.prompt
+        &self.asked.prompt
     }
 
     /// Who is to answer: `runner`, `admin` or a role. The library knows no users, so your program must see to that.
     pub fn by(&self) -> &str {
-        &self.0.by
+        &self.asked.by
     }
 
     /// Whether it is an approval whose texts may be edited. They may not where the script would not use the edits.
     pub fn takes_edits(&self) -> bool {
-        self.0.kind == RequestKind::Approve && !self.0.read_only
+        self.asked.kind == RequestKind::Approve && !self.asked.read_only
     }
 
     /// Where the script asks it.
     pub fn line(&self) -> u32 {
-        self.0.line
+        self.asked.line
     }
 
     /// The label of each item to choose from.
     pub fn options(&self) -> &[String] {
-        self.0.options.as_deref().unwrap_or_default()
+        self.asked.options.as_deref().unwrap_or_default()
     }
 
     /// The JSON Schema of the form to fill in.
     pub fn form(&self) -> Option<Json> {
-        self.0.form.as_ref().map(Json::of)
+        self.asked.form.as_ref().map(Json::of)
     }
 
     /// What is to be approved. Approval clears it for writes, so the person must be shown all of it.
     pub fn value(&self) -> Option<Json> {
-        self.0.value.as_ref().map(Json::of)
+        self.asked.value.as_ref().map(Json::of)
+    }
+
+    /// For an approval or a confirmation: what a yes would send. Show it beside the value.
+    pub fn plan(&self) -> Option<Plan> {
+        self.plan.clone().map(Plan)
     }
 }
 

@@ -101,7 +101,7 @@ impl Host for Fixtures {
     }
 
     fn ask_person(&mut self, request: &Request) -> Option<Answer> {
-        self.answer(|host| host.ask_person(&request.0)).map(Answer)
+        self.answer(|host| host.ask_person(&request.asked)).map(Answer)
     }
 }
 

@@ -68,9 +68,9 @@ impl Run {
     /// Dropping the future ends the run at once, and a write that was on its way may or may not have been made.
     /// A [`Canceller`] waits for the write's reply.
     pub async fn drive_async(mut self, host: &mut impl AsyncHost) -> Result<Outcome, RunError> {
-        let mut driver = HostDriver { host, history: &mut self.history, expires_at: Timestamp::MAX };
+        let mut driver = HostDriver { host, history: &mut self.history, expires_at: Timestamp::MAX, plan: None };
         let halt = self.machine.drive_with(&mut driver).await;
-        let expires_at = driver.expires_at;
+        let HostDriver { expires_at, plan, .. } = driver;
         let unfit = match halt {
             Ok(Halt::Ended(lsc_vm::Outcome::Done(result))) => {
                 return Ok(Outcome::Done(Output { result, history: self.into_history(), run: None }));
@@ -81,7 +81,7 @@ impl Run {
             Ok(Halt::Unfit(unfit)) => Some(unfit.0),
         };
         match self.machine.request().cloned() {
-            Some(request) => Ok(Outcome::Waiting(Waiting::new(self, Request(request), expires_at, unfit))),
+            Some(asked) => Ok(Outcome::Waiting(Waiting::new(self, Request { asked, plan }, expires_at, unfit))),
             None => Err(RunError::of_host(unfit.unwrap_or_default(), self.into_history())),
         }
     }
@@ -100,12 +100,18 @@ struct HostDriver<'a, H> {
     history: &'a mut lsc_vm::History,
     /// When the last request to a person times out.
     expires_at: Timestamp,
+    /// Of that request.
+    plan: Option<lsc_vm::Plan>,
 }
 
 impl<H: AsyncHost> Driver for HostDriver<'_, H> {
     type Stop = RecordError;
 
-    async fn record(&mut self, _: &mut lsc_vm::Run, entries: Vec<lsc_vm::Entry>) -> Result<(), RecordError> {
+    async fn record(&mut self, run: &mut lsc_vm::Run, entries: Vec<lsc_vm::Entry>) -> Result<(), RecordError> {
+        self.plan = match run.planner(&[]) {
+            Some(Ok(planner)) => Some(crate::plan::checked(planner, self.host).await),
+            _ => None,
+        };
         let entries: Vec<Entry> = entries.into_iter().map(Entry).collect();
         let recorded = self.host.record(&entries).await;
         // A write that could not be recorded is never sent.
@@ -122,7 +128,7 @@ impl<H: AsyncHost> Driver for HostDriver<'_, H> {
             Call::Model(request) => self.host.ask_model(ModelRequest(request)).await.map(|reply| Reply::Model(reply.0)),
             Call::Person(request) => {
                 self.expires_at = request.expiry(Timestamp::now());
-                let answer = self.host.ask_person(&Request(request.clone())).await;
+                let answer = self.host.ask_person(&Request { asked: request.clone(), plan: self.plan.clone() }).await;
                 return Ok(answer.map(|answer| answer.into_reply(self.expires_at)));
             }
         };

@@ -216,7 +216,7 @@ impl Report {
 
     /// What it waits on.
     pub fn request(&self) -> Option<Request> {
-        self.0.request.as_ref().map(|asked| Request(asked.request.clone()))
+        self.0.request.as_ref().map(|asked| Request { asked: asked.request.clone(), plan: asked.plan.clone() })
     }
 
     /// Which of the run's requests that is, for [`Runs::answer`].

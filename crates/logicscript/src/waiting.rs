@@ -10,8 +10,9 @@ use jiff::Timestamp;
 use lsc_vm::JsonText;
 use serde::{Deserialize, Serialize};
 
+use crate::host::Blocking;
 use crate::start::clock;
-use crate::{Answer, Catalog, History, Request, Run};
+use crate::{Answer, Catalog, History, Host, Plan, Request, Run};
 
 /// A run that waits for a person. It is `Send`, and holds no thread and no host.
 pub struct Waiting(Box<Paused>);
@@ -31,6 +32,8 @@ struct Note {
     writes: Vec<lsc_vm::Write>,
     #[serde(default)]
     notices: Vec<lsc_vm::Notice>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    plan: Option<lsc_vm::Plan>,
 }
 
 /// The write gates as they are now, for a run that started earlier. They can close a gate, and never open one.
@@ -82,7 +85,7 @@ impl Waiting {
         system_time(self.0.expires_at)
     }
 
-    /// What was wrong with the last answer that it was given, such as one from [`Host::ask_person`](crate::Host::ask_person).
+    /// What was wrong with the last answer that it was given, such as one from [`Host::ask_person`].
     pub fn unfit_answer(&self) -> Option<&str> {
         self.0.unfit.as_deref()
     }
@@ -90,6 +93,18 @@ impl Waiting {
     /// What the run has done so far.
     pub fn history(&self) -> History {
         self.0.run.history_so_far()
+    }
+
+    /// What a yes would send with these edits, and the gates as they are now. The host is only asked to
+    /// [prepare](Host::prepare_write) each write. `None` if the request has no plan, or does not take these edits.
+    pub fn plan_with_edits<'a>(
+        &self,
+        edits: impl IntoIterator<Item = (&'a str, &'a str)>,
+        host: &mut (impl Host + ?Sized),
+    ) -> Option<Plan> {
+        let edits: Vec<_> = edits.into_iter().map(|(pointer, text)| (pointer.into(), text.into())).collect();
+        let planner = self.0.run.machine.planner(&edits)?.ok()?;
+        Some(Plan(lsc_vm::block_on(crate::plan::checked(planner, &mut Blocking(host)))))
     }
 
     /// Gives the run, to be driven on. An answer that comes after [its time](Self::expires_at) counts as a timeout.
@@ -113,9 +128,9 @@ impl Waiting {
     /// The bytes are not encrypted, and their checksum finds damage but not forgery. Keep them where only your program
     /// can read or change them.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SnapshotError> {
-        let Paused { run: Run { machine, history }, expires_at, .. } = &*self.0;
+        let Paused { run: Run { machine, history }, request, expires_at, .. } = &*self.0;
         let (log, writes, notices) = (history.log.clone(), history.writes.clone(), history.notices.clone());
-        let note = Note { expires_at: *expires_at, log, writes, notices };
+        let note = Note { expires_at: *expires_at, log, writes, notices, plan: request.plan.clone() };
         let note = serde_json::to_string(&note).and_then(|note| serde_json::from_str::<JsonText>(&note));
         machine.snapshot_with_note(Some(note.map_err(damaged)?)).map_err(SnapshotError::of)
     }
@@ -127,10 +142,10 @@ impl Waiting {
     /// [keys](crate::host::ToolCall::key). Claim the bytes in your store first.
     pub fn from_bytes(bytes: &[u8], gates: Gates<'_>) -> Result<Self, SnapshotError> {
         let (machine, note) = lsc_vm::Run::resume_with_note(bytes, clock()).map_err(SnapshotError::of)?;
-        let (note, request) = note.zip(machine.request().cloned()).ok_or(SnapshotError::NotASnapshot)?;
-        let Note { expires_at, log, writes, notices } = serde_json::from_str(note.as_str()).map_err(damaged)?;
+        let (note, asked) = note.zip(machine.request().cloned()).ok_or(SnapshotError::NotASnapshot)?;
+        let Note { expires_at, log, writes, notices, plan } = serde_json::from_str(note.as_str()).map_err(damaged)?;
         let run = Run { history: lsc_vm::History { log, writes, notices, ..Default::default() }, ..Run::new(machine) };
-        let mut waiting = Self::new(run, Request(request), expires_at, None);
+        let mut waiting = Self::new(run, Request { asked, plan }, expires_at, None);
         waiting.close_gates(gates);
         Ok(waiting)
     }

@@ -80,7 +80,7 @@ impl Output {
             if refused.is_none() {
                 summary::say_script_notices(&session.report);
             }
-            let Some(answer) = prompt::ask(&asked.request, refused.take().as_ref()) else { break };
+            let Some(answer) = prompt::ask(&project.engine, &session.report, refused.take().as_ref()) else { break };
             match drive(false, |caller| project.engine.answer(id, Some(asked.id), answer.clone(), caller)) {
                 Err(EngineError::Unfit { error, fixture: None, .. }) => {
                     terminal::say(&UsageError::new(error.0).render());

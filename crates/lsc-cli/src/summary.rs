@@ -82,8 +82,10 @@ fn say_what_next(report: &Report, was_prompted: bool, project: &Project) {
             )
         }
         (Some(PendingRequest { id, request, .. }), _) => {
-            let (described, answer) =
-                (if was_prompted { String::new() } else { prompt::describe(request) }, command("answer"));
+            let (described, answer) = (
+                if was_prompted { String::new() } else { prompt::describe(request) + &prompt::plan::view(report) },
+                command("answer"),
+            );
             let sample = request.sample_answer();
             format!(
                 "{described}\nAnswer it at a terminal with `{answer}`, or with\n  {answer} --request {id} --answer '{sample}'\n\n"

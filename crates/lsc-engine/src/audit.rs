@@ -12,7 +12,7 @@ use lsc_store::{AuditKind, AuditRecord, WriteOutcome};
 
 use crate::journal::origin::Origin;
 use crate::journal::record::{Event, JournalRecord, Repeats};
-use crate::journal::state::RunState;
+use crate::journal::state::{PendingRequest, RunState};
 
 /// What the next record of a journal adds to the audit. `run_state` is the run until then.
 pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalRecord) -> Vec<Change> {
@@ -59,10 +59,10 @@ pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalReco
                     Some(add(turn, AuditRecord { outcome: Some(WriteOutcome::Unknown), ..record }))
                 }
                 Entry::Reply(Reply::Person(answer)) => {
-                    let request = &run_state.request.as_ref()?.request;
+                    let asked = run_state.request.as_ref()?;
                     Some(add(
                         turn,
-                        record(AuditKind::Answer, Some(line), &request.prompt, answered(answer, request).to_json()),
+                        record(AuditKind::Answer, Some(line), &asked.request.prompt, answered(answer, asked).to_json()),
                     ))
                 }
                 Entry::Reply(reply) if awaits_reply => outcome(WriteOutcome::of(reply), Some(reply.clone())),
@@ -71,8 +71,8 @@ pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalReco
             (0..).zip(entries).filter_map(of_entry).collect()
         }
         Event::Considered { answer } => {
-            let requests = run_state.request.iter().map(|asked| &asked.request);
-            requests.map(|request| decision(AuditKind::Answer, &request.prompt, answered(answer, request))).collect()
+            let requests = run_state.request.iter();
+            requests.map(|asked| decision(AuditKind::Answer, &asked.request.prompt, answered(answer, asked))).collect()
         }
         Event::Settled { made, note } => vec![settlement(*made, note)],
         Event::Found { reply, note } => {
@@ -98,12 +98,16 @@ pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalReco
         Event::Cancelled { reason } => {
             vec![decision(AuditKind::Cancellation, "The run was cancelled", noted("reason", reason))]
         }
-        Event::Gates { .. } | Event::Proposed { .. } | Event::Held { .. } | Event::Repeated { .. } => Vec::new(),
+        Event::Gates { .. }
+        | Event::Planned { .. }
+        | Event::Proposed { .. }
+        | Event::Held { .. }
+        | Event::Repeated { .. } => Vec::new(),
     }
 }
 
 /// The answer, with what it was an answer to: a position or a yes means nothing once the run has been pruned.
-fn answered(answer: &Answer, request: &lsc_vm::PersonRequest) -> Data {
+fn answered(answer: &Answer, PendingRequest { request, plan, .. }: &PendingRequest) -> Data {
     let labels = |positions: &[usize]| {
         let chosen = positions.iter().filter_map(|position| request.options.as_ref()?.get(*position));
         ("chosen", Data::List(chosen.map(|label| Data::from(&**label)).collect()))
@@ -113,6 +117,9 @@ fn answered(answer: &Answer, request: &lsc_vm::PersonRequest) -> Data {
         Answer::ChooseMany(positions) => Some(labels(positions)),
         _ => request.value.as_ref().and_then(|value| Some(("value", value.to_data().ok()?))),
     };
+    let plan = plan.as_ref().and_then(|plan| Data::from_json(&serde_json::to_string(plan).ok()?).ok());
     let answer = Data::from(answer.clone());
-    Data::record(answer.fields().map(|(name, value)| (name, value.clone())).chain(about))
+    Data::record(
+        answer.fields().map(|(name, value)| (name, value.clone())).chain(about).chain(plan.map(|plan| ("plan", plan))),
+    )
 }

@@ -205,6 +205,12 @@ impl From<Reg> for u16 {
     }
 }
 
+impl Reg {
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
 impl Run {
     #[inline(always)]
     pub(crate) fn range(self) -> Range<usize> {

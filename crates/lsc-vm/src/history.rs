@@ -45,7 +45,7 @@ pub struct StepDetail {
     pub answered_by: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Write {
     pub line: u32,
     pub connector: String,
@@ -132,9 +132,13 @@ impl History {
     }
 
     fn add_write(&mut self, call: &ToolCall, sent: bool, refused: Option<String>) {
-        let ToolCall { connector, tool, arguments, .. } = call.clone();
         let line = self.steps.last().map_or(0, |step| step.start.line);
-        let (error, unknown, note) = (None, sent, None);
-        self.writes.push(Write { line, connector, tool, arguments, sent, refused, error, unknown, note });
+        self.writes.push(Write { sent, refused, unknown: sent, ..Write::unsent(line, call.clone()) });
+    }
+}
+
+impl Write {
+    pub(crate) fn unsent(line: u32, ToolCall { connector, tool, arguments, .. }: ToolCall) -> Self {
+        Self { line, connector, tool, arguments, sent: false, refused: None, error: None, unknown: false, note: None }
     }
 }

@@ -14,9 +14,11 @@ mod host;
 mod inputs;
 mod journal;
 mod limits;
+mod lookahead;
 mod machine;
 mod notice;
 mod person;
+mod plan;
 #[cfg(test)]
 #[path = "../tests/properties/mod.rs"]
 mod properties;
@@ -48,6 +50,7 @@ pub use lsc_stdlib::{
 };
 pub use notice::Notice;
 pub use person::{Answer, PersonRequest, RequestKind, UnfitAnswer};
+pub use plan::{Check, Plan, PlannedTotal, Planner, UnknownWrite};
 pub use run::{Canceller, Outcome, Run, Settings, Turn};
 pub use script::Script;
 pub use snapshot::SnapshotError;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use lsc_check::step::StepKind;
 use lsc_check::{Catalog, Source};
 use lsc_stdlib::settings::ModelTier;
 use lsc_stdlib::{Clock, Context, Deadline, Deliverable, Meter, OutputError, TICKS_PER_OPERATION, Value};
@@ -97,7 +98,7 @@ pub struct Run {
     pub(crate) state: State,
     /// The entries that have not been handed out.
     pub(crate) journal: Vec<Entry>,
-    clock: Clock,
+    pub(crate) clock: Clock,
     canceller: Option<Canceller>,
     /// When time was last added to `spent`.
     timed_until: Duration,
@@ -106,7 +107,7 @@ pub struct Run {
 /// By connector, the version of each record that the run has seen.
 pub(crate) type KnownVersions = BTreeMap<String, Arc<BTreeMap<String, i64>>>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum State {
     Computing,
     InStep { step: usize, pending: Box<Pending> },
@@ -164,6 +165,25 @@ impl Run {
             timed_until: clock.elapsed(),
             clock,
             canceller: None,
+        }
+    }
+
+    /// For looking ahead. Nothing that the copy does reaches this run.
+    pub(crate) fn copy(&self) -> Self {
+        let Settings { started_at, today, .. } = self.settings;
+        Self {
+            script: self.script.clone(),
+            settings: self.settings.clone(),
+            catalog: self.catalog.clone(),
+            machine: self.machine.copy(Context::new(started_at, today, self.script.program().patterns.clone())),
+            params: self.params,
+            spent: self.spent.clone(),
+            versions: self.versions.clone(),
+            state: self.state.clone(),
+            journal: Vec::new(),
+            clock: self.clock.clone(),
+            canceller: None,
+            timed_until: self.clock.elapsed(),
         }
     }
 
@@ -264,6 +284,16 @@ impl Run {
         if let Pending::Write(write) = &**pending { Some(write) } else { None }
     }
 
+    /// The step that the run is in.
+    pub(crate) fn step(&self) -> Option<usize> {
+        if let State::InStep { step, .. } = self.state { Some(step) } else { None }
+    }
+
+    pub(crate) fn is_write(&self, step: usize) -> bool {
+        let kind = &self.script.program().steps[step].kind;
+        matches!(kind, StepKind::Tool { tool, .. } if self.catalog.is_write(&tool.connector, &tool.tool))
+    }
+
     pub fn script(&self) -> &Script {
         &self.script
     }
@@ -354,7 +384,7 @@ impl Run {
     fn compute(&mut self) {
         let script = self.script.clone();
         while self.is_computing() {
-            let stopped = self.machine.run(&script.0.program, &script.0.code);
+            let stopped = self.machine.run(&script.0.program, &script.0.code, &script.0.code.instructions);
             self.journal.extend(self.machine.context.log.lines.drain(..).map(Entry::Log));
             for ((position, reason), times) in std::mem::take(&mut self.machine.context.log.trusted) {
                 let line = Some(script.source().line_of(script.0.code.places[position].span));
@@ -410,7 +440,7 @@ impl Run {
         })
     }
 
-    fn failed_assertion(&self, message: Value) -> Problem {
+    pub(crate) fn failed_assertion(&self, message: Value) -> Problem {
         if message.is_unset() {
             return Problem::new(ErrorKind::AssertionFailed, "The condition of this assert is false.");
         }
@@ -421,7 +451,7 @@ impl Run {
     }
 
     /// Acts on how far a step has come: waits, goes on after it, enters its `except`, or fails.
-    fn proceed(&mut self, step: usize, progress: Result<Progress, Problem>) {
+    pub(crate) fn proceed(&mut self, step: usize, progress: Result<Progress, Problem>) {
         let script = self.script.clone();
         let site = &script.0.code.steps[step];
         let (value, status) = match progress {

@@ -25,6 +25,7 @@ pub(super) struct Collector {
     nursery_bytes: usize,
     next_full_at: usize,
     always: bool,
+    is_stopped: bool,
 }
 
 impl Default for Collector {
@@ -42,6 +43,7 @@ impl Default for Collector {
             nursery_bytes: NURSERY_BYTES,
             next_full_at: 4 * MEGABYTE,
             always: false,
+            is_stopped: false,
         }
     }
 }
@@ -58,6 +60,13 @@ impl Heap {
     /// Collects at every safe point from now on. It is slow, and shows at once a value that is missing from the roots.
     pub fn collect_at_every_safe_point(&mut self) {
         self.collector.always = true;
+    }
+
+    /// Frees nothing from now on. Gives the lowest [`Value::object_id`] that a later object can have.
+    pub fn stop_collecting(&mut self) -> usize {
+        self.collector.is_stopped = true;
+        self.collector.free_objects.clear();
+        self.objects.len()
     }
 
     /// Counts the growth of an existing object or buffer.
@@ -115,6 +124,9 @@ impl Heap {
     }
 
     fn collect(&mut self, roots: &[Value], full: bool) {
+        if self.collector.is_stopped {
+            return;
+        }
         let mut marker = Marker { pending: Vec::new(), bytes: 0, visits: roots.len() };
         if full {
             self.make_everything_young();

@@ -221,6 +221,12 @@ impl Value {
         (tag::LIST..=tag::WORKBOOK).contains(&self.tag())
     }
 
+    /// Tells a list, a tuple or a dict from every other that is alive.
+    #[inline]
+    pub fn object_id(self) -> Option<usize> {
+        self.is_object().then(|| self.handle())
+    }
+
     /// The position of an object, or of a long text's buffer.
     #[inline]
     pub(crate) fn handle(self) -> usize {
@@ -311,7 +317,7 @@ impl Value {
 
     /// The same bits, taint aside. Equal values may still differ in their bits.
     #[inline]
-    pub(crate) fn is_identical(self, other: Self) -> bool {
+    pub fn is_identical(self, other: Self) -> bool {
         (self.head ^ other.head) & !u64::from(TAINT) | (self.body ^ other.body) == 0
     }
 

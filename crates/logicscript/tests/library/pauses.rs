@@ -21,6 +21,17 @@ fn approved(bytes: &[u8], gates: Gates<'_>) -> Run {
 }
 
 #[test]
+fn a_request_has_its_plan_and_a_new_one_follows_the_gates() {
+    let bytes = bytes_of(writing(PAYMENT));
+    let waiting = Waiting::from_bytes(&bytes, Gates::new(&books(false))).unwrap();
+    let plan = waiting.request().plan().unwrap();
+    assert_eq!((plan.count(), plan.is_complete(), plan.writes()[0].line), (1, true, 6));
+    assert_eq!(plan.totals()[0].total.unwrap().to_string(), "2.5");
+    let now = waiting.plan_with_edits([], &mut ()).unwrap();
+    assert!(now.count() == 0 && now.writes()[0].refused.is_some());
+}
+
+#[test]
 fn a_run_comes_back_from_bytes_with_its_request_its_deadline_and_its_history() {
     let waiting = writing(PAYMENT).drive(&mut Books::default()).unwrap().waiting().unwrap();
     let back = Waiting::from_bytes(&waiting.to_bytes().unwrap(), Gates::new(&books(true)).allow_updates(true)).unwrap();

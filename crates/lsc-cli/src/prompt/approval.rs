@@ -2,6 +2,7 @@
 
 use inquire::error::InquireResult;
 use inquire::{InquireError, Select, Text};
+use logicscript::engine::{Engine, Report};
 use lsc_report::review::{Node, review_view};
 use lsc_stdlib::wording::quoted;
 use lsc_stdlib::{Data, hidden};
@@ -9,18 +10,21 @@ use lsc_syntax::printable;
 use lsc_vm::pointer;
 use lsc_vm::{Answer, PersonRequest};
 
-use super::{LATER, PAGE_ROWS, data};
+use super::{LATER, PAGE_ROWS, data, plan};
+use crate::error::UsageError;
 use crate::terminal;
 
 pub(super) fn view(request: &PersonRequest, value: &Data) -> String {
     review_view(&Node::of(value, &request.currencies), terminal::width(&std::io::stderr()))
 }
 
-pub(super) fn decide(request: &PersonRequest) -> Option<Answer> {
+pub(super) fn decide(request: &PersonRequest, engine: &Engine, report: &Report) -> Option<Answer> {
     const LATER_CHOICE: &str = "Decide later";
     let (mut value, mut edits) = (data(&request.value), Vec::new());
     loop {
         terminal::say(&view(request, &value));
+        let plan = if edits.is_empty() { Ok(plan::view(report)) } else { plan::view_after(engine, report, &edits) };
+        terminal::say(&plan.unwrap_or_else(|error| UsageError::from(error).render()));
         let as_text =
             |(pointer, leaf)| if let &mut Data::Text(ref mut text) = leaf { Some((pointer, text)) } else { None };
         let texts: Vec<_> = leaves(&mut value).into_iter().filter_map(as_text).collect();

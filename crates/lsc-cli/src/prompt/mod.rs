@@ -2,8 +2,10 @@
 
 mod approval;
 mod form;
+pub(crate) mod plan;
 
 use inquire::{Confirm, MultiSelect, Select, Text};
+use logicscript::engine::{Engine, Report};
 use lsc_report::{printable_lines, readable};
 use lsc_stdlib::Data;
 use lsc_syntax::printable;
@@ -19,11 +21,13 @@ pub(crate) fn confirm(question: &str) -> Option<bool> {
 }
 
 /// A form starts from the answer that was just `refused`, so that only its mistake has to be typed again.
-pub(crate) fn ask(request: &PersonRequest, refused: Option<&Answer>) -> Option<Answer> {
+pub(crate) fn ask(engine: &Engine, report: &Report, refused: Option<&Answer>) -> Option<Answer> {
+    let request = &report.request.as_ref()?.request;
     terminal::say(&format!("\n{}{}", heading(request), subject(request)));
     let options = || request.options.iter().flatten().map(|option| printable(option)).collect();
     let answer = match request.kind {
         RequestKind::Confirm => {
+            terminal::say(&plan::view(report));
             Answer::Confirm(Confirm::new("Yes or no?").with_placeholder("y/n").with_help_message(LATER).prompt().ok()?)
         }
         RequestKind::Choose => {
@@ -49,7 +53,7 @@ pub(crate) fn ask(request: &PersonRequest, refused: Option<&Answer>) -> Option<A
             let earlier = if let Some(Answer::Form(values)) = refused { values } else { &Data::None };
             Answer::Form(form::fill(&data(&request.form), earlier)?)
         }
-        RequestKind::Approve => approval::decide(request)?,
+        RequestKind::Approve => approval::decide(request, engine, report)?,
         RequestKind::Question => Answer::Text(Text::new("Your answer:").with_help_message(LATER).prompt().ok()?),
     };
     terminal::say("\n");

@@ -212,7 +212,7 @@ fn the_manuals_program_verifies_a_seal_from_the_exported_chains() {
 fn records_are_found_by_a_text_or_an_amount() {
     let (crm, _) = audited();
     for (search, kinds) in [
-        ("--search MÜLLER", "write"),
+        ("--search MÜLLER", "answerwrite"),
         ("--search Subject", ""),
         ("--search on?", "answer"),
         ("--amount 1250.5", "write"),

@@ -16,6 +16,7 @@ mod history;
 mod kept;
 mod kills;
 mod owners;
+mod plans;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod repeats;

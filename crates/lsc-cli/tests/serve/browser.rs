@@ -74,12 +74,16 @@ fn a_clerk_starts_a_run_a_controller_edits_and_approves_it_and_the_clerk_downloa
     browser.click("a.title");
     walk.look("$1,200.50");
     assert_eq!(
-        browser.value("all('tr.entry').map(card => card.querySelectorAll('textarea, input').length)"),
+        browser.value("all('tr.entry:not(#plan *)').map(card => card.querySelectorAll('textarea, input').length)"),
         json!([2, 2])
     );
-    // From the last text, Tab leads to Approve.
-    browser.type_into("[name=text-1-4]", ", gently\u{E004}");
-    browser.type_into(":focus", "\n");
+    walk.look("A yes sends 2 writes");
+    browser.type_into("[name=text-1-4]", ", gently");
+    browser.click("button.primary");
+    walk.look("Nothing has been sent yet");
+    assert!(browser.value("all('#plan')[0].innerText").as_str().unwrap().contains("2027-03-31, gently"));
+    assert!(team.crm.received().is_empty());
+    browser.click("button.primary");
     walk.look("Your answer has been recorded");
     team.report(&id, "done");
     assert_eq!(

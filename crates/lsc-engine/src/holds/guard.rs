@@ -13,12 +13,13 @@ use lsc_store::marks::OpenMarks;
 use lsc_store::tables::writes::{Claim, Occurrences};
 use lsc_vm::catalog::matches_tool;
 use lsc_vm::wording::{counted, listed};
-use lsc_vm::{Reply, ToolCall};
+use lsc_vm::{Check, Reply, ToolCall};
 
 use super::account::Fingerprint;
 use super::repeats::{Repeat, SameWrite};
 use super::{Hold, Question, jobs, restore};
 use crate::error::EngineError;
+use crate::journal::record::Repeats;
 use crate::journal::writer::JournalWriter;
 
 /// With no connector, as for a run on fixtures, it has no say.
@@ -131,6 +132,20 @@ impl WriteGuard {
         }
         self.marks.get_or_insert_with(|| OpenMarks::of(&writer.engine.write_marks()));
         Ok(Verdict::Send { turn, earlier: earlier.map(|earlier| earlier.write) })
+    }
+
+    /// Why the next write of a plan would be held. It counts that write, so the run itself must not use this guard again.
+    pub(crate) fn foresee(&mut self, writer: &JournalWriter, call: &ToolCall) -> Result<Option<Check>, EngineError> {
+        let Some(claim) = self.claim(writer, call) else { return Ok(None) };
+        self.occurrences.count(&call.connector, &call.tool, &call.arguments);
+        let Some(earlier) = writer.engine.read(|sql| claim.earlier(sql))? else { return Ok(None) };
+        let run = &earlier.write.run;
+        let reason = match writer.state.decisions.get(run).copied().or(writer.origin.repeats) {
+            Some(Repeats::Send) => return Ok(None),
+            Some(Repeats::Skip) => format!("it repeats a write of the run {run}, and is to be skipped"),
+            None => format!("it repeats a write of the run {run}, so someone decides on it first"),
+        };
+        Ok(Some(Check::Held(reason)))
     }
 
     /// To be called when a claim has been committed.

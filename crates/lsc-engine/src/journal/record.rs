@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use lsc_store::tables::journal;
 use lsc_store::{RunId, StoreError, Transaction, WriteRef};
-use lsc_vm::{Answer, Catalog, Entry, Limits, PersonRequest, Reply};
+use lsc_vm::{Answer, Catalog, Entry, Limits, PersonRequest, Plan, Reply};
 use serde::{Deserialize, Serialize};
 
 use crate::holds::Hold;
@@ -32,6 +32,10 @@ pub(crate) enum Event {
     Gates {
         allow_updates: bool,
         catalog: Catalog,
+    },
+    /// What a yes to the open request would send. A later one for the same request is for the answer's edits.
+    Planned {
+        plan: Plan,
     },
     /// An agent has asked for the run, which waits for a person before it starts.
     Proposed {

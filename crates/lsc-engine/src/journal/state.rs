@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use lsc_store::{RequestSummary, RunId, WriteOutcome};
-use lsc_vm::{Answer, CallError, Entry, History, Limits, Notice, PersonRequest, Reply, StepKind};
+use lsc_vm::{Answer, CallError, Entry, History, Limits, Notice, PersonRequest, Plan, Reply, StepKind};
 use serde::Serialize;
 
 use crate::holds::Hold;
@@ -50,6 +50,9 @@ pub struct PendingRequest {
     pub hold: Option<Hold>,
     /// Those that the script has raised so far.
     pub notices: Vec<String>,
+    /// What a yes to the script's approval or confirmation would send, as things stood when it asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Plan>,
 }
 
 impl RunState {
@@ -88,6 +91,7 @@ impl RunState {
                 }
             }
             Event::Gates { .. } | Event::Retried { .. } => {}
+            Event::Planned { plan } => self.request.iter_mut().for_each(|asked| asked.plan = Some(plan.clone())),
             Event::Limits { limits } => self.limits = Some(limits.clone()),
             Event::Proposed { request } => self.ask(request, record.at, Some(Hold::Start)),
             Event::Held { hold, request } => self.ask(request, record.at, Some(hold.clone())),
@@ -184,7 +188,8 @@ impl RunState {
         self.requests += 1;
         let expires_at = request.expiry(at);
         let notices = self.history.notices.iter().map(ToString::to_string).collect();
-        self.request = Some(PendingRequest { id: self.requests, request: request.clone(), expires_at, hold, notices });
+        self.request =
+            Some(PendingRequest { id: self.requests, request: request.clone(), expires_at, hold, notices, plan: None });
     }
 
     /// The line of the step that it has come to.

@@ -90,6 +90,7 @@ impl ActiveRun {
 
     /// A reply that does not fit changes nothing.
     pub(crate) fn reply(&mut self, reply: Reply, by: Option<&str>) -> Result<(), EngineError> {
+        self.plan_for(&reply)?;
         self.replied_by = by.map(String::from);
         self.run.reply(reply).map_err(|error| self.writer.unfit(error))
     }
@@ -162,6 +163,7 @@ impl ActiveRun {
         let snapshot =
             self.run.snapshot().map_err(|error| EngineError::Snapshot { run: self.writer.id().clone(), error })?;
         self.writer.put_snapshot(snapshot, self.backend.cursors())?;
+        self.add_plan()?;
         self.suspend(State::Waiting)
     }
 

@@ -14,6 +14,7 @@
 //! the run, which makes this process its only owner.
 
 pub(crate) mod driver;
+mod plan;
 pub(crate) mod recovery;
 mod retry;
 pub(crate) mod settle;

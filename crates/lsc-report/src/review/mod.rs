@@ -3,6 +3,7 @@
 mod download;
 mod entries;
 mod figures;
+mod plan;
 mod terminal;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,9 @@ use lsc_stdlib::{Currency, Data, Number, pointer};
 
 pub use self::entries::{Entries, EntryColumn, TotalsRow};
 pub use self::figures::figure;
+pub use self::plan::{
+    Edit, edits_of, edits_view, plan_headline, plan_totals, plan_view, plan_warnings, planned_groups, planned_remarks,
+};
 pub use self::terminal::review_view;
 
 /// A value whose numbers know their currency, and whose texts know their place.

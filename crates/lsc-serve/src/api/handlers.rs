@@ -112,6 +112,19 @@ pub(super) fn get_request(user_session: &UserSession<'_>, call: &Call) -> HttpRe
     json(&user_session.request(&call.run()?)?)
 }
 
+pub(super) fn plan_request(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Body {
+        request: u32,
+        #[serde(default)]
+        edits: std::collections::BTreeMap<String, String>,
+    }
+    let Body { request, edits } = call.json()?;
+    let plan = user_session.plan(&call.run()?, request, &Vec::from_iter(edits))?;
+    json(&plan.ok_or_else(|| Refusal::conflict("only a script's approval or confirmation has a plan"))?)
+}
+
 pub(super) fn answer_request(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]

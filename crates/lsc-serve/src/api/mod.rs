@@ -59,6 +59,7 @@ operations! {
     GET "/api/runs/{run}/result" ?["format"] -> "File", get_result, "A finished run's result, as a file";
     GET "/api/runs/{run}/flow" -> "Object", get_flow, "The run on the flow of its script";
     GET "/api/runs/{run}/request" -> "Request", get_request, "The whole request that a run waits on, for whoever may answer it";
+    POST "/api/runs/{run}/plan" ("Planning") -> "Plan", plan_request, "What a yes would send now, perhaps with edits. It records nothing";
     POST "/api/runs/{run}/answer" ("Answering") -> "Moved", answer_request, "Answer a request";
     POST "/api/runs/{run}/cancel" ("Cancelling") -> "Moved", cancel_run, "End a run for good";
     POST "/api/runs/{run}/resume" -> "Moved", resume_run, "Queue a run that was stopped";

@@ -10,6 +10,7 @@ mod governance;
 mod history;
 mod inbox;
 mod layout;
+mod plan;
 mod request;
 mod run;
 mod value;

@@ -1,15 +1,16 @@
 //! One request, as the form that answers it.
 
 use logicscript::engine::{PendingRequest, RunRecord};
-use lsc_report::review::Node;
+use lsc_report::review::{Node, planned_remarks};
 use lsc_report::{Form, FormField};
 use lsc_vm::{Answer, Data, Given, RequestKind, hidden};
 use maud::{Markup, html};
 
 use super::edits::Boxes;
 use super::layout::{marks, name_of, notices};
+use super::plan::Preview;
 use super::value::{Shown, data, text};
-use super::{Visit, controls, see};
+use super::{Visit, controls, plan, see, writes};
 use crate::http::{self, Fields, HttpResult};
 use crate::refusal::Refusal;
 use crate::service::{File, Request, addressee};
@@ -20,7 +21,7 @@ const DROP_REASON: &str = "drop-reason";
 pub(super) fn page(visit: &Visit<'_>) -> HttpResult {
     let request = visit.user_session.request(&visit.call.run()?)?;
     let defaults = controls::defaults(&data(request.pending.request.form.as_ref()));
-    show(visit, &request, &defaults, None)
+    show(visit, &request, &defaults, None, None)
 }
 
 pub(super) fn answer(visit: &Visit<'_>) -> HttpResult {
@@ -29,21 +30,29 @@ pub(super) fn answer(visit: &Visit<'_>) -> HttpResult {
     if number != request.pending.id {
         return Err(Refusal::conflict("that request has been answered, and the run now asks another"));
     }
-    match read(&request.pending, form).and_then(|answer| user_session.answer(&id, number, answer)) {
+    let answer = read(&request.pending, form).and_then(|answer| Ok((plan::preview(visit, &request, &answer)?, answer)));
+    if let Ok((Some(preview), _)) = &answer {
+        return show(visit, &request, form, None, Some(preview));
+    }
+    match answer.and_then(|(_, answer)| user_session.answer(&id, number, answer)) {
         Ok(_) if request.run.runner == user_session.person.name => Ok(see(&format!("/runs/{id}"))),
         Ok(_) => Ok(see("/?done=answered")),
-        Err(refusal) if refusal.is_unfit() => show(visit, &request, form, Some(&refusal)),
+        Err(refusal) if refusal.is_unfit() => show(visit, &request, form, Some(&refusal), None),
         Err(refusal) => Err(refusal),
     }
 }
 
 pub(super) fn download(visit: &Visit<'_>) -> HttpResult {
-    let Request { run, pending: PendingRequest { id, request, .. } } =
+    let Request { run, pending: PendingRequest { id, request, plan, .. } } =
         visit.user_session.request(&visit.call.run()?)?;
     if visit.fields.parsed("request")? != Some(id) {
         return Err(Refusal::conflict("that request has been answered, and the run now asks another"));
     }
-    let contents = Node::of(&data(request.value.as_ref()), &request.currencies).to_csv().map_err(Refusal::conflict)?;
+    let contents = match plan.filter(|_| visit.fields.get("plan").is_some()) {
+        Some(plan) => writes::csv(&plan.writes, planned_remarks),
+        None => Node::of(&data(request.value.as_ref()), &request.currencies).to_csv(),
+    };
+    let contents = contents.map_err(Refusal::conflict)?;
     Ok(http::download(File { form: Form::Csv, name: format!("request-{}-{id}.csv", run.id), contents }))
 }
 
@@ -84,9 +93,10 @@ fn show(
     Request { run, pending: asked }: &Request,
     typed: &Fields,
     refusal: Option<&Refusal>,
+    preview: Option<&Preview>,
 ) -> HttpResult {
     let PendingRequest { id, request, expires_at, .. } = asked;
-    let fields = html! { input type="hidden" name="request" value=(id); (controls_of(run, asked, typed)) };
+    let fields = html! { input type="hidden" name="request" value=(id); (controls_of(run, asked, typed, preview)) };
     let has_marks = hidden::has_any(&request.prompt) || hidden::has_any(&fields.0);
     let body = html! {
         p.quiet data-perishable {
@@ -106,7 +116,13 @@ fn show(
     visit.form_page(&format!("A request of {}", name_of(run)), "/", refusal, body)
 }
 
-fn controls_of(run: &RunRecord, PendingRequest { id, request, .. }: &PendingRequest, typed: &Fields) -> Markup {
+fn controls_of(
+    run: &RunRecord,
+    PendingRequest { id, request, plan, .. }: &PendingRequest,
+    typed: &Fields,
+    preview: Option<&Preview>,
+) -> Markup {
+    let plan = plan.as_ref().filter(|_| preview.is_none());
     let (value, download) = (data(request.value.as_ref()), format!("/inbox/{}/download?request={id}", run.id));
     let value = Node::of(&value, &request.currencies);
     let boxes = Boxes { request: *id, typed, refused: None };
@@ -115,7 +131,10 @@ fn controls_of(run: &RunRecord, PendingRequest { id, request, .. }: &PendingRequ
     html! {
         // Enter presses a form's first button, and so decides nothing here.
         @if matches!(request.kind, RequestKind::Approve | RequestKind::Confirm) { button disabled hidden {} }
+        @if let Some(preview) = preview { (preview.block(run, request)) }
+        (plan::summary(run, plan))
         @if request.value.is_some() { (Shown { boxes: takes_edits.then_some(&boxes), download: Some(&download) }.block(&value)) }
+        (plan::block(run, plan, Some(&format!("{download}&plan=1"))))
         @match request.kind {
             RequestKind::Confirm => div.decision { button.primary name="yes" value="true" { "Yes" } button name="yes" value="false" { "No" } },
             RequestKind::Choose | RequestKind::ChooseMany => {

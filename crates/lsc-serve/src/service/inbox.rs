@@ -64,13 +64,17 @@ impl UserSession<'_> {
         request.map(|(run, pending)| Request { run, pending }).ok_or_else(answered)
     }
 
+    /// What a yes would send with these edits.
+    pub(crate) fn plan(&self, id: &RunId, request: u32, edits: &[(String, String)]) -> Result<Option<lsc_vm::Plan>> {
+        self.answerable(id, Some(request))?;
+        self.refuse_live_run_in_rehearsal(id)?;
+        Ok(self.service.engine.plan(id, request, edits)?)
+    }
+
     /// Gives what became of the run.
     pub(crate) fn answer(&self, id: &RunId, request: u32, answer: Answer) -> Result<Option<State>> {
         self.answerable(id, Some(request))?;
-        // Whoever answers here is rehearsing, and another server would act on the answer for real.
-        if self.service.fixtures.is_some() && self.service.engine.summary(id)?.record.mode == Mode::Live {
-            return Err(EngineError::OnlyFixtures.into());
-        }
+        self.refuse_live_run_in_rehearsal(id)?;
         let mut was_late = false;
         let state = self.hand_over(|caller| {
             self.service.engine.answer(id, Some(request), answer, caller).inspect(|session| was_late = session.was_late)
@@ -80,6 +84,14 @@ impl UserSession<'_> {
         } else {
             Ok(state)
         }
+    }
+
+    /// Whoever answers on a server with fixtures is rehearsing, and another server would act on the answer for real.
+    fn refuse_live_run_in_rehearsal(&self, id: &RunId) -> Result<()> {
+        if self.service.fixtures.is_some() && self.service.engine.summary(id)?.record.mode == Mode::Live {
+            return Err(EngineError::OnlyFixtures.into());
+        }
+        Ok(())
     }
 
     /// Checks that this person may answer the pending request, and gives its number. The answer names that number, so

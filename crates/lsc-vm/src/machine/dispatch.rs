@@ -11,7 +11,7 @@ use super::{Caller, Machine, Stop};
 use crate::bytecode::{Code, Instruction};
 
 impl Machine {
-    pub(super) fn dispatch(&mut self, program: &Program, code: &Code) -> Result<Stop> {
+    pub(super) fn dispatch(&mut self, program: &Program, code: &Code, instructions: &[Instruction]) -> Result<Stop> {
         thread_local! {
             /// Too large for each run to have its own.
             static FILE: Cell<Option<Box<RegisterFile>>> = const { Cell::new(None) };
@@ -20,7 +20,7 @@ impl Machine {
         file.load(&self.registers);
         // A local, so that it stays in a processor register.
         let mut position = self.position;
-        let stopped = self.run_from(&mut position, &mut file, program, code);
+        let stopped = self.run_from(&mut position, &mut file, program, code, instructions);
         self.position = position;
         file.store(&mut self.registers);
         let _ = FILE.try_with(|kept| kept.set(Some(file)));
@@ -28,12 +28,18 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn run_from(&mut self, position: &mut usize, r: &mut RegisterFile, program: &Program, code: &Code) -> Result<Stop> {
+    fn run_from(
+        &mut self,
+        position: &mut usize,
+        r: &mut RegisterFile,
+        program: &Program,
+        code: &Code,
+        instructions: &[Instruction],
+    ) -> Result<Stop> {
         let Self { heap, context, registers, callers, fields, retried, .. } = self;
         // The number of instructions is a power of two, so a mask does the work of a bounds check, and without a
         // branch.
-        let Some(last) = code.instructions.len().checked_sub(1) else { return Ok(Stop::Returned(Value::NONE)) };
-        let instructions = &code.instructions[..];
+        let Some(last) = instructions.len().checked_sub(1) else { return Ok(Stop::Returned(Value::NONE)) };
 
         macro_rules! go {
             ($jump:expr) => {{

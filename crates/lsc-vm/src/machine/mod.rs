@@ -10,7 +10,7 @@ use std::sync::PoisonError;
 use lsc_check::Program;
 use lsc_stdlib::{Context, Fault, FaultKind, FieldCache, Heap, Value};
 
-use crate::bytecode::{Code, Jump, Reg};
+use crate::bytecode::{Code, Instruction, Jump, Reg};
 
 #[derive(Debug)]
 pub(crate) struct Machine {
@@ -22,16 +22,16 @@ pub(crate) struct Machine {
     /// What a step keeps between its calls: the rows of a query so far, and the taint of its arguments.
     /// Nothing is collected during a step, and no step that uses it can pause.
     pub(crate) scratch: Value,
-    callers: Vec<Caller>,
+    pub(crate) callers: Vec<Caller>,
     fields: FieldCache,
     /// The instruction that ran out of memory and was retried after a garbage collection.
     retried: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Caller {
-    position: u32,
-    result: Reg,
+pub(crate) struct Caller {
+    pub(crate) position: u32,
+    pub(crate) result: Reg,
 }
 
 pub(crate) enum Stop {
@@ -55,9 +55,16 @@ impl Machine {
         }
     }
 
-    pub(crate) fn run(&mut self, program: &Program, code: &Code) -> Result<Stop, Fault> {
+    /// The same values at the same place, with a log and an observer of its own.
+    pub(crate) fn copy(&self, context: Context) -> Self {
+        let (registers, callers) = (self.registers.clone(), self.callers.clone());
+        Self { heap: self.heap.clone(), context, registers, callers, fields: self.fields.clone(), ..*self }
+    }
+
+    /// `instructions` are those of `code`. A look-ahead replaces some of them, so that the machine stops there.
+    pub(crate) fn run(&mut self, program: &Program, code: &Code, instructions: &[Instruction]) -> Result<Stop, Fault> {
         loop {
-            match self.dispatch(program, code) {
+            match self.dispatch(program, code, instructions) {
                 Err(fault) if fault.kind() == FaultKind::Memory && self.retried != Some(self.position) => {
                     self.retried = Some(self.position);
                     self.heap.collect_all(&self.registers);

@@ -13,7 +13,7 @@ use lsc_check::Code;
 use lsc_stdlib::{Builtin, Flow};
 
 use self::world::{Manner, Record, catalog, run};
-use crate::{Diagnostic, Gates, Outcome, Script, Source};
+use crate::{Answer, Diagnostic, Entry, Gates, Outcome, Reply, Script, Source};
 
 const USUAL_SEEDS: u64 = 100;
 
@@ -145,4 +145,36 @@ fn marking_coverage_changes_no_outcome_and_no_count() {
         let [plain, marked] = [&script, &marked].map(|script| run(script, seed, Manner::Straight));
         assert_eq!(plain, marked, "seed {seed}\n{}", script.source().text());
     }
+}
+
+/// A write that fails is beyond a plan, and so is all that a run does not live to send.
+#[test]
+fn a_yes_sends_the_writes_of_its_plan_and_after_a_complete_plan_no_other() {
+    let (mut planned, mut complete) = (0, 0);
+    for seed in seeds() {
+        let (script, _) = accepted(seed);
+        let record = run(&script, seed, Manner::Planning);
+        for (start, plan) in &record.plans {
+            let after = record.journal[*start..].iter().take_while(|entry| !matches!(entry, Entry::Person(_)));
+            let (mut sent, mut is_whole) = (Vec::new(), is_done(&record) == 1);
+            for entry in after {
+                match entry {
+                    Entry::Tool(call) if call.write => sent.push(&call.arguments),
+                    Entry::Reply(Reply::Failed(_) | Reply::Person(Answer::Reject { .. })) => is_whole = false,
+                    Entry::Reply(Reply::Model(reply)) => is_whole &= !matches!(reply.said, crate::Said::Actions(_)),
+                    _ => {}
+                }
+            }
+            if is_whole {
+                let mut rest = sent.iter();
+                let are_all_sent = plan.writes.iter().all(|write| rest.any(|sent| **sent == write.arguments));
+                let is_right =
+                    are_all_sent && plan.error.is_none() && (!plan.complete || sent.len() == plan.writes.len());
+                assert!(is_right, "seed {seed}\n{plan:#?}\n{sent:#?}\n{}", script.source().text());
+                (planned, complete) = (planned + plan.writes.len(), complete + usize::from(plan.complete));
+            }
+        }
+    }
+    assert_often("planned writes", planned, 800);
+    assert_often("complete plans", complete, 50);
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::catalog::{Connector, Tool};
 use crate::{Action, Answer, CallError, Catalog, Clock, Data, Entry, ErrorKind, Halt, Host, Inputs, JsonText, Limits};
 use crate::{ModelReply, ModelRequest, Number, Outcome, Page, PageRequest, PersonRequest, Reply, RequestKind, Run};
-use crate::{Said, Script, Settings, ToolCall, ToolReply};
+use crate::{Plan, Said, Script, Settings, ToolCall, ToolReply};
 
 /// A script writes neither of them itself. Each character of a marked text is the marker, so a slice keeps it.
 const MARKER: &str = "~";
@@ -36,6 +36,8 @@ pub(super) enum Manner {
     /// Goes through a snapshot at every request.
     Pausing,
     Collecting,
+    /// Makes the plan of each request.
+    Planning,
 }
 
 #[derive(Debug, PartialEq)]
@@ -43,6 +45,8 @@ pub(super) struct Record {
     pub(super) outcome: Outcome,
     pub(super) operations: u64,
     pub(super) journal: Vec<Entry>,
+    /// Each with the length of the journal when it was made.
+    pub(super) plans: Vec<(usize, Plan)>,
 }
 
 impl Record {
@@ -84,15 +88,18 @@ pub(super) fn run(script: &Script, seed: u64, manner: Manner) -> Record {
     if manner == Manner::Collecting {
         run.collect_at_every_safe_point();
     }
-    let (mut world, mut journal) = (World { random: Rng::with_seed(seed), absent: manner == Manner::Pausing }, vec![]);
+    let (absent, mut plans) = (matches!(manner, Manner::Pausing | Manner::Planning), Vec::new());
+    let (mut world, mut journal) = (World { random: Rng::with_seed(seed), absent }, vec![]);
     loop {
         let mut keep = |entries| {
             journal.extend(entries);
             Ok::<_, Infallible>(())
         };
         match run.drive(&mut world, &mut keep).unwrap() {
-            Halt::Ended(outcome) => return Record { outcome, operations: run.usage().operations, journal },
+            Halt::Ended(outcome) => return Record { outcome, operations: run.usage().operations, journal, plans },
             Halt::Waiting => {
+                let planner = (manner == Manner::Planning).then(|| run.planner(&[])).flatten();
+                plans.extend(planner.map(|planner| (journal.len(), planner.unwrap().finish())));
                 run = Run::resume(&run.snapshot().unwrap(), clock.clone()).unwrap();
                 let answer = world.answer(run.request().unwrap());
                 run.reply(Reply::Person(answer)).unwrap();

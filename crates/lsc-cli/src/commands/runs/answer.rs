@@ -8,7 +8,9 @@ use lsc_vm::{Answer, JsonText};
 use crate::Exit;
 use crate::error::UsageError;
 use crate::project::Project;
+use crate::prompt::plan;
 use crate::session::{self, Output};
+use crate::terminal;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  lsc answer 6ancdf2vwb --request 1 --answer '{\"confirm\": true}'")]
@@ -36,6 +38,17 @@ pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, U
     let project = Project::of_run(config, &run)?;
     let session = match answer {
         Some(answer) => {
+            if let Answer::Approve { edits } = &answer
+                && !edits.is_empty()
+                && !output.json
+            {
+                // Whatever is wrong with the answer is reported when it is given.
+                let report = project.engine.report(&run).ok();
+                let report =
+                    report.filter(|it| it.request.as_ref().is_some_and(|asked| asked.id == request.unwrap_or(1)));
+                let view = report.and_then(|report| plan::view_after(&project.engine, &report, edits).ok());
+                view.iter().for_each(|view| terminal::say(&format!("{view}\n")));
+            }
             let is_timeout = matches!(answer, Answer::Timeout);
             let mut session =
                 session::drive(output.json, |caller| project.engine.answer(&run, request, answer, caller))?;

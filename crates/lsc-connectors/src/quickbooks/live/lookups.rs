@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use jiff::civil::Date;
 use lsc_vm::wording::{listed, quoted};
-use lsc_vm::{CallError, Currency, Data, Versions};
+use lsc_vm::{CallError, Currency, Data, Preparation, ToolCall, Versions};
 
 use super::api::Api;
 use super::scan::Scan;
@@ -32,6 +32,15 @@ pub(super) struct Lookups {
     pub(super) unsent_accounts: Vec<Data>,
     /// The version keys of the records that a dry run would have changed since it last read them.
     pub(super) unsent_changes: HashSet<String>,
+    /// What each write of a dry run has added to those two, in order.
+    unsent_writes: Vec<UnsentWrite>,
+}
+
+#[derive(Debug)]
+struct UnsentWrite {
+    key: Option<String>,
+    accounts_before: usize,
+    changes: Vec<String>,
 }
 
 /// Each is `None` if QuickBooks does not say.
@@ -45,8 +54,27 @@ pub(super) struct Preferences {
 impl Lookups {
     pub(super) fn drop_expired(&mut self) {
         if self.since.is_none_or(|since| since.elapsed() > CACHE_LIFETIME) {
-            let Self { unsent_accounts, unsent_changes, .. } = std::mem::take(self);
-            *self = Self { since: Some(Instant::now()), unsent_accounts, unsent_changes, ..Self::default() };
+            let Self { unsent_accounts, unsent_changes, unsent_writes, .. } = std::mem::take(self);
+            *self =
+                Self { since: Some(Instant::now()), unsent_accounts, unsent_changes, unsent_writes, ..Self::default() };
+        }
+    }
+
+    /// Notes what a dry run's write would have created and changed.
+    pub(super) fn note_unsent(&mut self, write: &ToolCall, account: Option<Data>, mut changes: Vec<String>) {
+        changes.retain(|change| self.unsent_changes.insert(change.clone()));
+        let accounts_before = self.unsent_accounts.len();
+        self.unsent_accounts.extend(account);
+        self.unsent_writes.push(UnsentWrite { key: write.key.clone(), accounts_before, changes });
+    }
+
+    /// A plan goes through writes that the run, or another plan, then comes to again. What was noted of this write
+    /// and of those after it no longer holds, and in a real run nothing does.
+    pub(super) fn forget_unsent_from(&mut self, write: &Preparation) {
+        let again = self.unsent_writes.iter().position(|unsent| !write.dry_run || unsent.key == write.call.key);
+        for unsent in self.unsent_writes.split_off(again.unwrap_or(self.unsent_writes.len())) {
+            self.unsent_accounts.truncate(unsent.accounts_before);
+            unsent.changes.iter().for_each(|change| _ = self.unsent_changes.remove(change));
         }
     }
 

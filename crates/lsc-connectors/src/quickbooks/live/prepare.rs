@@ -30,23 +30,19 @@ impl Preparer<'_> {
         let arguments = arguments(&self.run.call)?;
         let write = Write::parse(&self.run.call.tool, &arguments)?;
         self.lookups.drop_expired();
-        if !self.run.dry_run {
-            self.lookups.unsent_accounts.clear();
-            self.lookups.unsent_changes.clear();
-        }
+        self.lookups.forget_unsent_from(self.run);
         let (entity, body) = match &write.change {
             Change::JournalEntry(entry) => ("JournalEntry", self.journal_entry(&write, entry)?),
             Change::Record(record) => (record.entity.name, self.record(&write, record)?),
         };
-        if self.run.dry_run && self.run.call.tool == "create_account" {
-            self.lookups.unsent_accounts.push(body.clone());
-        }
         let linked = versions::after_linking(&arguments, &self.run.versions);
         if self.run.dry_run {
-            self.lookups.unsent_changes.extend(linked.keys().cloned());
+            let mut changes: Vec<String> = linked.keys().cloned().collect();
             if let Change::Record(Record { id: Some(id), .. }) = &write.change {
-                self.lookups.unsent_changes.insert(versions::key(entity, id));
+                changes.push(versions::key(entity, id));
             }
+            let account = (self.run.call.tool == "create_account").then(|| body.clone());
+            self.lookups.note_unsent(&self.run.call, account, changes);
         }
         Ok(Post { entity, body, linked })
     }
