@@ -28,6 +28,8 @@ pub struct Engine {
     /// The folder of this machine's store, even when the engine uses a shared one.
     pub(crate) folder: Option<PathBuf>,
     pub(crate) is_shared: bool,
+    /// `None` stands for this user's state folder.
+    pub(crate) marks_folder: Option<PathBuf>,
     /// `None` stands for this user's file of tokens.
     #[cfg(feature = "live")]
     pub(crate) tokens: Option<Arc<dyn lsc_connectors::TokenStore>>,
@@ -44,6 +46,7 @@ impl Engine {
             spool: None,
             folder: None,
             is_shared: false,
+            marks_folder: None,
             #[cfg(feature = "live")]
             tokens: None,
         }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use lsc_project::Config;
 use lsc_store::spool::Spool;
+use lsc_store::tables::audit::store_chain;
 use lsc_store::tables::parts::{self, Part};
 use lsc_store::tables::runs;
 use lsc_store::{Access, RunId, SqliteStore, Store, StoreError, marks};
@@ -69,10 +70,14 @@ fn choose_owner(folder: &Path, config: &Path) -> Result<String, StoreError> {
         let others = users.iter().filter(|(other, _)| *other != user).flat_map(|(_, runs)| runs);
         store.with(Access::Write, |sql| others.clone().try_for_each(|run| runs::delete(sql, run)))
     };
-    for user in users.keys().filter(|user| **user != owner) {
-        keep_only(&store.copy_to(&folder.join(user))?, user)?;
+    if users.len() > 1 {
+        // The head of a run's audit goes with the run's row.
+        (&store as &dyn Store).with(Access::Write, store_chain::link_all)?;
+        for user in users.keys().filter(|user| **user != owner) {
+            keep_only(&store.copy_to(&folder.join(user))?, user)?;
+        }
+        keep_only(&store, &owner)?;
     }
-    keep_only(&store, &owner)?;
     marks::take_ownership(folder, &owner).map(|()| owner)
 }
 

@@ -14,6 +14,7 @@ pub mod crm;
 mod project;
 #[path = "../../../lsc-connectors/tests/live/common/server.rs"]
 pub mod server;
+#[path = "../../../lsc-engine/tests/durable/stores.rs"]
 pub mod stores;
 
 use std::process::{Command, Output, Stdio};

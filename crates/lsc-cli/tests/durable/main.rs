@@ -8,7 +8,6 @@
 mod common;
 
 mod audit;
-mod crashes;
 mod damage;
 mod evidence;
 mod governance;

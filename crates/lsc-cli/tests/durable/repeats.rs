@@ -127,3 +127,14 @@ fn of_six_equal_runs_at_once_one_writes() {
     exits.sort();
     assert_eq!((exits, crm.received()), ([0, 3, 3, 3, 3, 3], calls(0..3)));
 }
+
+#[test]
+fn a_write_of_a_store_of_format_1_counts_as_sent() {
+    let kept = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/stores/format-1-live/runs.sqlite");
+    let crm = Crm { store: None, ..Crm::new(TASKS, |_| None) };
+    crm.configure("", "");
+    crm.project.write(".lsc/runs.sqlite", std::fs::read(kept).unwrap());
+    // Its first run has been pruned, and its second is done.
+    let report = crm.json("run tasks --yes --input count=5 --repeats skip");
+    assert_eq!((&report["value"]["ids"], crm.received()), (&json!(calls(0..5)), calls([4])));
+}

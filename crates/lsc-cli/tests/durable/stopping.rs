@@ -93,3 +93,33 @@ fn a_late_answer_is_told_that_it_was_not_used() {
     assert_eq!(report["value"], "late");
     assert_eq!(report["notices"], json!(["The time was up, so this answer was not used"]));
 }
+
+#[test]
+fn a_run_that_reached_a_limit_gives_the_command_that_goes_on_and_saves_where_it_was_first_told_to() {
+    let crm = Crm::new(TASKS, |_| None);
+    let failed = crm.json("run tasks --yes --input count=3 --limit max_updates=2 --out ids.json");
+    let resume = format!("resume {} --limit max_updates=", text(&failed["run"]));
+    assert!(failed["resumable"] == true && text(&failed["error"]["help"]).contains(&format!("`lsc {resume}NUMBER`")));
+
+    crm.project.write("elsewhere/empty.txt", "");
+    assert_eq!(crm.project.lsc_in("elsewhere", &format!("{resume}3")).exit, 0);
+    assert_eq!((crm.project.read("ids.json").matches("Call").count(), crm.received()), (3, calls(0..3)));
+    std::fs::remove_file(crm.project.path("ids.json")).unwrap();
+    assert_eq!((crm.project.lsc(&format!("{resume}3")).exit, crm.project.path("ids.json").exists()), (0, false));
+}
+
+#[test]
+fn an_answer_outlasts_a_broken_connector_and_expire_goes_on_with_its_run() {
+    let crm = Crm::new(&TASKS.replace("    ids = []", "    request_confirm(\"Go?\")\n    ids = []"), |_| None);
+    let id = text(&crm.json("run tasks --yes --input count=1 --out ids.json")["run"]);
+    let twice = crm.project.lsc(&format!(r#"answer {id} --answer {{"confirm":false,"confirm":true}}"#));
+    assert_refused(&twice, "the key \"confirm\" is given twice");
+
+    crm.configure("a-token-for-tests", "${NOT_SET}");
+    let kept = crm.project.lsc(&format!("answer {id} --answer {YES}"));
+    assert!(kept.exit == 1 && kept.err.contains("NOT_SET") && kept.err.contains("is queued"), "{kept:?}");
+    assert_eq!(crm.project.lsc("expire").exit, 1);
+    crm.configure("", "");
+    assert_eq!((&crm.json("expire")[0]["state"], crm.received()), (&json!("done"), calls(0..1)));
+    assert!(crm.project.read("ids.json").contains("Call 0"));
+}

@@ -2,6 +2,8 @@
 //!
 //! Each run that was unfinished then asks before it writes. So does each new run, until an admin has let one go on.
 
+use std::path::PathBuf;
+
 use etcetera::BaseStrategy;
 use lsc_store::digest;
 use lsc_store::marks::WriteMark;
@@ -13,16 +15,24 @@ use crate::error::EngineError;
 use crate::journal::writer::JournalWriter;
 
 impl Engine {
-    /// One in the store's folder, and one in the user's own state folder.
+    /// The second mark of the last write is then kept in this folder, instead of the user's state folder. It should
+    /// be one that is not restored along with the store.
+    pub fn with_marks_in(self, folder: PathBuf) -> Self {
+        Self { marks_folder: Some(folder), ..self }
+    }
+
     pub(crate) fn write_marks(&self) -> Vec<WriteMark> {
         let Some(folder) = &self.folder else { return Vec::new() };
         let location = if self.is_shared { Ok(self.store.location().into()) } else { std::path::absolute(folder) };
-        let apart = etcetera::choose_base_strategy().ok().zip(location.ok()).map(|(user, location)| {
-            let marks = user.state_dir().unwrap_or_else(|| user.data_dir()).join("lsc").join("last-writes");
-            WriteMark::Apart(marks.join(digest([&*location.to_string_lossy()])))
-        });
+        let marks = self.marks_folder.clone().or_else(usual_marks_folder).zip(location.ok());
+        let apart = marks.map(|(marks, location)| WriteMark::Apart(marks.join(digest([&*location.to_string_lossy()]))));
         [WriteMark::Beside(folder.clone())].into_iter().chain(apart).collect()
     }
+}
+
+fn usual_marks_folder() -> Option<PathBuf> {
+    let user = etcetera::choose_base_strategy().ok()?;
+    Some(user.state_dir().unwrap_or_else(|| user.data_dir()).join("lsc").join("last-writes"))
 }
 
 /// It must come before the run sets the marks anew.

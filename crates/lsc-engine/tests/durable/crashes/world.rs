@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use logicscript::engine::store::{Access, Lock, Statement, Store, StoreError, Transaction};
-use logicscript::engine::{Account, EngineError, Services, Started};
+use lsc_engine::store::{Access, Lock, Statement, Store, StoreError, Transaction};
+use lsc_engine::{Account, EngineError, Services, Started};
 use lsc_vm::catalog::{Connector, Tool};
 use lsc_vm::{CallError, Data, Host, JsonText, ModelReply, ModelRequest, ModelTier, Number, Said, ToolCall, ToolReply};
 
@@ -18,6 +18,9 @@ pub struct Outside {
     has_unsaved_reply: bool,
     /// The store's answer to each commit is lost, and the commit is tried again.
     pub tries_twice: bool,
+    pub is_down: bool,
+    /// The connector's settings have been changed.
+    pub is_edited: bool,
 }
 
 /// Once it has burnt down, the process is dead: nothing that it does has any effect.
@@ -112,7 +115,11 @@ impl Services for Process {
         let tool = |name: &str, read| Tool { name: name.into(), description: String::new(), read, schema: None };
         let tools = Some([tool("post", false), tool("count", true)].into());
         let connector = Connector { tools, allow_updates: true, ..Connector::named(name) };
-        let account = Account { destination: "the ledger".into(), ..Account::default() };
+        let Outside { is_down, is_edited, .. } = *self.outside.lock().unwrap();
+        if is_down {
+            return Err(EngineError::NoConnector(name.into()));
+        }
+        let account = Account { destination: is_edited.to_string(), ..Account::default() };
         Ok(Started { connector, account, repeatable: Vec::new() })
     }
 
