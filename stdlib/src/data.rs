@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::limits::Sizes;
 use crate::value::tag;
 use crate::{Growth, Heap, JsonError, JsonText, Kind, Number, Result, Value};
 
@@ -23,7 +24,9 @@ pub enum Data {
 
 impl Data {
     pub fn from_json(text: &str) -> Result<Self, JsonError> {
+        // The limits on size are a run's, and hold when the data is imported into its heap.
         let mut heap = Heap::default();
+        heap.sizes = Sizes::at_scale(u64::MAX);
         let value = heap.read_json(text)?;
         Ok(heap.export(value)?)
     }

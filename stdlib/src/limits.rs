@@ -1,9 +1,46 @@
 //! The limits that are part of the language. Those that a run may set are in the VM.
 
-pub const LIST_ITEMS: usize = 1_000_000;
-pub const TEXT_CHARS: usize = 5_000_000;
-pub const LOOP_ITEMS: usize = 200_000;
-pub const RANGE_ITEMS: usize = 100_000;
+use crate::Fault;
+
+/// The limits on the size of values and loops, which grow with a run's `scale`.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    pub list_items: usize,
+    pub text_chars: usize,
+    pub loop_items: usize,
+    pub range_items: usize,
+}
+
+impl Sizes {
+    pub const DEFAULT: Self =
+        Self { list_items: 1_000_000, text_chars: 5_000_000, loop_items: 200_000, range_items: 100_000 };
+
+    pub fn at_scale(scale: u64) -> Self {
+        /// A value holds a text's length in bytes in 32 bits, and a character takes up to four.
+        const HIGHEST: u64 = 1_000_000_000;
+        let scaled = |size: usize| (size as u64).saturating_mul(scale).min(HIGHEST) as usize;
+        let Self { list_items, text_chars, loop_items, range_items } = Self::DEFAULT;
+        Self {
+            list_items: scaled(list_items),
+            text_chars: scaled(text_chars),
+            loop_items: scaled(loop_items),
+            range_items: scaled(range_items),
+        }
+    }
+
+    /// Reads as [`Fault::at_most`] does.
+    #[cold]
+    pub(crate) fn exceeded(subject: &str, most: usize, unit: &str) -> Fault {
+        Fault::at_most(subject, most, unit).with_help("The limit scale multiplies that.").of_limit("scale")
+    }
+}
+
+impl Default for Sizes {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
 /// How deep a value may nest where it is compared, printed, sent or returned.
 pub const VALUE_DEPTH: usize = 200;
 pub const LOG_LINES: usize = 500;

@@ -69,6 +69,12 @@ impl Limits {
     pub fn cells(self, cells: u64) -> Self {
         Self(lsc_vm::Limits { cells, ..self.0 })
     }
+
+    /// Multiplies every limit of size: operations, computing time, memory, fetched data, cells, the rows of a query,
+    /// and the length of a list, a text, a `for` or a `range`. The default and the least is 1.
+    pub fn scale(self, scale: u64) -> Self {
+        Self(lsc_vm::Limits { scale: scale.max(1), ..self.0 })
+    }
 }
 
 fn seconds(time: Duration) -> lsc_vm::Number {

@@ -104,7 +104,7 @@ impl Project {
              - It may make {} and fetch {} MB.\n\n{}",
             grouped(table.result_characters),
             counted(table.limits.connector_calls as usize, "connector call"),
-            table.limits.fetched_mb,
+            table.limits.most_fetched_mb(),
             reference()
         )
     }

@@ -149,7 +149,8 @@ pub struct PageRequest {
 impl PageRequest {
     /// The rows that the script needs, plus one to show whether there are more.
     pub fn rows_to_fetch(&self) -> usize {
-        self.wanted.min(lsc_stdlib::limits::QUERY_ROWS) + 1
+        // A query with no limit asks for that extra row already, unless its run is scaled.
+        self.wanted + usize::from(self.wanted != lsc_stdlib::limits::QUERY_ROWS + 1)
     }
 }
 

@@ -151,7 +151,7 @@ impl Run {
     pub(crate) fn new(script: Script, settings: Settings, clock: Clock) -> Self {
         let context = Context::new(settings.started_at, settings.today, script.program().patterns.clone());
         let mut machine = Machine::new(&script.0.code, context);
-        machine.heap.set_memory_limit(settings.limits.memory_mb);
+        settings.limits.apply_to(&mut machine.heap);
         Self {
             catalog: script.catalog().clone(),
             script,
@@ -196,7 +196,7 @@ impl Run {
     /// Loading is over, and was not charged.
     pub(crate) fn begin_counting(&mut self, ticks: i64) {
         self.machine.heap.assume_all_live();
-        self.machine.heap.meter = Meter::new(0, self.settings.limits.operations);
+        self.machine.heap.meter = Meter::new(0, self.settings.limits.most_operations());
         self.machine.heap.meter.expect_statements_of(self.script.0.code.longest_statement);
         self.machine.heap.meter.add(ticks);
     }
@@ -429,7 +429,7 @@ impl Run {
     fn deliver(&mut self, value: Value) -> Result<Deliverable, Problem> {
         let Machine { heap, registers, .. } = &mut self.machine;
         heap.make_room(registers)?;
-        let most_cells = self.settings.limits.cells.try_into().unwrap_or(usize::MAX);
+        let most_cells = self.settings.limits.most_cells();
         heap.deliver(value, self.script.program().output, most_cells).map_err(|error| match error {
             OutputError::Fault(fault) => fault.into(),
             OutputError::WrongKind { .. } => Problem::new(ErrorKind::OutputError, error.to_string()),

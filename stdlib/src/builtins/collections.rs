@@ -135,9 +135,10 @@ fn range(call: &mut Call<'_>) -> Result<Value> {
         return Err(Fault::mistake("The step of range() cannot be 0."));
     }
     let count = ((stop - start) * step.signum()).max(0).unsigned_abs().div_ceil(step.unsigned_abs());
-    if count > limits::RANGE_ITEMS as u128 {
-        return Err(Fault::at_most("range() gives", limits::RANGE_ITEMS, "items"));
+    if count > call.heap.sizes.range_items as u128 {
+        return Err(limits::Sizes::exceeded("range() gives", call.heap.sizes.range_items, "items"));
     }
+    call.heap.make_room_for_list(count as usize)?;
     let mut items = Vec::with_capacity(count as usize);
     for whole in (0..count as i128).map(|turn| start + turn * step) {
         items.push(match i64::try_from(whole) {

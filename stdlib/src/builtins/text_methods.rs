@@ -250,7 +250,7 @@ type Ranges = SmallVec<[Range<usize>; 8]>;
 
 fn split(call: &mut Call<'_>) -> Result<Value> {
     let text = call.scanned_text(0)?;
-    let cuts = most_times(call, 2)?.min(crate::limits::LIST_ITEMS);
+    let cuts = most_times(call, 2)?.min(call.heap.sizes.list_items);
     let heap = &*call.heap;
     let bytes = heap.bytes(&text);
     let ranges = if call.has(1) {

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use super::keys::BYTES_PER_KEY;
 use super::{Heap, Items, Layout, VALUE_BYTES, flag};
+use crate::limits::Sizes;
 use crate::value::tag;
-use crate::{Fault, Result, Value, limits};
+use crate::{Result, Value};
 
 /// What a dict does with its keys when one is added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,8 +152,8 @@ impl Heap {
     fn add_entry(&mut self, dict: Value, key: Value, value: Value, growth: Growth) -> Result<()> {
         let object = self.edit(dict)?;
         let (mut table, flags, length) = (object.keys, object.flags, object.items.len());
-        if length >= limits::LIST_ITEMS {
-            return Err(Fault::at_most("A dict holds", limits::LIST_ITEMS, "keys"));
+        if length >= self.sizes.list_items {
+            return Err(Sizes::exceeded("A dict holds", self.sizes.list_items, "keys"));
         }
         let mut own_keys = flags & flag::OWN_KEYS != 0;
         if !own_keys {

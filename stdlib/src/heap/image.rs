@@ -6,7 +6,7 @@
 
 use super::{Growth, Heap, Layout, VALUE_BYTES, flag};
 use crate::value::{TAINT, count_chars, starts_char, tag};
-use crate::{Currency, Kind, Number, Value, limits};
+use crate::{Currency, Kind, Number, Value};
 
 mod code {
     pub(super) const UNSET: u8 = 0;
@@ -235,7 +235,9 @@ impl<'a> Reader<'a> {
 
     /// A number of values. Each takes a byte, so a false count cannot ask for much memory.
     fn count(&mut self) -> Read<usize> {
-        Some(self.index()?).filter(|count| *count <= self.bytes.len().min(limits::LIST_ITEMS)).ok_or(DamagedImage)
+        Some(self.index()?)
+            .filter(|count| *count <= self.bytes.len().min(self.heap.sizes.list_items))
+            .ok_or(DamagedImage)
     }
 
     #[inline]

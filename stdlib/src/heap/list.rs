@@ -4,8 +4,9 @@ use std::borrow::Borrow;
 use std::ops::Range;
 
 use super::{Heap, VALUE_BYTES};
+use crate::limits::Sizes;
 use crate::value::tag;
-use crate::{Fault, Result, Value, limits};
+use crate::{Fault, Result, Value};
 
 /// A known number of values.
 pub trait Items: IntoIterator<Item: Borrow<Value>, IntoIter: ExactSizeIterator> {}
@@ -103,16 +104,16 @@ impl Heap {
     /// Fails unless a list of this length is allowed and would fit in memory.
     #[inline]
     pub(crate) fn make_room_for_list(&self, length: usize) -> Result<()> {
-        if length > limits::LIST_ITEMS {
-            return Err(too_many_items());
+        if length > self.sizes.list_items {
+            return Err(self.too_many_items());
         }
         self.reserve(length * VALUE_BYTES)
     }
 
     #[inline(always)]
     pub fn push(&mut self, list: Value, item: Value) -> Result<()> {
-        let items = &mut self.edit(list)?.items;
-        if items.len() < items.capacity() && items.len() < limits::LIST_ITEMS {
+        let (most, items) = (self.sizes.list_items, &mut self.edit(list)?.items);
+        if items.len() < items.capacity() && items.len() < most {
             items.push(item);
         } else {
             std::hint::cold_path();
@@ -126,11 +127,11 @@ impl Heap {
     fn grow_list(&mut self, list: Value, more: usize) -> Result<&mut Vec<Value>> {
         let object = self.object(list);
         let (length, room, flags) = (object.items.len(), object.items.capacity(), object.flags);
-        if length + more > limits::LIST_ITEMS {
-            return Err(too_many_items());
+        if length + more > self.sizes.list_items {
+            return Err(self.too_many_items());
         }
         if length + more > room {
-            let wanted = (length + more).max(room * 2).clamp(8, limits::LIST_ITEMS);
+            let wanted = (length + more).max(room * 2).clamp(8, self.sizes.list_items);
             self.reserve((wanted - room) * VALUE_BYTES)?;
             self.count_growth(flags, (wanted - room) * VALUE_BYTES);
             self.objects[list.handle()].items.reserve_exact(wanted - length);
@@ -164,9 +165,9 @@ impl Heap {
         self.edit(list)?.items = items;
         Ok(())
     }
-}
 
-#[cold]
-fn too_many_items() -> Fault {
-    Fault::at_most("A list holds", limits::LIST_ITEMS, "items")
+    #[cold]
+    fn too_many_items(&self) -> Fault {
+        Sizes::exceeded("A list holds", self.sizes.list_items, "items")
+    }
 }

@@ -66,6 +66,7 @@ struct Buffer {
 #[derive(Clone, Debug, Default)]
 pub struct Heap {
     pub meter: Meter,
+    pub sizes: limits::Sizes,
     objects: Vec<Object>,
     buffers: Vec<Buffer>,
     keys: KeyTables,

@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use super::{Buffer, Heap, flag};
+use crate::limits::Sizes;
 use crate::value::{SHORT_TEXT_BYTES, count_chars, starts_char};
-use crate::{Fault, Result, Value, limits};
+use crate::{Fault, Result, Value};
 
 const WAYPOINT_CHARS: usize = 16;
-/// A text this long cannot be within the limit, whatever its characters.
-const MOST_BYTES: usize = limits::TEXT_CHARS * 4;
 
 /// The bytes of a text that is being built. Only whole UTF-8 characters are added.
 pub(crate) type TextBuilder = Vec<u8>;
@@ -73,8 +72,8 @@ impl Heap {
     /// Fails unless a text of this size is allowed and would fit in memory.
     #[inline]
     pub(crate) fn make_room_for_text(&self, bytes: usize, chars: usize) -> Result<()> {
-        if chars > limits::TEXT_CHARS {
-            return Err(too_many_chars());
+        if chars > self.sizes.text_chars {
+            return Err(self.too_many_chars());
         }
         self.reserve(bytes)
     }
@@ -107,7 +106,13 @@ impl Heap {
 
     #[inline]
     pub(crate) fn check_growth(&self, out: &TextBuilder) -> Result<()> {
-        if out.len() > MOST_BYTES { Err(too_many_chars()) } else { self.reserve(out.len()) }
+        // A character takes up to four bytes.
+        if out.len() / 4 > self.sizes.text_chars { Err(self.too_many_chars()) } else { self.reserve(out.len()) }
+    }
+
+    #[cold]
+    fn too_many_chars(&self) -> Fault {
+        Sizes::exceeded("A text holds", self.sizes.text_chars, "characters")
     }
 
     #[inline(always)]
@@ -304,9 +309,4 @@ fn write_short_text(text: Value, out: &mut TextBuilder) {
     let length = out.len() + text.text_bytes();
     out.extend_from_slice(&text.packed_text().to_le_bytes());
     out.truncate(length);
-}
-
-#[cold]
-fn too_many_chars() -> Fault {
-    Fault::at_most("A text holds", limits::TEXT_CHARS, "characters")
 }

@@ -146,7 +146,7 @@ fn leading_count(text: &str) -> Result<(Option<u32>, &str), FormatError> {
         return Ok((None, rest));
     }
     match digits.parse::<u32>() {
-        Ok(count) if count as usize <= limits::TEXT_CHARS => Ok((Some(count), rest)),
+        Ok(count) if count as usize <= limits::Sizes::DEFAULT.text_chars => Ok((Some(count), rest)),
         _ => Err(FormatError::TooWide),
     }
 }

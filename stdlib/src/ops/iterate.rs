@@ -3,9 +3,10 @@
 //! A cursor is a whole number, so that a snapshot can hold it: the items walked, plus 2^32 times a text's byte
 //! offset or the number of keys that a dict had when the walk began.
 
+use crate::limits::Sizes;
 use crate::value::tag;
 use crate::wording::counted;
-use crate::{Fault, Heap, Result, Value, limits};
+use crate::{Fault, Heap, Result, Value};
 
 impl Heap {
     /// The cursor that starts a walk.
@@ -44,8 +45,8 @@ impl Heap {
             return Err(Fault::mistake("A key was added to this dict while a for was walking it.")
                 .with_help("Walk a copy of its keys: for key in d.keys()."));
         };
-        if item.is_some() && walked >= limits::LOOP_ITEMS {
-            return Err(Fault::at_most("A for walks", limits::LOOP_ITEMS, "items"));
+        if item.is_some() && walked >= self.sizes.loop_items {
+            return Err(Sizes::exceeded("A for walks", self.sizes.loop_items, "items"));
         }
         Ok(item.map(|item| (item, Value::count(rest << 32 | (walked + 1)))))
     }

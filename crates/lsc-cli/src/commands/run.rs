@@ -32,7 +32,7 @@ pub(crate) struct Arguments {
     #[arg(long = "param", value_name = "KEY=TEXT", value_parser = given)]
     params: Vec<(String, Given)>,
     /// One of: operations, compute_seconds, memory_mb, ai_calls, connector_calls, fetched_mb, cells, max_cost,
-    /// max_seconds, max_updates
+    /// max_seconds, max_updates, or scale, which multiplies every limit of size
     #[arg(long = "limit", value_name = "NAME=NUMBER", value_parser = limit)]
     limits: Vec<(String, Number)>,
     /// Open the app's write gate

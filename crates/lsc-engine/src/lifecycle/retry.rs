@@ -62,9 +62,12 @@ impl Engine {
         }
         let (failure, reply) = claimed.forget_failure();
         let before = claimed.writer.limits().clone();
-        let configured = error.limit.as_ref().map(|name| configured_limit(&claimed.writer, name)).transpose()?;
-        raise_limits(&mut claimed.writer, &[configured.flatten().as_slice(), limits].concat(), caller.name)?;
-        if error.limit.as_ref().is_some_and(|name| claimed.writer.limits().get(name) == before.get(name)) {
+        let mut raised = Vec::new();
+        for name in error.limit.iter().flat_map(|name| [name, "scale"]) {
+            raised.extend(configured_limit(&claimed.writer, name)?);
+        }
+        raise_limits(&mut claimed.writer, &[&raised, limits].concat(), caller.name)?;
+        if error.limit.as_ref().is_some_and(|name| claimed.writer.limits().in_force(name) == before.in_force(name)) {
             return Ok(self.report(id)?.into());
         }
         claimed.writer.add(JournalRecord::by(caller.name, Event::Retried { failure }));
@@ -114,7 +117,7 @@ fn configured_limit(writer: &JournalWriter, name: &str) -> Result<Option<(String
 fn raise_limits(writer: &mut JournalWriter, raised: &[(String, Number)], by: &str) -> Result<(), EngineError> {
     let mut limits = writer.limits().clone();
     for (name, value) in raised {
-        limits.set(name, *value)?;
+        limits.change(name, *value)?;
         if let Some(now) = writer.limits().get(name).filter(|now| now > value) {
             return Err(EngineError::LowerLimit { name: name.clone(), now });
         }

@@ -15,7 +15,10 @@ fn with_memo(memo: &str) -> String {
 
 fn audited(books: &Books) -> Vec<(AuditKind, String, Option<WriteOutcome>)> {
     let mut records = Vec::new();
-    let take = |page: Vec<_>| Ok::<_, EngineError>(records.extend(page));
+    let take = |page: Vec<_>| {
+        records.extend(page);
+        Ok::<_, EngineError>(())
+    };
     books.engine().audit(&AuditFilter::default(), take).unwrap();
     records.into_iter().map(|record| (record.kind, record.by, record.outcome)).collect()
 }

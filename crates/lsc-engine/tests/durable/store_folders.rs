@@ -51,7 +51,10 @@ impl Clients {
 
     fn audit_length(&self, config: &str) -> usize {
         let mut length = 0;
-        let count = |page: Vec<_>| Ok::<_, EngineError>(length += page.len());
+        let count = |page: Vec<_>| {
+            length += page.len();
+            Ok::<_, EngineError>(())
+        };
         self.open(config).0.audit(&AuditFilter::default(), count).unwrap();
         length
     }

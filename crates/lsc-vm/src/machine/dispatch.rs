@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::hint::cold_path;
 
 use lsc_check::Program;
-use lsc_stdlib::{BinaryOp, Growth, Heap, RegisterFile, Result, Value, limits};
+use lsc_stdlib::{BinaryOp, Growth, Heap, RegisterFile, Result, Value};
 
 use super::handlers;
 use super::{Caller, Machine, Stop};
@@ -180,7 +180,7 @@ impl Machine {
                 Instruction::Walk { to, source, cursor, jump } => {
                     safe_point!();
                     let walked = Heap::walked(r.get(cursor));
-                    if r.get(source).is_sequence() && walked < limits::LOOP_ITEMS {
+                    if r.get(source).is_sequence() && walked < heap.sizes.loop_items {
                         if let Some(item) = heap.item(r.get(source), walked) {
                             r.set(to, item);
                             r.set(cursor, Value::count(walked + 1));

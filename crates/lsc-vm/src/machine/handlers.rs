@@ -6,7 +6,7 @@ use lsc_check::{Program, Span};
 use lsc_stdlib::{
     Builtin, CompareOp, Context, Fault, FieldType, Finding, Heap, Observer, Origin, RegisterFile, Result,
 };
-use lsc_stdlib::{ShapeId, Value, limits};
+use lsc_stdlib::{ShapeId, Value};
 use smallvec::SmallVec;
 
 use crate::bytecode::{Code, Orders, Piece, Run};
@@ -95,7 +95,7 @@ pub(super) fn start_count(
 ) -> Result<(Value, Value)> {
     let [start, stop] = bounds;
     let count = start.as_int().zip(stop.as_int()).and_then(|(start, stop)| stop.checked_sub(start));
-    if let Some(count) = count.map(|count| count.max(0) as usize).filter(|count| *count <= limits::RANGE_ITEMS) {
+    if let Some(count) = count.map(|count| count.max(0) as usize).filter(|count| *count <= heap.sizes.range_items) {
         heap.meter.charge_items(count)?;
         return Ok((start.tainted_by(stop), Value::count(count)));
     }

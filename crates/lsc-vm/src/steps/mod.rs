@@ -246,7 +246,7 @@ impl<'a> StepRunner<'a> {
         let (spent, limits) = (&mut self.run.spent, &self.run.settings.limits);
         spent.fetched_bytes = spent.fetched_bytes.saturating_add(bytes as u64);
         if spent.fetched_bytes > limits.fetched_bytes() {
-            let fault = reached("fetched_mb", format_args!("{} MB of fetched data", limits.fetched_mb));
+            let fault = reached("fetched_mb", format_args!("{} MB of fetched data", limits.most_fetched_mb()));
             return Err(fault.with_help("Fetch only the rows and fields that the script uses.").into());
         }
         Ok(())

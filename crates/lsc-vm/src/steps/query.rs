@@ -2,7 +2,7 @@
 
 use lsc_check::step::{Condition, Failure, Query};
 use lsc_stdlib::wording::grouped;
-use lsc_stdlib::{CompareOp, Data, Fault, Finding, JsonError, Value, limits};
+use lsc_stdlib::{CompareOp, Data, Fault, Finding, JsonError, Value};
 
 use super::{Pending, Progress, StepRunner, Stepped};
 use crate::call::{Filter, Page, PageRequest};
@@ -23,7 +23,7 @@ impl StepRunner<'_> {
             select: self.given(query.select).map(|select| self.selected(select)).transpose()?,
             filters: query.conditions.iter().map(|condition| self.filter(condition)).collect::<Result<_, _>>()?,
             // Asking for one row beyond the limit shows whether there are too many.
-            wanted: self.limit(query)?.unwrap_or(limits::QUERY_ROWS + 1),
+            wanted: self.limit(query)?.unwrap_or(self.run.settings.limits.most_query_rows() + 1),
             cursor: None,
         };
         let machine = &self.run.machine;
@@ -70,10 +70,12 @@ impl StepRunner<'_> {
             self.heap().push(all, row)?;
             request.wanted -= 1;
         }
-        if self.heap().items(all).len() > limits::QUERY_ROWS && self.limit(query)?.is_none() {
-            let message = format!("This query has more than {} rows.", grouped(limits::QUERY_ROWS));
-            return Err(Fault::limit(message)
-                .with_help("Narrow it with where=, or say how many you want with limit=.")
+        let most = self.run.settings.limits.most_query_rows();
+        if self.heap().items(all).len() > most && self.limit(query)?.is_none() {
+            return Err(Fault::limit(format!("This query has more than {} rows.", grouped(most)))
+                .with_help(
+                    "Narrow it with where=, say how many you want with limit=, or start again with a higher limit scale.",
+                )
                 .into());
         }
         if request.wanted == 0 && (has_more || page.next.is_some()) {
@@ -88,9 +90,9 @@ impl StepRunner<'_> {
 
     fn limit(&self, query: &Query) -> Result<Option<usize>, Fault> {
         let Some(limit) = self.given(query.limit) else { return Ok(None) };
-        let rows =
-            limit.as_whole().and_then(|rows| usize::try_from(rows).ok()).filter(|rows| *rows <= limits::QUERY_ROWS);
-        let (most, found) = (grouped(limits::QUERY_ROWS), self.run.machine.heap.describe(limit));
+        let most = self.run.settings.limits.most_query_rows();
+        let rows = limit.as_whole().and_then(|rows| usize::try_from(rows).ok()).filter(|rows| *rows <= most);
+        let (most, found) = (grouped(most), self.run.machine.heap.describe(limit));
         rows.map(Some)
             .ok_or_else(|| Fault::mistake(format!("limit= must be a whole number up to {most}, not {found}.")))
     }
