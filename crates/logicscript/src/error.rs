@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fmt;
 
+use lsc_syntax::Colour;
 use lsc_vm::Failure;
 use miette::{LabeledSpan, SourceCode};
 
@@ -103,6 +104,11 @@ impl RunError {
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
         let of_loops = self.0.error.loops.iter().flat_map(|at| &at.variables);
         of_loops.chain(&self.0.error.values).map(|variable| (&*variable.name, &*variable.value))
+    }
+
+    /// As `lsc run` prints it, with its line of the script and its variables, and without colour.
+    pub fn render(&self) -> String {
+        lsc_vm::failure_view(&self.0.error, &self.0.history.source, Colour::Plain)
     }
 
     /// What the run had done by then.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Number;
+use crate::{Number, ValueError};
 
 /// What a run may use. One that goes past a limit fails with [`ErrorKind::RunLimit`](crate::ErrorKind::RunLimit).
 ///
@@ -18,6 +18,12 @@ use crate::Number;
 pub struct Limits(pub(crate) lsc_vm::Limits);
 
 impl Limits {
+    /// Sets a limit by the name that `lsc.toml` and `--limit` give it.
+    pub fn set(mut self, name: &str, value: Number) -> Result<Self, ValueError> {
+        self.0.set(name, value.0).map_err(ValueError::new)?;
+        Ok(self)
+    }
+
     /// Statements, and their like in the work of built-ins. The default is 5,000,000.
     pub fn operations(self, operations: u64) -> Self {
         Self(lsc_vm::Limits { operations, ..self.0 })

@@ -4,11 +4,14 @@
 //! and nothing can make it hand out the same write again.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use jiff::Timestamp;
-use lsc_vm::{Call, Deliverable, Driver, Halt, Reply, block_on};
+use lsc_vm::{Call, Clock, Deliverable, Driver, Halt, Reply, block_on};
 
 use crate::host::{Blocking, Entry, ModelRequest, PageRequest, Preparation, RecordError, ToolCall};
+use crate::start::clock;
 use crate::{AsyncHost, History, Host, Json, Request, RunError, Waiting};
 
 /// A run that is ready to go on. It is `Send`.
@@ -52,6 +55,24 @@ impl Run {
     /// Lets `canceller` end this run. That lasts across pauses, but not through [`Waiting::to_bytes`].
     pub fn with_canceller(mut self, canceller: &Canceller) -> Self {
         self.machine.set_canceller(canceller.0.clone());
+        self
+    }
+
+    /// Calls `handler` about once an `interval` while the run computes, on the thread that drives it.
+    ///
+    /// It is for a program that must poll in order to learn of a signal, and can then use a [`Canceller`].
+    pub fn with_progress_handler(mut self, interval: Duration, handler: impl Fn() + Send + Sync + 'static) -> Self {
+        let (clock, millis) = (clock(), |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX));
+        let last_call = AtomicU64::new(millis(clock.elapsed()));
+        // A run reads its clock wherever it looks at its limits of time.
+        self.machine.set_clock(Clock::new(move || {
+            let now = clock.elapsed();
+            if now >= Duration::from_millis(last_call.load(Ordering::Relaxed)).saturating_add(interval) {
+                last_call.store(millis(now), Ordering::Relaxed);
+                handler();
+            }
+            now
+        }));
         self
     }
 

@@ -70,7 +70,7 @@ impl Script {
             }
             let help = match allow_updates {
                 true => "Open the connector's gate in the catalog, or make this a dry run.",
-                false => "Start the run with allow_updates(true), or make it a dry run.",
+                false => "Set allow_updates on the run, or make it a dry run.",
             };
             let (source, catalog) = (self.compiled.source(), self.compiled.catalog());
             let found = lsc_vm::Script::check(source.clone(), catalog, Gates::All { allow_updates });

@@ -77,12 +77,21 @@ impl<'a> RunBuilder<'a> {
 
     /// Gives an input for each field of a struct, a map or a [`Json`] object.
     pub fn inputs(self, values: &(impl Serialize + ?Sized)) -> Self {
-        let object = match write(values) {
-            Ok(object) => object,
-            Err(error) => return self.fail(unfit_inputs(error)),
-        };
-        match object.strip_prefix('{').and_then(|object| object.strip_suffix('}')).map(str::trim) {
+        match write(values) {
+            Ok(object) => self.inputs_json(object),
+            Err(error) => self.fail(unfit_inputs(error)),
+        }
+    }
+
+    /// Gives an input for each key of a JSON object. The text is parsed only once, straight into the run.
+    pub fn inputs_json(self, mut object: String) -> Self {
+        object.truncate(object.trim_end().len());
+        match object.trim_start().strip_prefix('{').and_then(|object| object.strip_suffix('}')).map(str::trim) {
             Some("") => self,
+            Some(_) if self.inputs == "{" => {
+                object.pop();
+                Self { inputs: object, ..self }
+            }
             Some(members) => self.add_members(&[members]),
             None => self.fail(start_error(InputError::NotAnObject)),
         }

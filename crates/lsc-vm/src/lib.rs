@@ -8,6 +8,7 @@ mod call;
 mod compile;
 mod driver;
 mod error;
+mod failure_view;
 mod gates;
 mod history;
 mod host;
@@ -32,6 +33,7 @@ pub use call::{LeftOut, Preparation, Reply, Said, ToolCall, ToolReply, Versions}
 pub use compile::{Point, PointKind};
 pub use driver::{Driver, Halt, block_on};
 pub use error::{ErrorKind, LoopItem, RunError, Variable};
+pub use failure_view::failure_view;
 pub use history::{History, StepDetail, StepRecord, Write};
 pub use host::Host;
 pub use inputs::{BoundInputs, Given, InputError, Inputs, schema as input_schema};

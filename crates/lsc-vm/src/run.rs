@@ -327,6 +327,11 @@ impl Run {
         self.canceller = Some(canceller);
     }
 
+    /// Replaces the clock with one that counts from the same moment.
+    pub fn set_clock(&mut self, clock: Clock) {
+        self.clock = clock;
+    }
+
     /// Whether [`Run::advance`] will compute before it hands anything out.
     pub fn is_computing(&self) -> bool {
         matches!(self.state, State::Computing)

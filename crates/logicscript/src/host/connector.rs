@@ -73,7 +73,12 @@ impl<'a> ToolCall<'a> {
 
     /// Reads the arguments as a struct, or as [`Json`]. Arguments that do not fit refuse the call.
     pub fn arguments<T: DeserializeOwned>(self) -> Result<T, CallError> {
-        Json::of(&self.0.arguments).read().map_err(|error| CallError::Refused(error.to_string()))
+        self.arguments_json().read().map_err(|error| CallError::Refused(error.to_string()))
+    }
+
+    /// The arguments as an object.
+    pub fn arguments_json(self) -> Json {
+        Json::of(&self.0.arguments)
     }
 
     /// Whether it may change data.
@@ -116,12 +121,23 @@ impl<'a> Preparation<'a> {
 impl ToolReply {
     /// Any value, or [`Json`]. One that cannot be written interrupts the call, since a write has been made by then.
     pub fn new(value: &(impl Serialize + ?Sized)) -> Result<Self, CallError> {
-        Ok(Self(lsc_vm::ToolReply::Data(reply(value)?.0)))
+        reply(value).map(Self::from)
     }
 
     /// The script gets the JSON or the rows of the tables that the text holds, or else the text.
     pub fn text(text: impl Into<String>) -> Self {
         Self(lsc_vm::ToolReply::Text(text.into()))
+    }
+
+    /// For a write that was made, but whose reply cannot be given. The run goes on unless the script assigns the reply.
+    pub fn withheld(cause: impl Into<String>) -> Self {
+        Self(lsc_vm::ToolReply::Withheld(cause.into()))
+    }
+}
+
+impl From<Json> for ToolReply {
+    fn from(json: Json) -> Self {
+        Self(lsc_vm::ToolReply::Data(json.0))
     }
 }
 

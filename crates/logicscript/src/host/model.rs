@@ -133,6 +133,11 @@ impl ModelReply {
         if let Said::Actions(actions) = &self.0.said { Some(actions.clone()) } else { None }
     }
 
+    /// In US dollars.
+    pub fn cost(&self) -> Number {
+        Number(self.0.cost)
+    }
+
     /// What [`with_raw`](Self::with_raw) attached.
     pub fn raw(&self) -> Option<Json> {
         self.0.raw.as_ref().map(Json::of)

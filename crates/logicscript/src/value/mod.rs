@@ -78,6 +78,15 @@ impl FromStr for Json {
     type Err = ValueError;
 
     fn from_str(text: &str) -> Result<Self, ValueError> {
+        text.to_owned().try_into()
+    }
+}
+
+/// As [`from_str`](Json::from_str), without a copy.
+impl TryFrom<String> for Json {
+    type Error = ValueError;
+
+    fn try_from(text: String) -> Result<Self, ValueError> {
         JsonText::parse(text).map(Self).map_err(ValueError::new)
     }
 }

@@ -136,3 +136,13 @@ fn a_cancelled_run_finishes_its_write_and_makes_no_other() {
     let writes: Vec<_> = error.history().writes().iter().map(|write| (write.sent, write.unknown)).collect();
     assert_eq!((error.kind(), writes), (ErrorKind::Cancelled, vec![(true, false)]));
 }
+
+#[test]
+fn a_progress_handler_cancels_a_run_on_its_own_thread() {
+    let (canceller, limits) = (Canceller::new(), Limits::default().set("operations", i64::MAX.into()).unwrap());
+    let run = compile(ENDLESS).run().limits(limits).start().unwrap().with_canceller(&canceller);
+    let run = run.with_progress_handler(Duration::from_millis(20), move || canceller.cancel());
+    let error = run.drive(&mut ()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    assert!(error.render().contains("test.py:"), "{}", error.render());
+}

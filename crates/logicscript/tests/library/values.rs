@@ -124,3 +124,13 @@ fn json_that_is_broken_or_too_deep_is_refused() {
     assert!("{\"a\": ".parse::<Json>().is_err());
     assert!(("[".repeat(100_000) + &"]".repeat(100_000)).parse::<Json>().is_err());
 }
+
+#[test]
+fn inputs_may_be_json_text_and_the_later_value_counts() {
+    let script = compile("def run(a, b):\n    return [a, b]\n");
+    let run = script.run().inputs_json(format!(" {{\"a\": {LONG}, \"b\": 1}}\n")).inputs_json("{\"b\": 2}".into());
+    assert_eq!(finish(run.start().unwrap(), &mut ()).value().as_str(), format!("[{LONG},2]"));
+    for unfit in ["[1, 2]", "{\"a\": 1, \"b\"}", ""] {
+        assert!(matches!(script.run().inputs_json(unfit.into()).start(), Err(StartError::Input(_))), "{unfit}");
+    }
+}

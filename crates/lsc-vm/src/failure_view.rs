@@ -2,7 +2,8 @@
 
 use lsc_stdlib::wording::{grouped, listed};
 use lsc_syntax::{Colour, Excerpt, Label, Severity, Source};
-use lsc_vm::{LoopItem, RunError};
+
+use crate::{LoopItem, RunError};
 
 pub fn failure_view(error: &RunError, source: &Source, colour: Colour) -> String {
     let calls = error.calls.iter().map(|call| Label::new(*call, "called from here"));
