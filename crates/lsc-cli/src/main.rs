@@ -5,6 +5,7 @@ mod destination;
 mod diff;
 mod error;
 mod gate;
+mod help;
 mod listing;
 mod progress;
 mod project;
@@ -21,7 +22,7 @@ mod verdicts;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -115,7 +116,9 @@ enum Exit {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut command = help::with_groups(Cli::command());
+    let cli =
+        Cli::from_arg_matches(&command.get_matches_mut()).unwrap_or_else(|error| error.format(&mut command).exit());
     let config = cli.config.as_deref();
     let exit = match cli.command {
         Command::Init(arguments) => commands::init::run(&arguments),
