@@ -23,27 +23,18 @@ jobs:
         with:
           persist-credentials: false
 
-      # A hidden folder, so that the check leaves it out.
-      - uses: actions/checkout@v5
-        id: source
-        with:
-          repository: ${{ vars.LSC_REPOSITORY }}
-          ref: ${{ vars.LSC_REF }}
-          path: .lsc-source
-          persist-credentials: false
-
-      - uses: actions/cache@v4
-        id: binary
-        with:
-          path: ~/.cargo/bin/lsc
-          key: lsc-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.commit }}
-
+      # The wheel of a release holds a ready-made lsc.
       - name: Install lsc
-        if: steps.binary.outputs.cache-hit != 'true'
-        working-directory: .lsc-source
+        env:
+          GH_TOKEN: ${{ github.token }}
+          LSC_REPOSITORY: ${{ vars.LSC_REPOSITORY }}
+          LSC_RELEASE: ${{ vars.LSC_RELEASE }}
+        working-directory: ${{ runner.temp }}
         run: |
-          rustup update stable
-          cargo +stable install --locked --path crates/lsc-cli
+          gh release download "${LSC_RELEASE:?Set this repository variable to a tag of lsc, such as v0.1.0}" \
+            --repo "${LSC_REPOSITORY:?Set this repository variable to the owner/name that has the releases of lsc}" \
+            --pattern "lsc-*-manylinux*_$(uname -m).whl"
+          pipx install ./lsc-*.whl
 
       - name: Check the scripts
         run: lsc check --format github --deny-warnings
