@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 Date: TypeAlias = str
 DateTime: TypeAlias = str
 Role: TypeAlias = str
+File: TypeAlias = str
 Enum = Literal
 # Python has no type that is both an exact decimal and an index, nor one with the arithmetic of money.
 Number: TypeAlias = Any
@@ -148,7 +149,7 @@ def money(amount: Any, currency: str = ...) -> Money:
 def format_money(amount: Any, currency: str = ...) -> str:
     """Money or a number as text, rounded to the currency's usual places. USD, EUR, GBP and JPY get their signs, and other currencies their codes."""
 
-def sheet(name: str, rows: list[Any], *, columns: list[Any] = ..., formats: Any = ..., totals: Any = ..., widths: Any = ..., highlight: list[Any] = ...) -> Sheet:
+def sheet(name: str, rows: list[Any], *, columns: list[Any] = ..., formats: Any = ..., totals: Any = ..., widths: Any = ..., highlight: list[Any] = ..., title: str = ..., chart: Any = ...) -> Sheet:
     """One table of a workbook, from a list of records as they are now. Its settings name columns by key."""
 
 def workbook(*sheets: Sheet) -> Workbook:

@@ -1,8 +1,8 @@
-# Matches a bank statement to the cash account of a ledger workbook, and explains the whole difference between them.
+# Matches the bank statement that its runner gives to the cash account of a ledger workbook, and explains the whole
+# difference between them. The statement is an OFX, CAMT or MT940 file, or this bank's CSV export.
 
 
 class Params(Parameters):
-    statement: str = field(default="statement.csv", label="The bank's export")
     ledger: str = field(default="ledger.xlsx", label="The ledger workbook")
     account: str = field(default="0101", label="The cash account")
     days: int = field(default=5, ge=0, le=60, label="Most days between an entry and its bank line")
@@ -22,13 +22,23 @@ def match_for(line, candidates, days):
     return near[0] if len(near) == 1 else None
 
 
-def run(params: Params):
-    statement = Files.read_rows(
-        path=params.statement,
-        columns={"Date": "date", "Details": "text", "Reference": "text", "Amount": "number"},
-        date_order="dmy",
-        decimal=",",
-    )
+def as_line(row):
+    return {"Date": row.date, "Details": row.memo or row.name, "Reference": row.reference, "Amount": row.amount}
+
+
+def run(statement: File, params: Params):
+    if statement.lower().endswith(".csv"):
+        lines = Files.read_rows(
+            path=statement,
+            columns={"Date": "date", "Details": "text", "Reference": "text", "Amount": "number"},
+            date_order="dmy",
+            decimal=",",
+        )
+    else:
+        statements = Files.read_statement(path=statement)
+        accounts = unique([f"{one.account} in {one.currency}" for one in statements])
+        assert len(accounts) == 1 and statements[0].currency == "EUR", f"This is not one account in euros: {accounts}"
+        lines = [as_line(row) for one in statements for row in one.rows]
     ledger = Files.read_rows(
         path=params.ledger,
         columns={"Date": "date", "Account": "text", "Memo": "text", "Reference": "text", "Debit": "number", "Credit": "number"},
@@ -48,7 +58,7 @@ def run(params: Params):
     bank_only = []
     taken = {}
     # Lines with a reference go first, so that a line without one cannot take their entry.
-    for line in sorted(statement, key=lambda line: not line.Reference):
+    for line in sorted(lines, key=lambda line: not line.Reference):
         candidates = [entry for entry in by_amount.get(line.Amount, []) if entry.Position not in taken]
         entry = match_for(line, candidates, params.days)
         if entry:
@@ -62,7 +72,7 @@ def run(params: Params):
         {"Item": "Movement in the ledger", "Amount": euros(sum(entry.Amount for entry in entries))},
         {"Item": "Less: not yet at the bank", "Amount": euros(-sum(entry.Amount for entry in ledger_only))},
         {"Item": "Add: not yet in the ledger", "Amount": euros(sum(line.Amount for line in bank_only))},
-        {"Item": "Movement at the bank", "Amount": euros(sum(line.Amount for line in statement))},
+        {"Item": "Movement at the bank", "Amount": euros(sum(line.Amount for line in lines))},
     ]
     open_items = [
         {"Only in": side, "Date": item.Date, "Details": item.Details, "Reference": item.Reference, "Amount": euros(item.Amount)}

@@ -60,3 +60,6 @@ pub const QUERY_ROWS: usize = 50_000;
 pub const SHEETS: usize = 50;
 pub const HIGHLIGHTS: usize = 20;
 pub const COLUMN_WIDTHS: std::ops::RangeInclusive<i64> = 4..=100;
+pub const TITLE_CHARS: usize = 200;
+pub const CHART_ROWS: usize = 1_000;
+pub const CHART_SERIES: usize = 8;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::sheet::{self, Settings};
 use crate::wording::grouped;
-use crate::{Currency, Fault, Heap, JsonText, Kind, Sheet, Value};
+use crate::{Currency, Data, Fault, Heap, JsonText, Kind, Sheet, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -70,6 +70,48 @@ impl Deliverable {
     pub const READABLE_BYTES: usize = 8 << 20;
     /// What lies deeper in a value is shown as JSON.
     pub const READABLE_DEPTH: usize = 10;
+    /// The two keys of a workbook that is an argument of a tool.
+    pub const ROWS_KEY: &str = "workbook";
+    pub const LAYOUT_KEY: &str = "layout";
+
+    /// The arguments of a write, with each workbook as only its sheets of rows, for a person to read.
+    pub fn without_layouts(arguments: Data) -> Data {
+        let is_workbook = arguments.fields().map(|(key, _)| key).eq([Self::ROWS_KEY, Self::LAYOUT_KEY]);
+        match arguments {
+            Data::Dict(mut entries) if is_workbook && Self::sheets_of(&entries[1].1).is_some() => {
+                entries.swap_remove(0).1
+            }
+            Data::Dict(entries) => {
+                Data::Dict(entries.into_iter().map(|(key, value)| (key, Self::without_layouts(value))).collect())
+            }
+            Data::List(items) => Data::List(items.into_iter().map(Self::without_layouts).collect()),
+            other => other,
+        }
+    }
+
+    fn sheets_of(layout: &Data) -> Option<Vec<Sheet>> {
+        serde_json::from_str(layout.as_text()?).ok()
+    }
+
+    /// The workbook that an argument stands for, if it is one.
+    pub fn of_argument(argument: &Data) -> Option<Self> {
+        let sheets = Self::sheets_of(argument.get(Self::LAYOUT_KEY)?)?;
+        let rows = argument.get(Self::ROWS_KEY)?;
+        // A script can also write such a dict by hand.
+        let is_whole = |sheet: &Sheet| {
+            sheet
+                .chart
+                .iter()
+                .flat_map(|chart| chart.values.iter().chain([&chart.labels]))
+                .all(|at| *at < sheet.columns.len())
+        };
+        (sheets.iter().all(is_whole) && rows.fields().count() == sheets.len()).then(|| Self {
+            format: OutputFormat::Excel,
+            value: rows.to_json(),
+            sheets,
+            money: Money::None,
+        })
+    }
 }
 
 impl Money {
@@ -195,7 +237,7 @@ impl Heap {
         entries.into_iter().map(table).collect()
     }
 
-    fn workbook_tables(&self, workbook: Value) -> Result<Vec<(Sheet, Value)>, Fault> {
+    pub(crate) fn workbook_tables(&self, workbook: Value) -> Result<Vec<(Sheet, Value)>, Fault> {
         let table = |sheet: &Value| {
             let [_, layout, rows] = (sheet.kind() == Kind::Sheet).then(|| self.items(*sheet))? else { return None };
             Some((serde_json::from_str(self.as_str(layout)?).ok()?, rows.is_sequence().then_some(*rows)?))

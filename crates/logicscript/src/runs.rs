@@ -162,6 +162,12 @@ impl Launch {
         Ok(self)
     }
 
+    /// Gives the file for an input that is annotated `File`. `name` is the file's, with its ending.
+    pub fn file(mut self, input: &str, name: &str, bytes: &[u8]) -> Self {
+        self.launch.uploads.push(lsc_engine::Upload { input: input.into(), name: name.into(), bytes: bytes.into() });
+        self
+    }
+
     /// Sets one field of the script's `Parameters` class.
     pub fn param(mut self, name: &str, value: &(impl Serialize + ?Sized)) -> Result<Self, ValueError> {
         self.launch.params.push((name.into(), Given::Data(named_value(name, value)?)));

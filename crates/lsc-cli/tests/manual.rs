@@ -50,6 +50,18 @@ fn the_sample_fixtures_answer_their_script() {
 }
 
 #[test]
+fn each_connector_page_checks_against_its_own_config() {
+    let files = "[connectors.Files]\ntype = 'files'";
+    for page in ["sql", "http", "mail", "saving", "statements", "documents"] {
+        let page = std::fs::read_to_string(format!("{}/../../docs/{page}.md", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let config = if page.contains("```toml") { blocks(&page, "toml")[0] } else { files };
+        let project = Project::with(&[("lsc.toml", config), ("script.py", blocks(&page, "python")[0])]);
+        let outcome = project.lsc("check --allow-updates --deny-warnings");
+        assert_eq!(outcome.exit, 0, "{}", outcome.screen());
+    }
+}
+
+#[test]
 fn the_sample_config_opens_every_gate() {
     let script = "def run():\n    Books.create_invoice(invoice={})\n";
     let outcome = Project::with(&[("lsc.toml", blocks(CONFIG, "toml")[0]), ("close/accruals.py", script)]).lsc("check");

@@ -62,3 +62,12 @@ pub(crate) fn visit_fields<'a>(data: &'a Data, path: &str, visit: &mut impl FnMu
         visit_fields(value, &path, visit);
     }
 }
+
+/// The currency of each amount of money in the part of a write's arguments at `place`, by its JSON Pointer from there.
+#[cfg(feature = "live")]
+pub(crate) fn money_within<'a>(
+    write: &'a lsc_vm::Preparation,
+    place: &str,
+) -> std::collections::HashMap<&'a str, lsc_vm::Currency> {
+    write.currencies.iter().filter_map(|(pointer, currency)| Some((pointer.strip_prefix(place)?, *currency))).collect()
+}

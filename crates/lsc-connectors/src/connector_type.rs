@@ -9,7 +9,10 @@ use lsc_vm::{CallError, Preparation};
 use crate::live::service::{Login, Open};
 use crate::names::Schema;
 use crate::rows::Missing;
-use crate::settings::Access;
+use crate::settings::{Access, ConnectorConfig};
+use crate::tool_config::SettingError;
+
+type ConfiguredTools = fn(&ConnectorConfig) -> Result<Vec<Tool>, SettingError>;
 
 pub(crate) struct ConnectorType {
     /// Completes a sentence such as "Books is …".
@@ -32,9 +35,11 @@ pub(crate) struct BuiltIn {
     /// Another name by which a script can call a connector of this type.
     pub(crate) alias: Option<&'static str>,
     pub(crate) tools: LazyLock<Arc<[Tool]>>,
+    /// For a system whose tools depend on its settings. They take the place of `tools`.
+    pub(crate) configured_tools: Option<ConfiguredTools>,
     /// The checks of a write that need no lookup, for runs on fixtures. A live run calls `Service::prepare` instead,
     /// which makes the same checks with what its lookups add.
-    pub(crate) check_write: fn(&Preparation) -> Result<(), CallError>,
+    pub(crate) check_write: fn(&Preparation, &Tool) -> Result<(), CallError>,
     /// `None` if `query` cannot be used with it.
     pub(crate) query: Option<QueryRules>,
 }

@@ -13,7 +13,9 @@ use lsc_vm::{
 };
 use sha2::{Digest, Sha256};
 
+use crate::document_store::DocumentStore;
 use crate::live::consent::Invite;
+use crate::live::documents::Documents;
 use crate::live::error::SetupError;
 use crate::live::fence::{Fence, MaySend};
 use crate::live::secrets::Secrets;
@@ -32,6 +34,7 @@ pub struct LiveHost {
     services: BTreeMap<String, Box<dyn Service>>,
     models: Models,
     fence: Fence,
+    documents: Documents,
 }
 
 impl LiveHost {
@@ -44,6 +47,7 @@ impl LiveHost {
             services: BTreeMap::new(),
             models: Models::default(),
             fence: Fence::default(),
+            documents: Documents::default(),
         }
     }
 
@@ -56,6 +60,11 @@ impl LiveHost {
     /// Sets the check that is made just before each write is sent.
     pub fn ask_before_writes(&mut self, may_send: MaySend) {
         self.fence.set(may_send);
+    }
+
+    /// Keeps the documents that are read from now on in this store, instead of in memory.
+    pub fn keep_documents_in(&mut self, store: Arc<dyn DocumentStore>) {
+        self.documents.set(store);
     }
 
     /// Starts the connector that the config calls `name`, and lists its tools afresh.
@@ -116,6 +125,7 @@ impl LiveHost {
             secrets: &self.secrets,
             tokens: &self.tokens,
             fence: &self.fence,
+            documents: &self.documents,
             timezone: self.config.timezone.as_ref(),
             help: config.misspelt_type_help(),
         })
@@ -164,7 +174,9 @@ impl Host for LiveHost {
 
     fn ask_model(&mut self, request: &ModelRequest) -> Result<ModelReply, CallError> {
         let model = self.models.get(request.tier, &self.config, &self.secrets);
-        let reply = model.map_err(|error| CallError::Refused(error.to_string())).and_then(|model| model.ask(request));
+        let reply = model
+            .map_err(|error| CallError::Refused(error.to_string()))
+            .and_then(|model| model.ask(request, &self.documents));
         match reply.map_err(|error| self.secrets.redact_error(error))? {
             ModelReply { said: Said::Error(cause), cost, raw } => {
                 Ok(ModelReply { said: Said::Error(self.secrets.redact(cause)), cost, raw })

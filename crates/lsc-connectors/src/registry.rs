@@ -1,13 +1,21 @@
 //! The list of built-in systems, and everything that is looked up in it.
 
-use lsc_vm::catalog::Connector;
+use lsc_vm::catalog::{Connector, Tool};
 use lsc_vm::{CallError, Catalog, Preparation};
 
 use crate::connector_type::{BuiltIn, ConnectorType, QueryRules};
 use crate::mcp;
 use crate::settings::{Access, ConnectorConfig};
+use crate::tool_config::SettingError;
 
-static BUILT_IN: &[&ConnectorType] = &[&crate::quickbooks::TYPE, &crate::salesforce::TYPE, &crate::files::TYPE];
+static BUILT_IN: &[&ConnectorType] = &[
+    &crate::quickbooks::TYPE,
+    &crate::salesforce::TYPE,
+    &crate::files::TYPE,
+    &crate::sql::TYPE,
+    &crate::http::TYPE,
+    &crate::mail::TYPE,
+];
 
 /// The settings that every connector takes.
 const COMMON_KEYS: [&str; 7] = ["type", "access", "allow_updates", "reads", "writes", "repeatable", "timeout"];
@@ -18,7 +26,7 @@ pub fn connector(name: &str, kind: Option<&str>) -> Connector {
     Connector {
         kind: kind.map(String::from),
         system: built_in.map(BuiltIn::system),
-        tools: built_in.map(|built_in| built_in.tools.clone()),
+        tools: built_in.map(|built_in| built_in.tools.clone()).filter(|tools| !tools.is_empty()),
         ..Connector::named(name)
     }
 }
@@ -43,9 +51,10 @@ pub fn check_write(catalog: &Catalog, write: &Preparation) -> Result<(), CallErr
         let system = built_in(connector.kind.as_deref())?;
         let original = system.tools.iter().find(|tool| tool.name == write.call.tool && !tool.read)?;
         // Fixtures may give a built-in tool other arguments.
-        original.required_arguments().eq(connector.tool(&write.call.tool)?.required_arguments()).then_some(system)
+        let tool = connector.tool(&write.call.tool)?;
+        original.required_arguments().eq(tool.required_arguments()).then_some((system, tool))
     };
-    system().map_or(Ok(()), |system| (system.check_write)(write))
+    system().map_or(Ok(()), |(system, tool)| (system.check_write)(write, tool))
 }
 
 impl ConnectorConfig {
@@ -55,13 +64,21 @@ impl ConnectorConfig {
         let is_xero = self.kind.as_deref().is_some_and(|kind| kind.eq_ignore_ascii_case("xero"));
         let default_access =
             if is_xero { Some(Access::ReadOnly) } else { self.connector_type().map(|known| known.default_access) };
+        let known = connector(name, self.kind.as_deref());
+        let certain_writes = self.tools.iter().filter(|(_, tool)| tool.certainly_writes()).map(|(name, _)| name);
         Connector {
+            tools: self.configured_tools().ok().flatten().map(Into::into).or(known.tools),
             reads: self.reads.clone(),
-            writes: self.writes.clone(),
+            writes: self.writes.iter().chain(certain_writes).cloned().collect(),
             allow_updates: self.allow_updates,
             read_only: self.access.or(default_access) == Some(Access::ReadOnly),
-            ..connector(name, self.kind.as_deref())
+            ..known
         }
+    }
+
+    /// The tools that these settings describe, for a type that has such tools.
+    pub fn configured_tools(&self) -> Result<Option<Vec<Tool>>, SettingError> {
+        built_in(self.kind.as_deref()).and_then(|system| system.configured_tools).map(|tools| tools(self)).transpose()
     }
 
     /// Whether its tools are learnt by asking it, and so belong in the lock.

@@ -9,6 +9,7 @@ use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 
 use crate::models::ModelConfig;
+use crate::tool_config::ToolConfig;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -50,6 +51,9 @@ pub struct ConnectorConfig {
     pub url: Option<String>,
     pub headers: BTreeMap<String, String>,
     pub folder: Option<String>,
+    pub(crate) tools: BTreeMap<String, ToolConfig>,
+    /// The only addresses that mail may go to.
+    pub(crate) to: Vec<String>,
 
     pub token: Option<String>,
     pub client_id: Option<String>,

@@ -34,6 +34,8 @@ pub enum EngineError {
     },
     #[error("the app {app} runs once_per {input}, but its script takes no such input")]
     NoSuchInput { app: String, input: String },
+    #[error("the input {input} {problem}")]
+    Upload { input: String, problem: String },
     #[error(transparent)]
     Limit(#[from] LimitError),
     #[cfg(feature = "live")]

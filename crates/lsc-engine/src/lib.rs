@@ -6,6 +6,7 @@
 
 mod apps;
 mod audit;
+mod documents;
 mod engine;
 mod error;
 mod history;
@@ -21,6 +22,7 @@ pub use lsc_connectors::{Account, Started};
 pub use lsc_project as project;
 pub use lsc_store as store;
 pub use lsc_store::tables::audit::check::{AuditCheck, AuditFault};
+pub use lsc_store::tables::documents::StoredFile;
 pub use lsc_store::{AuditFilter, AuditKind, AuditRecord, Filter, Mode, RequestSummary, RunId, RunRecord, RunSummary};
 pub use lsc_store::{ChainEntry, Seal};
 pub use lsc_store::{State, Version, WriteOutcome};
@@ -42,6 +44,7 @@ pub use self::journal::state::PendingRequest;
 pub use self::launch::backend::Services;
 pub use self::launch::prepare::{Confirmed, Prepared};
 pub use self::launch::target::{Begun, Launch, Refused, Target, required_inputs};
+pub use self::launch::uploads::Upload;
 pub use self::lifecycle::settle::Settlement;
 pub use self::lifecycle::{Caller, Session, needs_another_approver};
 pub use self::queue::WorkQueue;

@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use lsc_check::Catalog;
 use lsc_syntax::{Diagnostic, Source, Span};
 use lsp_types::{Position, Range, TextDocumentContentChangeEvent, TextDocumentItem, Uri};
 
@@ -27,6 +28,7 @@ pub(crate) struct Document {
     is_declared: bool,
     is_script: bool,
     diagnostics: OnceCell<Vec<Diagnostic>>,
+    catalog: OnceCell<Catalog>,
 }
 
 impl Document {
@@ -45,6 +47,7 @@ impl Document {
             is_declared: item.language_id == "logicscript",
             is_script: false,
             diagnostics: OnceCell::new(),
+            catalog: OnceCell::new(),
         };
         document.set_text(item.text);
         document.detect_language();
@@ -92,11 +95,15 @@ impl Document {
             Membership::Member => runs() || !imports(),
             Membership::NoProject => self.is_script || runs() && !imports(),
         };
-        (self.is_published, self.diagnostics) = (false, OnceCell::new());
+        (self.is_published, self.diagnostics, self.catalog) = Default::default();
     }
 
     pub(crate) fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    pub(crate) fn catalog(&self) -> &Catalog {
+        self.catalog.get_or_init(|| self.project.catalog(self.path()))
     }
 
     pub(crate) fn is_script(&self) -> bool {
@@ -107,7 +114,7 @@ impl Document {
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
         self.diagnostics.get_or_init(|| match self.project.load_error {
             Some(_) => Vec::new(),
-            None => lsc_vm::Script::check(self.source.clone(), &self.project.catalog, self.project.gates(self.path())),
+            None => self.project.check(self.path(), &self.source),
         })
     }
 

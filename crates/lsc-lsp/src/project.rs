@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use lsc_check::{Catalog, Gates};
+use lsc_check::{Catalog, Diagnostic, Gates, Source};
 use lsc_project::{Config, Discovery};
 
 /// The options of `lsc check` that bear on its findings.
@@ -29,7 +29,7 @@ type Stamps = [Option<(SystemTime, u64)>; 3];
 
 #[derive(Default)]
 pub(crate) struct Project {
-    pub(crate) catalog: Catalog,
+    catalog: Catalog,
     /// Why the project's files could not be read. The catalog then has only the built-in connectors.
     pub(crate) load_error: Option<String>,
     config: Config,
@@ -95,7 +95,13 @@ impl Project {
         }
     }
 
-    pub(crate) fn gates(&self, file: Option<&Path>) -> Gates {
-        Gates::App { allow_updates: self.allow_updates || file.is_some_and(|file| self.config.allows_updates(file)) }
+    /// With the names that the file's first app has for connectors.
+    pub(crate) fn catalog(&self, file: Option<&Path>) -> Catalog {
+        self.config.catalogs_for(file, &self.catalog).swap_remove(0).into_owned()
+    }
+
+    pub(crate) fn check(&self, file: Option<&Path>, source: &Source) -> Vec<Diagnostic> {
+        let allow_updates = self.allow_updates || file.is_some_and(|file| self.config.allows_updates(file));
+        self.config.check_script(file, source, &self.catalog, Gates::App { allow_updates })
     }
 }

@@ -128,7 +128,9 @@ fn in_any_order(request: &PersonRequest) -> Value {
 }
 
 fn describe(project: &Project, name: &str, app: &str, program: &Program) -> Tool {
-    let effects = effects(program, &project.files.catalog());
+    let mut catalog = project.files.catalog();
+    project.files.config.apps.get(app).iter().for_each(|app| app.bind(&mut catalog));
+    let effects = effects(program, &catalog);
     let of_kind = |kind| effects.iter().filter(move |effect| effect.kind == kind).map(|effect| &effect.what);
     let writes: BTreeSet<_> = of_kind(EffectKind::Write).collect();
     let written = project.files.config.apps.get(app).and_then(|app| app.description.as_ref());

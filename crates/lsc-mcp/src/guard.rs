@@ -49,6 +49,10 @@ impl Services for Guard {
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), EngineError> {
         Services::prepare_model(&mut self.host, tier)
     }
+
+    fn keep_documents_in(&mut self, store: std::sync::Arc<dyn lsc_connectors::DocumentStore>) {
+        self.host.keep_documents_in(store);
+    }
 }
 
 impl Host for Guard {

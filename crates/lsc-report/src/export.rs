@@ -8,7 +8,7 @@ use lsc_vm::History;
 use crate::html::{self, Medium, Page};
 use crate::table::Table;
 use crate::view::{no_result_view, readable, result_view};
-use crate::{ExportError, Form, csv, markdown};
+use crate::{BYTE_ORDER_MARK, CsvStyle, ExportError, Form, csv, markdown};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Finished<'a> {
@@ -35,7 +35,7 @@ impl Finished<'_> {
         form.check(Some(self.result.format))?;
         let text = match form {
             Form::Xlsx => return self.with_tables(form, |tables| workbook(tables, self.provenance().as_deref())),
-            Form::Csv => return self.with_tables(form, csv::write),
+            Form::Csv => format!("{BYTE_ORDER_MARK}{}", self.to_csv(&CsvStyle::default())?),
             Form::Pdf => return print(&self.page(Medium::Paper)?, self.provenance().as_deref()),
             Form::Html => self.page(Medium::Screen)?,
             Form::View => html::view(self, Medium::Screen)?,
@@ -45,6 +45,11 @@ impl Finished<'_> {
             Form::Svg => Page::clean(&self.text().ok_or(ExportError::NotSvg)?)?.to_svg()?,
         };
         Ok(text.into_bytes())
+    }
+
+    /// Without a byte order mark.
+    pub fn to_csv(&self, style: &CsvStyle) -> Result<String, ExportError> {
+        self.with_tables(Form::Csv, |tables| csv::write(tables, style))
     }
 
     pub(crate) fn name(&self) -> &str {

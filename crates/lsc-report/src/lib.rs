@@ -3,6 +3,7 @@
 //! Text from a script, a connector or a model stays text: it cannot act on a terminal, become a formula in a
 //! spreadsheet, or make a page run a script or load anything.
 
+mod chart;
 mod csv;
 mod error;
 mod export;
@@ -22,7 +23,7 @@ mod writes;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
-pub use csv::{BYTE_ORDER_MARK, csv_lines};
+pub use csv::{BYTE_ORDER_MARK, CsvStyle, Places, csv_lines};
 pub use error::ExportError;
 pub use export::Finished;
 pub use form::Form;

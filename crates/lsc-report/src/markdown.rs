@@ -12,7 +12,7 @@ use crate::{ExportError, Finished, Form};
 pub(crate) fn write(run: &Finished<'_>) -> Result<String, ExportError> {
     let is_dict = run.result.value.as_str().starts_with('{');
     let section = |table: &Table<'_>| match is_dict {
-        true => format!("## {}\n\n{}", escaped(table.name), pipe_table(table)),
+        true => format!("## {}\n\n{}", escaped(table.heading()), pipe_table(table)),
         false => pipe_table(table),
     };
     // Code that is indented has no fence for a text to close.

@@ -6,11 +6,13 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
+use lsc_stdlib::{Chart, Money, Number, NumberFormat, Sheet, TotalKind, parse_moment};
 use lsc_stdlib::{Column, ColumnFormat, CompareOp, Currencies, Currency, Data, Deliverable, Highlight, HighlightTest};
-use lsc_stdlib::{Money, Number, NumberFormat, Sheet, TotalKind, parse_moment};
 
 pub(crate) struct Table<'a> {
     pub(crate) name: &'a str,
+    pub(crate) title: Option<&'a str>,
+    pub(crate) chart: Option<&'a Chart>,
     pub(crate) columns: Cow<'a, [Column]>,
     highlights: &'a [Highlight],
     records: &'a [Data],
@@ -49,8 +51,10 @@ pub(crate) enum FooterCell {
 impl<'a> Table<'a> {
     /// The tables that the run laid out, if it did. `value` is the result's.
     pub(crate) fn laid_out(result: &'a Deliverable, value: &'a Data) -> Vec<Self> {
-        let table = |(sheet, records): (&'a Sheet, _)| {
-            Self::new(&sheet.name, Cow::Borrowed(&sheet.columns), &sheet.highlights, records, &Money::None)
+        let table = |(sheet, records): (&'a Sheet, _)| Self {
+            title: sheet.title.as_deref(),
+            chart: sheet.chart.as_ref(),
+            ..Self::new(&sheet.name, Cow::Borrowed(&sheet.columns), &sheet.highlights, records, &Money::None)
         };
         let lists = value.as_items().into_iter().chain(value.fields().filter_map(|(_, rows)| rows.as_items()));
         result.sheets.iter().zip(lists).map(table).collect()
@@ -101,11 +105,17 @@ impl<'a> Table<'a> {
     ) -> Self {
         let positions = columns.iter().map(|column| column.name.clone()).zip(0..).collect();
         let mut places = vec![0; columns.len()];
-        let table = Self { name, columns, highlights, records, money, positions, common_places: Vec::new() };
+        let (title, chart, common_places) = Default::default();
+        let table = Self { name, title, chart, columns, highlights, records, money, positions, common_places };
         for (column, cell) in (0..records.len()).flat_map(|row| table.cells_of(row)) {
             places[column] = cell.value.as_number().map_or(0, Number::places).max(places[column]);
         }
         Self { common_places: places.into_iter().map(|places| if places <= 4 { places } else { 0 }).collect(), ..table }
+    }
+
+    /// What stands above it where a sheet has no tab.
+    pub(crate) fn heading(&self) -> &'a str {
+        self.title.unwrap_or(self.name)
     }
 
     pub(crate) fn height(&self) -> usize {

@@ -28,7 +28,9 @@ pub fn result_view(result: &Deliverable, width: Option<u16>) -> String {
         [] => view_at(&value, &result.money, width, 0),
         [only] if value.as_items().is_some() => table_view(only, &value),
         tables => {
-            let titled = |(table, (name, rows))| printable_lines(name) + "\n" + &table_view(table, rows);
+            let titled = |(table, (_, rows)): (&Table<'_>, _)| {
+                printable_lines(table.heading()) + "\n" + &table_view(table, rows)
+            };
             tables.iter().zip(value.fields()).map(titled).collect::<Vec<_>>().join("\n")
         }
     }

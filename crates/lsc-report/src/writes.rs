@@ -1,7 +1,7 @@
 //! The writes of a run, each with its arguments and what became of it.
 
 use lsc_stdlib::wording::counted;
-use lsc_vm::{Write, printable};
+use lsc_vm::{Deliverable, Write, printable};
 
 use crate::view::{indented, readable, value_view};
 
@@ -12,7 +12,7 @@ pub fn writes_view(writes: &[Write], dry_run: bool, width: Option<u16>) -> Strin
     }
     let mut view = writes_headline(writes, dry_run) + "\n";
     for (number, write) in (1..).zip(writes) {
-        let mut details = readable(&write.arguments).map_or_else(
+        let mut details = readable(&write.arguments).map(Deliverable::without_layouts).map_or_else(
             || printable(write.arguments.as_str()) + "\n",
             |arguments| value_view(&arguments, width.map(|width| width.saturating_sub(4))),
         );

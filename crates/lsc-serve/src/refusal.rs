@@ -70,7 +70,9 @@ impl From<EngineError> for Refusal {
             // It may quote what a connector printed, which is for admins alone.
             EngineError::Setup(error) => Self { help: Some(error.to_string()), ..Self::trouble(error) },
             EngineError::Unfit { error, .. } => Self::unfit(error),
-            EngineError::Input { .. } | EngineError::NeedsResult { .. } => Self::unfit(error),
+            EngineError::Input { .. } | EngineError::Upload { .. } | EngineError::NeedsResult { .. } => {
+                Self::unfit(error)
+            }
             EngineError::OwnRun { .. } => Self::forbidden(error),
             _ => Self { help: error.help().map(|help| help.to_string()), ..Self::conflict(error) },
         }

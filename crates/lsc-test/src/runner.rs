@@ -90,9 +90,11 @@ impl<'a> Runner<'a> {
     fn script(&self, prepared: &Prepared<'_>, catalog: &Catalog, launch: &Launch) -> Compiled {
         let Prepared { target, source, .. } = prepared;
         let gates = [launch.dry_run, target.allows_updates(launch)];
-        let key = (source.name().to_owned(), gates, serde_json::to_string(catalog).unwrap_or_default());
+        let mut catalog = catalog.clone();
+        target.bind(&mut catalog);
+        let key = (source.name().to_owned(), gates, serde_json::to_string(&catalog).unwrap_or_default());
         let compile = || {
-            let script = target.compile(source, catalog.clone(), launch).map_err(|refused| refused.diagnostics);
+            let script = target.compile(source, catalog, launch).map_err(|refused| refused.diagnostics);
             (script.and_then(|script| script.with_coverage()))
                 .map_err(|diagnostics| Arc::new(Refusal { source: source.clone(), diagnostics }))
         };

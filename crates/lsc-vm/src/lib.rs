@@ -43,6 +43,7 @@ pub use lsc_check::catalog::{self, Catalog, Gates};
 pub use lsc_check::effects::{Effect, EffectKind};
 pub use lsc_check::step::Failure;
 pub use lsc_check::{Code, Diagnostic, DiagnosticRecord, Source, Span, printable};
+pub use lsc_stdlib::Document;
 pub use lsc_stdlib::hidden;
 pub use lsc_stdlib::limits::QUERY_ROWS;
 pub use lsc_stdlib::settings::ModelTier;

@@ -124,6 +124,12 @@ impl Script {
         untested.filter(|name| self.input_names().any(|input| input == name)).collect()
     }
 
+    /// The inputs that are annotated `File`.
+    pub fn file_inputs(&self) -> impl Iterator<Item = &str> {
+        let is_file = |kind| kind == Some(&lsc_stdlib::FieldType::File);
+        inputs::named(&self.0.program).filter_map(move |(name, kind)| is_file(kind).then_some(name))
+    }
+
     /// The JSON Schema of the object of its inputs.
     pub fn inputs_schema(&self) -> lsc_stdlib::Data {
         inputs::schema(&self.0.program)

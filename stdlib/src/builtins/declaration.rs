@@ -46,6 +46,8 @@ pub struct Param {
     pub passing: Passing,
     /// For a repeated parameter: whether it needs at least one argument.
     pub required: bool,
+    /// Whether only `lsc` has it, so that a script which passes it is not portable.
+    pub is_extension: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,7 +138,7 @@ pub enum Flow {
 
 impl Param {
     pub(super) const fn new(name: &'static str, takes: Type) -> Self {
-        Self { name, takes, passing: Passing::PositionalOrNamed, required: true }
+        Self { name, takes, passing: Passing::PositionalOrNamed, required: true, is_extension: false }
     }
 
     pub(super) const fn receiver(takes: Type) -> Self {
@@ -149,7 +151,7 @@ impl Param {
 
     /// Optional, and given only by name.
     pub(super) const fn named(name: &'static str, takes: Type) -> Self {
-        Self { name, takes, passing: Passing::Named, required: false }
+        Self { passing: Passing::Named, ..Self::new(name, takes).optional() }
     }
 
     pub(super) const fn repeated(name: &'static str, takes: Type) -> Self {
@@ -158,6 +160,10 @@ impl Param {
 
     pub(super) const fn optional(self) -> Self {
         Self { required: false, ..self }
+    }
+
+    pub(super) const fn extension(self) -> Self {
+        Self { is_extension: true, ..self }
     }
 
     pub(super) const fn required(self) -> Self {

@@ -36,6 +36,7 @@ from typing import Any, Literal, TypeAlias
 Date: TypeAlias = str
 DateTime: TypeAlias = str
 Role: TypeAlias = str
+File: TypeAlias = str
 Enum = Literal
 # Python has no type that is both an exact decimal and an index, nor one with the arithmetic of money.
 Number: TypeAlias = Any

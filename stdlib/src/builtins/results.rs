@@ -22,6 +22,8 @@ pub(super) static BUILTINS: &[Builtin] = &[
                 Param::named("totals", Type::Dict),
                 Param::named("widths", Type::Dict),
                 Param::named("highlight", Type::List),
+                Param::named("title", Type::Text).extension(),
+                Param::named("chart", Type::Any).extension(),
             ],
             returns: Type::Sheet,
             doc: "One table of a workbook, from a list of records as they are now. Its settings name columns by key.",
@@ -46,10 +48,16 @@ pub(super) static BUILTINS: &[Builtin] = &[
 
 fn sheet(call: &mut Call<'_>) -> Result<Value> {
     let (name, rows) = (call.text(0)?, call.sequence(1)?);
-    let [columns, formats, totals, widths, highlight] =
-        [2, 3, 4, 5, 6].map(|slot| call.has(slot).then(|| call.heap.export(call.any(slot))).transpose());
-    let settings =
-        Settings { columns: columns?, formats: formats?, totals: totals?, widths: widths?, highlight: highlight? };
+    let setting = |slot| call.has(slot).then(|| call.heap.export(call.any(slot))).transpose();
+    let settings = Settings {
+        columns: setting(2)?,
+        formats: setting(3)?,
+        totals: setting(4)?,
+        widths: setting(5)?,
+        highlight: setting(6)?,
+        title: setting(7)?,
+        chart: setting(8)?,
+    };
     let name = call.heap.to_string(name)?;
     let (layout, rows) = sheet::lay_out(call.heap, name, rows, &settings)?;
     let rows = call.heap.cleared_copy(rows)?;

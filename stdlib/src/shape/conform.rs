@@ -138,7 +138,7 @@ impl Fitter<'_> {
         let fits = match kind {
             FieldType::Any => true,
             FieldType::Text => text.is_some(),
-            FieldType::Role => !text?.trim_ascii().is_empty(),
+            FieldType::Role | FieldType::File => !text?.trim_ascii().is_empty(),
             FieldType::Int => number?.is_whole(),
             FieldType::Float => number.is_some(),
             FieldType::Bool => value.kind() == Kind::Bool,
@@ -283,6 +283,7 @@ fn expectation(kind: &FieldType) -> String {
         FieldType::Date => "a date written YYYY-MM-DD",
         FieldType::DateTime => "a date and time written like 2027-03-31T17:00:00Z",
         FieldType::Role => "the name of a role",
+        FieldType::File => "a file",
         FieldType::Money => "an amount such as 12.50 or \"12.50 EUR\"",
         FieldType::List(_) => "a list",
         FieldType::Dict(_) | FieldType::Shape(_) => "a record",

@@ -48,6 +48,8 @@ pub enum FieldType {
     Role,
     /// Only for parameters and inputs. It is given as a number, or as text such as `"12.50 EUR"`.
     Money,
+    /// Only for inputs. The script gets a text that stands for the runner's file.
+    File,
     List(Box<FieldType>),
     /// Its keys are text.
     Dict(Box<FieldType>),
@@ -133,7 +135,7 @@ impl FieldType {
         let trimmed = text.trim();
         let read = match self {
             _ if text.is_empty() => Some(Data::None),
-            Self::Text | Self::Any => None,
+            Self::Text | Self::File | Self::Any => None,
             _ if trimmed.is_empty() => Some(Data::None),
             Self::Int | Self::Float => Amount::read_typed(trimmed)
                 .filter(|amount| amount.currency.is_none())

@@ -20,6 +20,7 @@ impl Shapes {
         match kind {
             FieldType::Any => Vec::new(),
             FieldType::Text | FieldType::Role => typed("string", Vec::new()),
+            FieldType::File => typed("string", vec![("format", "file".into())]),
             FieldType::Int => typed("integer", Vec::new()),
             FieldType::Float | FieldType::Money => typed("number", Vec::new()),
             FieldType::Bool => typed("boolean", Vec::new()),

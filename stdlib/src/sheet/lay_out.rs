@@ -2,16 +2,16 @@
 
 use foldhash::HashMap;
 
-use super::{Column, ColumnFormat, Currencies, Settings, Sheet, Total, TotalKind};
+use super::{Column, ColumnFormat, Currencies, Settings, Sheet, Total, TotalKind, chart};
 use crate::wording::{listed, quoted};
 use crate::{Fault, Heap, Kind, Number, Result, Value};
 
 /// One column as the rows have it.
-struct Cells {
-    name: String,
+pub(super) struct Cells {
+    pub(super) name: String,
     key: Value,
     /// Each cell that is not blank, with its row.
-    filled: Vec<(usize, Value)>,
+    pub(super) filled: Vec<(usize, Value)>,
 }
 
 /// The layout, and the rows with only its columns.
@@ -55,7 +55,8 @@ pub(crate) fn lay_out(heap: &mut Heap, name: String, rows: Value, settings: &Set
     }
     let highlights = settings.highlights()?;
     highlights.iter().try_for_each(|rule| position(&rule.column).map(drop))?;
-    Ok((Sheet { name, columns, highlights }, shown_rows))
+    let chart = settings.chart.as_ref().map(|given| chart::fit(heap, given, &found, row_count)).transpose()?.flatten();
+    Ok((Sheet { name, columns, highlights, title: settings.title()?, chart }, shown_rows))
 }
 
 /// In the order in which they are first seen.
@@ -122,7 +123,7 @@ fn project(heap: &mut Heap, rows: Value, columns: &[Cells]) -> Result<Value> {
     heap.list_from(projected)
 }
 
-fn no_such_column(name: &str, columns: &[Cells]) -> Fault {
+pub(super) fn no_such_column(name: &str, columns: &[Cells]) -> Fault {
     const LONGEST_NAME: usize = 100;
     let names = listed(columns.iter().map(|cells| &cells.name[..cells.name.floor_char_boundary(LONGEST_NAME)]));
     Fault::mistake(format!("This sheet has no column {}. Its columns are: {names}.", quoted(name)))

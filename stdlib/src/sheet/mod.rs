@@ -2,11 +2,13 @@
 //!
 //! The cells themselves are in the result's JSON. A layout adds what JSON cannot say, such as a currency.
 
+mod chart;
 mod lay_out;
 mod settings;
 
 use serde::{Deserialize, Serialize};
 
+pub use chart::{Chart, ChartKind};
 pub(crate) use lay_out::lay_out;
 pub(crate) use settings::Settings;
 
@@ -17,6 +19,10 @@ pub struct Sheet {
     pub name: String,
     pub columns: Vec<Column>,
     pub highlights: Vec<Highlight>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chart: Option<Chart>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

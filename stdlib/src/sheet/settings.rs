@@ -11,20 +11,30 @@ pub(crate) struct Settings {
     pub(crate) totals: Option<Data>,
     pub(crate) widths: Option<Data>,
     pub(crate) highlight: Option<Data>,
+    pub(crate) title: Option<Data>,
+    pub(crate) chart: Option<Data>,
 }
 
-fn unfit(what: &str, expected: &str, found: &Data) -> Fault {
+pub(super) fn unfit(what: &str, expected: &str, found: &Data) -> Fault {
     let found: String = found.to_string().chars().take(80).collect();
     Fault::mistake(format!("{what} must be {expected}, not {found}."))
 }
 
-fn one_of<T: Copy>(what: &str, choices: &[(&str, T)], found: &Data) -> Result<T> {
+pub(super) fn one_of<T: Copy>(what: &str, choices: &[(&str, T)], found: &Data) -> Result<T> {
     let chosen = choices.iter().find(|(name, _)| found.as_text() == Some(name));
     let names = || listed(choices.iter().map(|(name, _)| format!("\"{name}\"")));
     chosen.map(|(_, choice)| *choice).ok_or_else(|| unfit(what, &format!("one of {}", names()), found))
 }
 
-fn column_name(key: &Data) -> String {
+/// A blank title is none.
+pub(super) fn title(what: &str, given: &Data) -> Result<Option<String>> {
+    let text = given.as_text().filter(|text| text.chars().nth(limits::TITLE_CHARS).is_none());
+    let text = text.ok_or_else(|| unfit(what, &format!("text of up to {} characters", limits::TITLE_CHARS), given))?;
+    let words: Vec<&str> = text.split(|sign: char| sign.is_control()).filter(|part| !part.is_empty()).collect();
+    Ok(Some(words.join(" ")).filter(|title| !title.trim().is_empty()))
+}
+
+pub(super) fn column_name(key: &Data) -> String {
     key.as_text().map_or_else(|| key.to_string(), String::from)
 }
 
@@ -74,6 +84,10 @@ impl Settings {
             let allowed = whole.filter(|whole| limits::COLUMN_WIDTHS.contains(whole));
             allowed.map(|whole| whole as u8).ok_or_else(|| unfit("A width", "a number from 4 to 100", width))
         })
+    }
+
+    pub(super) fn title(&self) -> Result<Option<String>> {
+        self.title.as_ref().map_or(Ok(None), |given| title("title=", given))
     }
 
     pub(super) fn highlights(&self) -> Result<Vec<Highlight>> {

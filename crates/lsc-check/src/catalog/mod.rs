@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 
 /// Marks the schema of an argument that goes beyond the language guide.
 pub const EXTENSION: &str = "x-extension";
+/// Marks the schema of a tool that makes files, and so can be given a workbook.
+pub const TAKES_WORKBOOKS: &str = "x-takes-workbooks";
 
 /// Which write gates a check enforces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +38,9 @@ pub struct Catalog {
 pub struct Connector {
     /// As the config spells it, such as `Billing (EU)`.
     pub name: String,
+    /// What the app's script calls it. These names come before those of any other connector.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bound_names: Vec<String>,
     /// The config's `type`.
     pub kind: Option<String>,
     /// `None` unless its type is built in.
@@ -94,8 +99,13 @@ impl Catalog {
         self.open
     }
 
-    /// The connector that a script means: by its name as an identifier, else by its type if only one has it.
+    /// The connector that a script means: by its app's name for it, else by its own name as an identifier, else by its
+    /// type if only one has it.
     pub fn connector(&self, identifier: &str) -> Result<&Connector, Unresolved> {
+        let is_bound = |connector: &&Connector| connector.bound_names.iter().any(|name| name == identifier);
+        if let Some(bound) = self.connectors.iter().find(is_bound) {
+            return Ok(bound);
+        }
         let only = |matches: &dyn Fn(&Connector) -> bool| {
             let mut found = self.connectors.iter().filter(|connector| matches(connector));
             match (found.next(), found.next()) {
@@ -124,10 +134,11 @@ impl Catalog {
         }
     }
 
-    /// Each connector under its own name as a script writes it, and under its alias too.
+    /// Each connector under its own name as a script writes it, and under its other names too.
     pub fn names(&self) -> impl Iterator<Item = (String, &Connector)> {
         let mut names: Vec<String> = self.connectors.iter().map(Connector::identifier).collect();
-        for alias in self.connectors.iter().filter_map(Connector::alias) {
+        let bound = self.connectors.iter().flat_map(|connector| &connector.bound_names).map(String::as_str);
+        for alias in bound.chain(self.connectors.iter().filter_map(Connector::alias)) {
             if !names.iter().any(|name| name == alias) {
                 names.push(alias.into());
             }
@@ -229,6 +240,10 @@ impl Tool {
     /// The name and the schema of each argument that the tool lists.
     pub fn arguments(&self) -> impl Iterator<Item = (&str, &Data)> {
         self.schema.iter().filter_map(|schema| schema.get("properties")).flat_map(Data::fields)
+    }
+
+    pub fn takes_workbooks(&self) -> bool {
+        self.schema.as_ref().is_some_and(|schema| schema.get(TAKES_WORKBOOKS).is_some())
     }
 
     pub fn required_arguments(&self) -> impl Iterator<Item = &str> {

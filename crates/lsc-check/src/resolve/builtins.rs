@@ -41,6 +41,11 @@ impl<'s> Resolver<'s> {
         let repeated = params.iter().position(|param| param.passing == Passing::Repeated);
         for (slot, ast::Argument { name, value }) in positions.into_iter().zip(call.arguments) {
             let param = repeated.filter(|_| name.is_none()).map_or(slot, |repeated| slot.min(repeated));
+            if let Some(name) = name.filter(|_| params[param].is_extension) {
+                let message = format!("{}= is an addition of lsc, which other runtimes may refuse.", name.text);
+                let warning = Diagnostic::warning(Code::OutputExtension, name.span, message);
+                self.report(warning.with_help("If the script must run there too, leave it out."));
+            }
             match params[param].takes {
                 Type::Key => key = self.key_function(value),
                 Type::Pattern => arguments.push(Argument { slot, value: self.pattern_argument(&value) }),

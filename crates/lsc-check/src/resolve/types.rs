@@ -13,7 +13,9 @@ use crate::guess::with_guess;
 
 const TYPES: &str =
     "Write str, int, float, bool, Date, DateTime, Enum[\"a\", \"b\"], list[T], dict[str, T] or a Shape's name.";
-const PLAIN: [(&str, FieldType); 8] = [
+const ONLY_AN_INPUT: &str = "File is the type of a whole input of `run`, and of nothing else.";
+const ONE_FILE: &str = "Take each file as an input of its own: `def run(statement: File)`.";
+const PLAIN: [(&str, FieldType); 9] = [
     ("str", FieldType::Text),
     ("int", FieldType::Int),
     ("float", FieldType::Float),
@@ -22,6 +24,7 @@ const PLAIN: [(&str, FieldType); 8] = [
     ("DateTime", FieldType::DateTime),
     ("Role", FieldType::Role),
     ("Money", FieldType::Money),
+    ("File", FieldType::File),
 ];
 
 /// The types that an annotation may name, besides the script's own Shapes.
@@ -68,14 +71,15 @@ impl<'s> Resolver<'s> {
                 let message = format!("{} is a type for parameters and inputs, not for a Shape's field.", name.text);
                 self.refuse_type(span, &message, "Write `str` for a role, and `float` for an amount.")
             }
+            ("File", 0) if place != TypeUse::Input => self.refuse_type(span, ONLY_AN_INPUT, ONE_FILE),
             (_, 0) if let Some((_, plain)) = PLAIN.into_iter().find(|(known, _)| *known == name.text) => plain,
             ("Enum", 1..) => self.enum_type(arguments),
             ("Enum", _) => self.refuse_type(span, "An Enum lists its values.", "Write `Enum[\"a\", \"b\"]`."),
-            ("list", 1) => FieldType::List(Box::new(self.field_type(arguments.remove(0), place, uses))),
+            ("list", 1) => FieldType::List(Box::new(self.item_type(arguments.remove(0), place, uses))),
             ("list", _) if bare => FieldType::List(Box::new(FieldType::Any)),
             ("list", _) => self.refuse_type(span, "A list names the one type of its items.", "Write `list[str]`."),
             ("dict", 2) if is_text(&arguments[0]) => {
-                FieldType::Dict(Box::new(self.field_type(arguments.remove(1), place, uses)))
+                FieldType::Dict(Box::new(self.item_type(arguments.remove(1), place, uses)))
             }
             ("dict", _) if bare => FieldType::Dict(Box::new(FieldType::Any)),
             ("dict", _) => self.refuse_type(
@@ -85,6 +89,14 @@ impl<'s> Resolver<'s> {
             ),
             ("Optional", 1) => self.optional_type(span, arguments.remove(0), place, uses),
             _ => self.unknown_type(span, name),
+        }
+    }
+
+    fn item_type(&mut self, annotation: Annotation<'s>, place: TypeUse, uses: &mut Vec<Edge>) -> FieldType {
+        let span = annotation.span;
+        match self.field_type(annotation, place, uses) {
+            FieldType::File => self.refuse_type(span, ONLY_AN_INPUT, ONE_FILE),
+            kind => kind,
         }
     }
 

@@ -67,11 +67,15 @@ pub(crate) fn run(arguments: &Arguments, config: Option<&Path>) -> Result<Exit, 
 
     let mut present = None;
     if let Some(script) = &arguments.script {
-        let source = match Target::find(&files.config, script) {
+        let target = match Target::find(&files.config, script) {
             // Their settings differ, but their flow does not.
-            Err(EngineError::SeveralApps { script, .. }) => Target { path: script, app: None }.read()?,
-            target => target?.read()?,
+            Err(EngineError::SeveralApps { script, apps }) => {
+                Target { path: script, ..Target::find(&files.config, apps[0].as_ref())? }
+            }
+            target => target?,
         };
+        let source = target.read()?;
+        target.bind(&mut catalog);
         arguments.out.iter().try_for_each(|out| save::keep_apart(out, Path::new(source.name())))?;
         let checked = lsc_check::check(source.clone(), &catalog, Gates::None);
         let Some(program) = checked.program else { return Ok(not_drawn(&source, &checked.diagnostics)) };

@@ -22,7 +22,7 @@ pub(crate) struct Arguments {
     /// Answer every connector, model and person from this file
     #[arg(long, value_name = "FILE")]
     fixtures: Option<PathBuf>,
-    /// One input of run; nothing after = leaves it blank
+    /// One input of run, which for a File is its path; nothing after = leaves it blank
     #[arg(long = "input", value_name = "KEY=TEXT", value_parser = given)]
     inputs: Vec<(String, Given)>,
     /// A JSON object of inputs
@@ -96,6 +96,7 @@ pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, U
             limits,
             repeats,
             destination,
+            reads_paths: true,
             ..Launch::default()
         },
         project::user(),

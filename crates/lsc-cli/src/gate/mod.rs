@@ -98,7 +98,7 @@ impl Gate<'_> {
         };
         let allow_updates = self.allow_updates || self.config.allows_updates(path);
         let check =
-            |source: &Source| lsc_vm::Script::check(source.clone(), &self.catalog, Gates::App { allow_updates });
+            |source: &Source| self.config.check_script(Some(path), source, &self.catalog, Gates::App { allow_updates });
         let diagnostics = check(&source);
         let script = Script::new(source, diagnostics);
         if self.fixing == Fixing::Off || fixes::safe(&script.diagnostics).next().is_none() {

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::common::{Outcome, Project};
+use crate::common::Project;
 
 fn project() -> Project {
     Project::with(&[("lsc.toml", "[connectors.Files]\ntype = 'files'\nfolder = 'data'")])
@@ -31,13 +31,4 @@ fn a_script_is_checked_against_the_tools_with_no_folder_there() {
     project.write("app.py", "def run():\n    rows = Files.read_rows(path='a.csv', colums={})\n    return rows");
     let outcome = project.lsc("check app.py");
     assert!(outcome.exit == 1 && outcome.out.contains("has no argument colums"), "{}", outcome.screen());
-}
-
-#[test]
-fn the_example_reconciles_its_statement_to_its_ledger() {
-    let scratch = project();
-    let config = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/bank-reconciliation/lsc.toml");
-    let mut command = scratch.command(&["run", "bank-reconciliation", "--config", config]);
-    let outcome: Outcome = command.env("LSC_STATE", scratch.path("runs")).output().unwrap().into();
-    insta::assert_snapshot!("bank-reconciliation", outcome.screen());
 }

@@ -1,10 +1,12 @@
-//! The tools of a folder of files. All of them only read.
+//! The tools of a folder of files.
 
 use std::sync::Arc;
 
 use lsc_stdlib::{Data, date_languages};
 
 use lsc_vm::catalog::Tool;
+
+use crate::content;
 
 /// A name, what it takes, and what it means. Only `path` is required.
 type Argument = (&'static str, Takes, &'static str);
@@ -21,6 +23,7 @@ enum Takes {
 const TEXT: Takes = Takes::A("string");
 const SKIP_OR_KEEP: Takes = Takes::OneOf(&["skip", "keep"]);
 const PATH: Argument = ("path", TEXT, "The file, from the connector's folder.");
+const ENCODING: Argument = ("encoding", TEXT, "The encoding of a file that is not UTF-8, such as windows-1252.");
 
 const READ_ROWS: [Argument; 17] = [
     PATH,
@@ -40,7 +43,7 @@ const READ_ROWS: [Argument; 17] = [
     ("language", Takes::Language, "The language of the months' names, such as pl."),
     ("decimal", Takes::OneOf(&[".", ","]), "The mark before a number's decimals."),
     ("negative", Takes::OneOf(&["debit", "credit"]), "Which amounts are negative, where they are marked as DR or CR."),
-    ("encoding", TEXT, "The encoding of a file that is not UTF-8, such as windows-1252."),
+    ENCODING,
     ("separator", Takes::OneOf(&[",", ";", "\t", "|"]), "What stands between the values of a line."),
     ("empty", Takes::Texts, "Values that stand for an empty cell, such as n/a."),
     ("skip", Takes::Texts, "Leaves out the rows that have one of these values. A final * stands for any ending."),
@@ -59,7 +62,36 @@ pub(super) fn tools() -> Arc<[Tool]> {
         ),
         tool("list_sheets", "The names of a workbook's visible sheets.", &[PATH]),
         tool("read_rows", "The rows of a CSV, xlsx or JSON file, as a list of records.", &READ_ROWS),
+        tool(
+            "read_statement",
+            "The statements of an OFX, QFX, CAMT.053 or MT940 file. Each has account, currency, opening, closing, and \
+             rows with date, amount (negative for money out), name, memo, reference and id.",
+            &[
+                PATH,
+                ENCODING,
+                ("split_batches", Takes::A("boolean"), "Whether a CAMT batch gives a row for each payment."),
+            ],
+        ),
+        tool(
+            "read_document",
+            "A PDF or an image, as a record with name, media_type, size and sha256. In the data of an ask, the model \
+             gets the document itself.",
+            &[PATH],
+        ),
+        save(),
     ])
+}
+
+fn save() -> Tool {
+    let path = ("path", Data::record([("type", "string".into()), ("description", PATH.2.into())]));
+    let schema = vec![
+        ("type".into(), "object".into()),
+        ("properties".into(), Data::record([path].into_iter().chain(content::arguments()))),
+        ("required".into(), Data::List(vec!["path".into(), "content".into()])),
+    ];
+    let description = "Saves a new file, in the form that the end of its name picks, such as .csv, .xlsx or .pdf. It never \
+        replaces a file, and gives path, size and sha256.";
+    content::tool("save", description, schema)
 }
 
 fn tool(name: &str, description: &str, arguments: &[Argument]) -> Tool {

@@ -1,4 +1,4 @@
-//! A folder of CSV, xlsx and JSON files.
+//! A folder of files: tables, bank statements and documents to read, and new files to save.
 
 mod catalog;
 #[cfg(feature = "live")]
@@ -17,7 +17,11 @@ pub(crate) static TYPE: ConnectorType = ConnectorType {
         name: "Files",
         alias: None,
         tools: LazyLock::new(catalog::tools),
-        check_write: |_| Ok(()),
+        configured_tools: None,
+        #[cfg(feature = "live")]
+        check_write: |write, _| live::check_save(write),
+        #[cfg(not(feature = "live"))]
+        check_write: |_, _| Ok(()),
         query: None,
     }),
     #[cfg(feature = "live")]

@@ -1,9 +1,11 @@
 //! What live connectors and models share: HTTP, OAuth, retries, tokens and the hiding of secrets.
 
 pub(crate) mod consent;
+pub(crate) mod documents;
 pub(crate) mod error;
 pub(crate) mod fence;
 pub(crate) mod http;
+pub(crate) mod remote;
 pub(crate) mod rest;
 pub(crate) mod retry;
 pub(crate) mod secrets;

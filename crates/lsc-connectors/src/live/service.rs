@@ -9,6 +9,7 @@ use lsc_vm::catalog::Tool;
 use lsc_vm::{CallError, Page, PageRequest, Preparation, ToolCall, ToolReply};
 
 use super::consent::Invite;
+use super::documents::Documents;
 use super::error::SetupError;
 use super::fence::Fence;
 use super::secrets::{Secrets, expand};
@@ -82,6 +83,7 @@ pub(crate) struct Setup<'a> {
     pub(crate) tokens: &'a Arc<dyn TokenStore>,
     /// To be checked just before each write is sent.
     pub(crate) fence: &'a Fence,
+    pub(crate) documents: &'a Documents,
     /// `None` stands for the machine's.
     pub(crate) timezone: Option<&'a TimeZone>,
     /// Goes with any error that has no help of its own.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use lsc_vm::Data;
 use lsc_vm::catalog::Tool;
 
+use super::attachment::Attachment;
 use crate::tools::{extension, number, object, read, record, text, write};
 
 /// A kind of QuickBooks record that has tools of its own.
@@ -167,6 +168,12 @@ pub(super) fn tools() -> Arc<[Tool]> {
                 text("currency"),
                 number("exchange_rate"),
             ],
+        ),
+        write(
+            Attachment::TOOL,
+            "Attaches a document from read_document to a record. entity is its kind, such as Bill.",
+            [text("entity"), text("id"), object("document")],
+            [text("note")],
         ),
     ];
     general.into_iter().chain(ENTITIES.iter().flat_map(Entity::tools)).collect()

@@ -1,5 +1,7 @@
 //! QuickBooks Online.
 
+#[cfg_attr(not(feature = "live"), expect(dead_code, reason = "only a real connector sends what was parsed"))]
+mod attachment;
 mod catalog;
 #[cfg_attr(not(feature = "live"), expect(dead_code, reason = "only a real connector sends what was parsed"))]
 mod journal_entry;
@@ -29,7 +31,8 @@ pub(crate) static TYPE: ConnectorType = ConnectorType {
         name: "QuickBooks",
         alias: Some("QBO"),
         tools: LazyLock::new(catalog::tools),
-        check_write: write::check,
+        configured_tools: None,
+        check_write: |call, _| write::check(call),
         query: Some(QueryRules {
             description: QUERY_DESCRIPTION,
             page_size: 1_000,

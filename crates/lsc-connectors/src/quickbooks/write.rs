@@ -3,6 +3,7 @@
 use jiff::civil::Date;
 use lsc_vm::{CallError, Currency, Data, Number, Preparation};
 
+use super::attachment::Attachment;
 use super::journal_entry::{
     JournalEntry, MAX_DOC_NUMBER_LENGTH, MAX_NOTE_LENGTH, Side, check_balance, check_length, date,
 };
@@ -182,6 +183,9 @@ fn postings(line: &Data) -> impl Iterator<Item = (Side, Number)> {
 /// The checks that need no lookup.
 pub(super) fn check(write: &Preparation) -> Result<(), CallError> {
     let arguments = arguments(&write.call)?;
+    if write.call.tool == Attachment::TOOL {
+        return Attachment::parse(&arguments).map(drop);
+    }
     let parsed = Write::parse(&write.call.tool, &arguments)?;
     parsed.amounts(write).check_without_lookup(parsed.currency)
 }

@@ -24,7 +24,8 @@ pub(crate) static TYPE: ConnectorType = ConnectorType {
         name: "Salesforce",
         alias: None,
         tools: LazyLock::new(catalog::tools),
-        check_write: write::check,
+        configured_tools: None,
+        check_write: |call, _| write::check(call),
         query: Some(QueryRules {
             description: QUERY_DESCRIPTION,
             page_size: 2_000,

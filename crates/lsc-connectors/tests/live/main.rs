@@ -5,6 +5,8 @@
 
 mod common;
 mod files;
+mod http;
+mod mail;
 mod mcp;
 mod mocks;
 mod models;
@@ -12,4 +14,6 @@ mod quickbooks;
 mod replies;
 mod salesforce;
 mod sign_in;
+mod sql;
+mod steps;
 mod systems;

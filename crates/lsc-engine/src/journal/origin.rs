@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::holds::account::Fingerprint;
 use crate::journal::record::Repeats;
 use crate::launch::target::clock;
+use crate::launch::uploads::NamedUpload;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Origin {
@@ -22,6 +23,9 @@ pub(crate) struct Origin {
     pub(crate) inputs: Vec<(String, Given)>,
     /// Whether it was given a file of inputs, which is a part of its own.
     pub(crate) has_inputs_file: bool,
+    /// Only in a run that has just been started. They are stored as documents.
+    #[serde(skip)]
+    pub(crate) uploads: Vec<NamedUpload>,
     pub(crate) params: Vec<(String, Given)>,
     /// For reports. A run of format 1 gets them when it is [read](Origin::read).
     #[serde(default)]

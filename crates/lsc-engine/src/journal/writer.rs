@@ -243,7 +243,9 @@ impl JournalWriter {
         }
         let (term, audit) = (self.require_lock()?, self.extend_audit(&[])?);
         let (store, mut change) = (&self.engine.store, |sql: &mut dyn Transaction| {
-            also(sql).and_then(|()| self.write(sql, state, at, &audit))
+            also(sql)?;
+            self.origin.uploads.iter().filter(|_| is_new).try_for_each(|upload| upload.store(sql, self.id()))?;
+            self.write(sql, state, at, &audit)
         });
         let mut saved = store.with(Access::Write, &mut change);
         // Another run that starts with the same value for `once_per` has taken its turn, so it takes the next.

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use lsc_connectors::Started;
+use lsc_connectors::{DocumentStore, Started};
 use lsc_project::{Config, Cursors, Fixtures, FixturesHost};
 use lsc_vm::catalog::Connector;
 use lsc_vm::{Call, Catalog, Host, ModelTier, Reply};
@@ -16,6 +16,9 @@ pub trait Services: Host + Debug + Send {
     fn start(&mut self, connector: &str) -> Result<Started, EngineError>;
 
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), EngineError>;
+
+    /// Called before the first call of a run.
+    fn keep_documents_in(&mut self, _store: Arc<dyn DocumentStore>) {}
 
     /// For a host that may take long before a write leaves. It calls `may_send` last of all, and fails the call on false.
     fn ask_before_writes(&mut self, _may_send: Arc<dyn Fn() -> bool + Send + Sync>) {}
@@ -87,6 +90,10 @@ impl Services for lsc_connectors::LiveHost {
 
     fn prepare_model(&mut self, tier: ModelTier) -> Result<(), EngineError> {
         Ok(Self::prepare_model(self, tier)?)
+    }
+
+    fn keep_documents_in(&mut self, store: Arc<dyn DocumentStore>) {
+        Self::keep_documents_in(self, store);
     }
 
     fn ask_before_writes(&mut self, may_send: Arc<dyn Fn() -> bool + Send + Sync>) {

@@ -3,3 +3,4 @@
 pub(crate) mod backend;
 pub(crate) mod prepare;
 pub(crate) mod target;
+pub(crate) mod uploads;

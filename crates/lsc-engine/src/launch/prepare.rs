@@ -17,6 +17,7 @@ use crate::holds::jobs::job_of;
 use crate::journal::origin::Origin;
 use crate::launch::backend::{Backend, Services, start_connectors};
 use crate::launch::target::{Begun, Launch, Target};
+use crate::launch::uploads;
 
 /// A run that has taken no step yet, and is not stored.
 #[derive(Debug)]
@@ -119,6 +120,8 @@ impl Engine {
     ) -> Result<Prepared, EngineError> {
         let Connected { script, mut services, started } = self.connect(&project, &chosen, launch)?;
         let Chosen { target, source, version, .. } = chosen;
+        let (launch, uploads) = uploads::gather(&script, launch, project.fixtures.is_none())?;
+        let launch = &launch;
         version.iter().try_for_each(|version| allow_writes(version, &script))?;
         let writes_live = project.fixtures.is_none() && !launch.dry_run && !script.writes().is_empty();
         if writes_live {
@@ -153,6 +156,7 @@ impl Engine {
             agent: launch.agent.clone(),
             started_at: Timestamp::now(),
         };
+        services.iter_mut().for_each(|services| services.keep_documents_in(self.documents_of(&record.id)));
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
         let origin = Origin {
             record,
@@ -161,6 +165,7 @@ impl Engine {
             settings: run.settings().clone(),
             inputs: launch.inputs.clone(),
             has_inputs_file: inputs_file.is_some(),
+            uploads,
             params,
             bound_inputs: Some(bound_inputs),
             notices,
@@ -190,6 +195,7 @@ impl Engine {
     ) -> Result<Connected, EngineError> {
         let mut catalog = project.catalog();
         narrow(&mut catalog);
+        target.bind(&mut catalog);
         let offline = target.compile(source, catalog.clone(), launch);
         let used = match &offline {
             _ if project.fixtures.is_some() => None,

@@ -12,6 +12,7 @@ use lsc_vm::{Catalog, Clock, Diagnostic, Gates, Given, InputError, Inputs, Numbe
 use crate::error::EngineError;
 use crate::history::report::Report;
 use crate::journal::record::Repeats;
+use crate::launch::uploads::Upload;
 
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
@@ -21,6 +22,10 @@ pub struct Launch {
     pub inputs_file: Option<PathBuf>,
     /// What such a file would hold. It counts only where there is no file.
     pub inputs_json: Option<String>,
+    /// The files for inputs annotated `File`.
+    pub uploads: Vec<Upload>,
+    /// Whether a text for such an input is a path on this machine. That is so only where the runner can read its files.
+    pub reads_paths: bool,
     /// These three come after what the file and the config say.
     pub inputs: Vec<(String, Given)>,
     pub params: Vec<(String, Given)>,
@@ -108,7 +113,13 @@ impl Target {
         launch.allow_updates || self.app.as_ref().is_some_and(|(_, app)| app.allow_updates)
     }
 
-    pub fn compile(&self, source: &Source, catalog: Catalog, launch: &Launch) -> Result<Script, Refused> {
+    /// Gives the connectors the names that its app has for them.
+    pub fn bind(&self, catalog: &mut Catalog) {
+        self.app.iter().for_each(|(_, app)| app.bind(catalog));
+    }
+
+    pub fn compile(&self, source: &Source, mut catalog: Catalog, launch: &Launch) -> Result<Script, Refused> {
+        self.bind(&mut catalog);
         let gates =
             if launch.dry_run { Gates::None } else { Gates::All { allow_updates: self.allows_updates(launch) } };
         // A run can only call the connectors that are there.

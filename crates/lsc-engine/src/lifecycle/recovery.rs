@@ -177,6 +177,7 @@ impl ActiveRun {
             catalog = Project::catalog_of(&config, None);
             if self.run.script().needs_services() {
                 let mut services = self.writer.engine.services(&config)?;
+                services.keep_documents_in(self.writer.engine.documents_of(&origin.record.id));
                 let started = start_connectors(services.as_mut(), &config, &origin.catalog.connectors, &mut catalog)?;
                 self.guard = WriteGuard::new(started, app, origin.settings.nonce);
                 for (connector, now) in self.guard.accounts() {

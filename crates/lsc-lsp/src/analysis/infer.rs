@@ -260,7 +260,7 @@ impl<'r> Analysis<'r> {
             _ => None,
         };
         Some(match name {
-            "str" | "Date" | "DateTime" | "Role" => Inferred::Text,
+            "str" | "Date" | "DateTime" | "Role" | "File" => Inferred::Text,
             "Money" => Inferred::Money,
             "Enum" => Inferred::Enum(inside.iter().filter_map(member).collect()),
             "list" => Inferred::list(held()),

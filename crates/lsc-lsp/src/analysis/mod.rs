@@ -43,7 +43,7 @@ pub(crate) fn read<T>(
     answer(&Analysis {
         source,
         script: lsc_syntax::parse(&declarations).script.unwrap_or_default(),
-        catalog: &document.project.catalog,
+        catalog: document.catalog(),
         bindings: tokens.at_cursor.map(|cursor| locals::bindings(&tokens, cursor)).unwrap_or_default(),
         tokens,
         fuel: Cell::new(0),

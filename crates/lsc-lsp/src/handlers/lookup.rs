@@ -14,7 +14,7 @@ pub(crate) fn hover(document: &Document, position: Position) -> Option<lsp::Hove
         let is_value = entry.as_ref().is_none_or(|entry| [ItemKind::VARIABLE, ItemKind::FIELD].contains(&entry.kind))
             && !analysis.tokens.names_an_argument(at)
             && word.start < word.end;
-        let taint = is_value.then(|| lsc_check::taint_of(&document.source, &document.project.catalog, word)).flatten();
+        let taint = is_value.then(|| lsc_check::taint_of(&document.source, document.catalog(), word)).flatten();
         let described = entry.map(|entry| entry.described()).filter(|text| !text.is_empty());
         let parts: Vec<String> = described.into_iter().chain(taint.map(|taint| in_words(document, taint))).collect();
         (!parts.is_empty()).then(|| lsp::Hover {

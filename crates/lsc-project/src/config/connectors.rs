@@ -25,6 +25,11 @@ pub(super) fn check_keys(connectors: &BTreeMap<String, ConnectorConfig>, text: &
                 return Err((value.span(), "this must be a string".into()));
             }
         }
+        config.configured_tools().map_err(|error| {
+            let place =
+                [error.key, "type"].into_iter().find_map(|wanted| keys.keys().find(|key| key.as_ref() == wanted));
+            (place.map_or(0..0, Spanned::span), format!("{name} cannot be used: {error}"))
+        })?;
     }
     Ok(())
 }

@@ -7,12 +7,15 @@ mod models;
 mod serve;
 mod values;
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jiff::tz::TimeZone;
 use lsc_connectors::{ConnectorConfig, ModelConfig, Settings};
 use lsc_vm::catalog::Connector;
+use lsc_vm::{Catalog, Diagnostic, Gates, Script, Source};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -132,9 +135,43 @@ impl Config {
         self.connectors.iter().map(connector).collect()
     }
 
+    /// The errors and warnings of a script under each of its apps, each once.
+    pub fn check_script(
+        &self,
+        path: Option<&Path>,
+        source: &Source,
+        catalog: &Catalog,
+        gates: Gates,
+    ) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for catalog in self.catalogs_for(path, catalog) {
+            let mut more = Script::check(source.clone(), &catalog, gates);
+            more.retain(|diagnostic| !found.contains(diagnostic));
+            found.extend(more);
+        }
+        found
+    }
+
     /// Whether some app with this script has its gate open.
     pub fn allows_updates(&self, script: &Path) -> bool {
         self.apps_of(script).iter().any(|(_, app)| app.allow_updates)
+    }
+
+    /// What a script's names mean, as each of its apps binds them. It gives at least one catalog, and none twice.
+    pub fn catalogs_for<'a>(&self, script: Option<&Path>, catalog: &'a Catalog) -> Vec<Cow<'a, Catalog>> {
+        let mut apps: Vec<&AppConfig> =
+            script.iter().flat_map(|script| self.apps_of(script)).map(|(_, app)| app).collect();
+        apps.sort_by_key(|app| Reverse(&app.connectors));
+        apps.dedup_by_key(|app| &app.connectors);
+        if apps.iter().all(|app| app.connectors.is_empty()) {
+            return vec![Cow::Borrowed(catalog)];
+        }
+        let bound = |app: &AppConfig| {
+            let mut catalog = catalog.clone();
+            app.bind(&mut catalog);
+            Cow::Owned(catalog)
+        };
+        apps.into_iter().map(bound).collect()
     }
 
     /// Every app whose script is this file.
@@ -160,7 +197,9 @@ impl ConfigFile {
     fn read(self, path: PathBuf, text: &str) -> Result<Config, SpannedError> {
         connectors::check_keys(&self.connectors, text)?;
         let folder = path.parent().unwrap_or(&path);
-        let apps = self.apps.into_iter().map(|(name, app)| Ok((name, app.read(folder, text)?)));
+        let connectors: Vec<&str> = self.connectors.keys().map(String::as_str).collect();
+        let apps = self.apps.into_iter().map(|(name, app)| Ok((name, app.read(folder, &connectors, text)?)));
+        let apps = apps.collect::<Result<_, SpannedError>>()?;
         let schedules = self.schedules.into_iter().map(|(name, schedule)| Ok((name, schedule.read(text)?)));
         Ok(Config {
             timezone: self.timezone.map(zone).transpose()?,
@@ -168,7 +207,7 @@ impl ConfigFile {
             store: self.store,
             connectors: self.connectors,
             models: models::read(self.models, text)?,
-            apps: apps.collect::<Result<_, SpannedError>>()?,
+            apps,
             check: self.check,
             mcp: self.mcp.read(text)?,
             serve: self.serve,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use jiff::tz::TimeZone;
 use lsc_vm::{Data, Given, Limits, Number};
 use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 /// A value with its position, so that a decimal can be read exactly from its digits.
 pub(super) type SpannedValue = Spanned<toml::Value>;
@@ -17,7 +18,7 @@ pub(super) fn zone(name: Spanned<String>) -> Result<TimeZone, SpannedError> {
     TimeZone::get(name.as_ref()).map_err(unknown)
 }
 
-pub(super) fn number(written: &SpannedValue, text: &str) -> Result<Number, SpannedError> {
+pub(super) fn number<T>(written: &Spanned<T>, text: &str) -> Result<Number, SpannedError> {
     let digits = text.get(written.span()).unwrap_or_default();
     Number::parse_literal(digits).map_err(|_| (written.span(), format!("expected a number, found {digits}")))
 }
@@ -46,14 +47,39 @@ pub(super) fn arguments(
             toml::Value::Datetime(date) => Given::Typed(date.to_string()),
             toml::Value::Boolean(truth) => Given::Data(Data::Bool(*truth)),
             toml::Value::Integer(_) | toml::Value::Float(_) => Given::Data(number(&written, text)?.into()),
-            toml::Value::Array(_) | toml::Value::Table(_) => {
-                return Err((
-                    written.span(),
-                    format!("{name} can only be set to text, a number, a date, true or false"),
-                ));
-            }
+            toml::Value::Array(_) | toml::Value::Table(_) => Given::Data(nested(&written, text)?),
         };
         Ok((name, given))
     };
     table.into_iter().map(value).collect()
+}
+
+/// A list or a table. A `toml::Value` has lost the digits of its numbers and the order of its keys, so the value is
+/// looked up by its place in the file's own tree.
+fn nested(written: &SpannedValue, text: &str) -> Result<Data, SpannedError> {
+    let file = DeTable::parse(text).map_err(|error| (written.span(), error.message().to_owned()))?;
+    let mut left: Vec<&Spanned<DeValue<'_>>> = file.get_ref().values().collect();
+    while let Some(value) = left.pop() {
+        if value.span() == written.span() {
+            return data(value, text);
+        }
+        left.extend(value.get_ref().as_table().into_iter().flat_map(DeTable::values));
+    }
+    Err((written.span(), "this value cannot be read".into()))
+}
+
+fn data(value: &Spanned<DeValue<'_>>, text: &str) -> Result<Data, SpannedError> {
+    Ok(match value.get_ref() {
+        DeValue::String(string) => Data::from(&**string),
+        DeValue::Boolean(truth) => Data::Bool(*truth),
+        DeValue::Datetime(date) => Data::Text(date.to_string()),
+        DeValue::Integer(_) | DeValue::Float(_) => number(value, text)?.into(),
+        DeValue::Array(items) => Data::List(items.iter().map(|item| data(item, text)).collect::<Result<_, _>>()?),
+        DeValue::Table(table) => {
+            let mut entries: Vec<_> = table.iter().collect();
+            entries.sort_by_key(|(key, _)| key.span().start);
+            let fields = entries.into_iter().map(|(key, value)| Ok((Data::from(&**key.get_ref()), data(value, text)?)));
+            Data::Dict(fields.collect::<Result<_, SpannedError>>()?)
+        }
+    })
 }

@@ -8,7 +8,7 @@ use lsc_stdlib::{Data, Deliverable, HighlightStyle, JsonText, Money, hidden};
 use super::{STYLE, document};
 use crate::table::{Cell, FooterCell, Table, scalar_text};
 use crate::view::{NO_RESULT, is_container, log_line, readable};
-use crate::{ExportError, Finished, writes};
+use crate::{ExportError, Finished, chart, writes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Medium {
@@ -84,8 +84,9 @@ impl View {
         }
         for table in &tables {
             if value.as_items().is_none() {
-                self.element("h2", "", table.name);
+                self.element("h2", "", table.heading());
             }
+            self.html.extend(table.chart.map(|chart| format!("<figure>{}</figure>\n", chart::svg(table, chart))));
             self.table(table, 0);
         }
         Ok(())
@@ -93,7 +94,7 @@ impl View {
 
     fn json(&mut self, json: &JsonText) {
         match readable(json) {
-            Some(value) => self.value(&value, &Money::None, 0),
+            Some(value) => self.value(&Deliverable::without_layouts(value), &Money::None, 0),
             None => self.element("pre", "", json.as_str()),
         }
     }

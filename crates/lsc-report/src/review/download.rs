@@ -26,7 +26,8 @@ impl Node<'_> {
             (Data::record(fields), Money::Within(money))
         };
         let (records, money): (Vec<_>, _) = rows.into_iter().map(split).unzip();
-        csv::write(&[Table::plain("", &records, &Money::Within(money))])
+        let lines = csv::write(&[Table::plain("", &records, &Money::Within(money))], &csv::CsvStyle::default())?;
+        Ok(format!("{}{lines}", csv::BYTE_ORDER_MARK).into_bytes())
     }
 
     fn cells(&self) -> Vec<(String, Data, Money)> {

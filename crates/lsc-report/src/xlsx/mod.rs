@@ -3,6 +3,7 @@
 //! Text is only ever written as text, and the totals are the only formulas. What Excel cannot hold is an error.
 
 mod cells;
+mod chart;
 mod highlights;
 mod names;
 mod sheet;

@@ -1,12 +1,12 @@
-//! One table as one worksheet: a frozen heading with a filter, the rows, and the totals under them.
+//! One table as one worksheet: a title, a frozen heading with a filter, the rows, the totals, and a chart beside them.
 
 use lsc_stdlib::wording::quoted;
 use lsc_stdlib::{ColumnFormat, Highlight, HighlightStyle, Total, TotalKind};
 use rust_xlsxwriter::utility::{cell_range, row_col_to_cell};
-use rust_xlsxwriter::{FormatAlign, FormatBorder, Formula, IgnoreError, Worksheet};
+use rust_xlsxwriter::{Format, FormatAlign, FormatBorder, Formula, IgnoreError, Worksheet};
 
 use super::cells::{Shown, Stored, text_width};
-use super::highlights;
+use super::{chart, highlights};
 use crate::ExportError;
 use crate::table::{Cell, FooterCell, Notation, Table};
 
@@ -22,6 +22,8 @@ const WIDEST_UPRIGHT_PAGE: usize = 90;
 struct Writer<'a> {
     table: &'a Table<'a>,
     sheet: &'a mut Worksheet,
+    /// The row of the headings.
+    top: u32,
     columns: Vec<Column<'a>>,
 }
 
@@ -39,22 +41,27 @@ struct Column<'a> {
 
 pub(super) fn write(table: &Table<'_>, sheet: &mut Worksheet) -> Result<(), ExportError> {
     let totals = table.totals();
-    let rows = 1 + table.height() + usize::from(totals.is_some());
+    let top = if table.title.is_some() { 2 } else { 0 };
+    let rows = top as usize + 1 + table.height() + usize::from(totals.is_some());
     for (found, unit, most) in [(rows, "rows", MOST_ROWS), (table.columns.len(), "columns", MOST_COLUMNS)] {
         if found > most {
             let what = format!("the sheet {}", quoted(table.name));
             return Err(ExportError::TooLarge { what, found, unit, holder: "Excel holds", most });
         }
     }
+    if let Some(title) = table.title {
+        let format = Format::new().set_bold().set_font_size(14).set_font_color(0x1F3864).set_quote_prefix();
+        sheet.write_string_with_format(0, 0, title, &format)?;
+    }
     if table.columns.is_empty() {
         return Ok(());
     }
-    let mut writer = Writer { table, sheet, columns: Vec::new() };
+    let mut writer = Writer { table, sheet, top, columns: Vec::new() };
     for (column, is_numeric) in table.numeric_columns().into_iter().enumerate() {
         writer.start_column(column, is_numeric)?;
     }
     for row in 0..table.height() {
-        table.cells_of(row).try_for_each(|(column, cell)| writer.cell(row as u32 + 1, column, cell))?;
+        table.cells_of(row).try_for_each(|(column, cell)| writer.cell(top + row as u32 + 1, column, cell))?;
     }
     totals.into_iter().flatten().enumerate().try_for_each(|(column, foot)| writer.foot(column, foot))?;
     writer.finish()
@@ -79,11 +86,11 @@ impl Writer<'_> {
         for rule in table.highlights_of(column).filter(|_| table.height() > 0) {
             let live = highlights::conditional_format(
                 rule,
-                &row_col_to_cell(1, at),
+                &row_col_to_cell(self.top + 1, at),
                 matches!(shown, Shown::Date | Shown::DateTime),
             );
             if let Some(live) = &live {
-                self.sheet.add_conditional_format(1, at, table.height() as u32, at, live)?;
+                self.sheet.add_conditional_format(self.top + 1, at, self.top + table.height() as u32, at, live)?;
             }
             rules.push((rule, live.is_some()));
         }
@@ -91,8 +98,8 @@ impl Writer<'_> {
         let heading = Shown::General.format(is_inset).set_bold().set_text_wrap();
         let heading = if is_numeric { heading.set_align(FormatAlign::Right).set_indent(2) } else { heading };
         let heading = heading.set_font_color(0xFFFFFF).set_background_color(0x1F3864);
-        self.check_length(0, column, &layout.name)?;
-        self.sheet.write_string_with_format(0, at, &layout.name, &heading)?;
+        self.check_length(self.top, column, &layout.name)?;
+        self.sheet.write_string_with_format(self.top, at, &layout.name, &heading)?;
         let widest = text_width(&layout.name) + FILTER_BUTTON;
         self.columns.push(Column { shown, is_numeric, is_inset, rules, widest, has_numbers_as_text: false });
         Ok(())
@@ -145,7 +152,7 @@ impl Writer<'_> {
     }
 
     fn foot(&mut self, column: usize, foot: FooterCell) -> Result<(), ExportError> {
-        let (state, row, at) = (&mut self.columns[column], self.table.height() as u32 + 1, column as u16);
+        let (state, row, at) = (&mut self.columns[column], self.top + self.table.height() as u32 + 1, column as u16);
         let is_inset = state.is_inset;
         let ruled = |shown: Shown| {
             shown.format(is_inset).set_bold().set_border_top(FormatBorder::Thin).set_border_bottom(FormatBorder::Double)
@@ -168,7 +175,8 @@ impl Writer<'_> {
                     TotalKind::Min => 105,
                     TotalKind::Sum => 109,
                 };
-                let formula = Formula::new(format!("=SUBTOTAL({function},{})", cell_range(1, at, row - 1, at)));
+                let cells = cell_range(self.top + 1, at, row - 1, at);
+                let formula = Formula::new(format!("=SUBTOTAL({function},{cells})"));
                 self.sheet.write_formula_with_format(row, at, formula.set_result(value.to_string()), &ruled(shown))?
             }
             Stored::Number(number, shown) => self.sheet.write_number_with_format(row, at, number, &ruled(shown))?,
@@ -180,7 +188,8 @@ impl Writer<'_> {
 
     fn finish(self) -> Result<(), ExportError> {
         const MARGIN: usize = 2;
-        let (last_row, last_column) = (self.table.height() as u32, (self.columns.len() - 1) as u16);
+        let (top, last_column) = (self.top, (self.columns.len() - 1) as u16);
+        let last_row = top + self.table.height() as u32;
         let mut page_width = 0;
         for ((at, state), layout) in (0..).zip(&self.columns).zip(&*self.table.columns) {
             let indent = usize::from(state.is_inset);
@@ -188,11 +197,16 @@ impl Writer<'_> {
             self.sheet.set_column_width(at, width as f64)?;
             page_width += width;
         }
-        self.sheet.set_freeze_panes(1, 0)?.autofilter(0, 0, last_row, last_column)?;
+        if let Some(drawn) = self.table.chart {
+            let native = chart::native(self.table, drawn, &self.sheet.name(), top);
+            self.sheet.insert_chart(top + 1, last_column + 2, &native)?;
+            page_width += chart::WIDTH_IN_CHARACTERS;
+        }
+        self.sheet.set_freeze_panes(top + 1, 0)?.autofilter(top, 0, last_row, last_column)?;
         // An invoice number is meant to be text.
-        self.sheet.ignore_error_range(0, 0, last_row, last_column, IgnoreError::NumberStoredAsText)?;
+        self.sheet.ignore_error_range(top, 0, last_row, last_column, IgnoreError::NumberStoredAsText)?;
 
-        self.sheet.set_repeat_rows(0, 0)?.set_footer("&L&A&R&P / &N");
+        self.sheet.set_repeat_rows(top, top)?.set_footer("&L&A&R&P / &N");
         if page_width > WIDEST_UPRIGHT_PAGE {
             self.sheet.set_landscape();
         }

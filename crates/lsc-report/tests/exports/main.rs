@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod charts;
 mod pages;
 mod texts;
 #[cfg(feature = "xlsx")]

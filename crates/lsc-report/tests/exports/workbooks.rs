@@ -170,3 +170,21 @@ fn libreoffice_shows_the_formats_and_works_out_the_same_totals() {
         ]
     );
 }
+
+#[test]
+fn a_title_moves_the_table_down_with_its_totals_its_rules_and_its_chart() {
+    let result = returning(
+        "",
+        r#"workbook(sheet("Q1/Q2", [{"Month": "Jan", "Sales": 3}, {"Month": "Feb", "Sales": 4}], totals={"Sales": "sum"},
+            highlight=[{"column": "Sales", "op": ">", "value": 3, "style": "red"}],
+            title="=Sales", chart={"type": "line", "title": "Up!A1"}))"#,
+    );
+    assert_eq!(cells(&result), [r#""=Sales"|"#, "|", r#""Month"|"Sales""#, r#""Jan"|3"#, r#""Feb"|4"#, r#""Total"|7"#]);
+    let (sheet, chart) = (part(&result, "xl/worksheets/sheet1.xml"), part(&result, "xl/charts/chart1.xml"));
+    for wanted in ["SUBTOTAL(109,B4:B5)", r#"topLeftCell="A4""#, r#"<autoFilter ref="A3:B5"/>"#, "B4&gt;3"] {
+        assert!(sheet.contains(wanted), "{wanted}\n{sheet}");
+    }
+    for wanted in ["<c:lineChart>", "!$A$4:$A$5<", "!$B$4:$B$5<", "!$B$3<", "<a:t> Up!A1 </a:t>"] {
+        assert!(chart.contains(wanted), "{wanted}\n{chart}");
+    }
+}

@@ -9,7 +9,6 @@ use lettre::{Message, SmtpTransport, Transport};
 use logicscript::engine::{RequestSummary, RunSummary};
 use lsc_project::MailConfig;
 use lsc_vm::printable;
-use url::Url;
 
 use crate::people::PeopleError;
 use crate::service::Service;
@@ -41,15 +40,8 @@ impl From<lettre::transport::smtp::Error> for Unsent {
 impl Mailer {
     /// The error quotes no part of the address, which may hold a password.
     pub(crate) fn new(settings: &MailConfig) -> Result<Self, String> {
-        let unfit = || "url under [serve.mail] must be like \"smtps://USER:PASSWORD@mail.example.com\"".to_owned();
-        let mut url = Url::parse(&lsc_connectors::expand_address(&settings.url).map_err(|unset| unset.to_string())?)
-            .map_err(|_| unfit())?;
-        let is_local = url.host_str().is_some_and(lsc_connectors::is_loopback);
-        // Neither a password nor a question leaves this machine unencrypted.
-        if url.scheme() == "smtp" && !is_local {
-            url.set_query(Some("tls=required"));
-        }
-        let transport = SmtpTransport::from_url(url.as_str()).map_err(|_| unfit())?.timeout(Some(PATIENCE)).build();
+        let transport = lsc_connectors::smtp_transport(&settings.url, PATIENCE);
+        let transport = transport.map_err(|problem| format!("url under [serve.mail] {problem}"))?;
         let from = settings.from.parse().map_err(|_| "from under [serve.mail] must be an email address")?;
         Ok(Self { transport, from })
     }

@@ -217,6 +217,7 @@ pub fn over_by(sql: Sql<'_>, time: Timestamp) -> Result<Vec<RunSummary>> {
 }
 
 pub fn delete(sql: Sql<'_>, run: &RunId) -> Result<()> {
+    super::documents::delete(sql, run)?;
     let deletes =
         ["DELETE FROM journal WHERE run = $1", "DELETE FROM parts WHERE run = $1", "DELETE FROM runs WHERE id = $1"];
     deletes.iter().try_for_each(|delete| sql.execute(delete, cells![run.as_str()]))

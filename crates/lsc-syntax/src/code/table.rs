@@ -865,7 +865,8 @@ def run():
     return memo"#;
 
 OutputExtension = "output-extension" as Warning,
-    "The formats `csv`, `markdown` and `image` are additions of lsc. Another LogicScript runtime may refuse them.",
+    "The formats `csv`, `markdown` and `image`, and a sheet's `title=` and `chart=`, are additions of lsc. Another \
+     LogicScript runtime may refuse them.",
 wrong: r#"
 OUTPUT = "csv"
 def run():

@@ -17,10 +17,13 @@ impl StepRunner<'_> {
         let arguments = self.arguments_as_dict(name, arguments)?;
         let heap = &self.run.machine.heap;
         heap.take_met_taint();
-        let json = heap.write_json(arguments)?;
+        let (connector, tool) = self.find_tool(name)?;
+        let json = match tool.is_some_and(Tool::takes_workbooks) {
+            true => heap.write_json_with_workbooks(arguments)?,
+            false => heap.write_json(arguments)?,
+        };
         let tainted = heap.take_met_taint();
 
-        let (connector, tool) = self.find_tool(name)?;
         let write = !connector.only_reads(&name.tool);
         if write && tainted {
             return Err(Problem::new(ErrorKind::TaintViolation, format!("A tainted value reaches the write {name}."))

@@ -86,7 +86,7 @@ impl<'p> Value<'p> {
     /// For a type that holds no other value.
     pub(super) fn of_field(kind: &'p FieldType) -> Self {
         match kind {
-            FieldType::Text | FieldType::Role => Self::TEXT,
+            FieldType::Text | FieldType::Role | FieldType::File => Self::TEXT,
             FieldType::Date | FieldType::DateTime => Self::Text(Text::Controlled),
             FieldType::Enum(members) if members.len() <= crate::limits::MEMBERS => {
                 Self::Text(Text::OneOf(Members(members)))

@@ -80,6 +80,10 @@ fn pack(
     archive.add("summary.txt", summary(run, report, &steps, &decisions, faults, zone))?;
     archive.add("script.py", report.source.text())?;
     add_inputs(&mut archive, engine, run, report)?;
+    for (number, file) in (1..).zip(engine.files(run)?) {
+        let name = file.name.replace(|sign: char| !sign.is_alphanumeric() && sign != '.', "-");
+        archive.add(&format!("files/{number:03}-{name}"), engine.file(run, &file.sha256)?.unwrap_or_default())?;
+    }
     for step in &steps {
         let folder = match step.start.kind {
             StepKind::Read | StepKind::Query => "reads",

@@ -1,4 +1,4 @@
-//! The one folder that a connector reads. No path leads out of it, by `..` or by a link, or to a hidden file in it.
+//! The one folder that a connector reads and saves in. No path leads out of it, by `..` or by a link, or to a hidden file in it.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -11,7 +11,7 @@ use lsc_vm::wording::{closest, grouped, quoted};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::{Format, Result, signature};
+use super::Result;
 
 const LARGEST_FILE: u64 = 100 << 20;
 const MOST_ENTRIES: usize = 100_000;
@@ -65,23 +65,34 @@ impl Folder {
         Ok(files)
     }
 
-    pub(super) fn read(&self, path: &str) -> Result<(Format, Vec<u8>)> {
+    pub(super) fn read(&self, path: &str) -> Result<Vec<u8>> {
         let file = self.resolve(path).map_err(|refusal| refusal.unwrap_or_else(|| self.not_found(path)))?;
         // Opening a pipe would wait for ever.
         if !file.is_file() {
             return Err("That is not a file. list_files() shows what the folder holds.".into());
         }
-        let format = Format::of(path.as_ref())
-            .ok_or("Only CSV, xlsx and JSON files are read. Save it as one of those, with that ending to its name.")?;
         let mut bytes = Vec::new();
         let size = File::open(file).and_then(|file| match file.metadata()?.len() {
             size if size > LARGEST_FILE => Ok(size),
             _ => file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map(|size| size as u64),
         });
         match size.map_err(|error| format!("The file cannot be read: {error}."))? {
-            0 => Err("The file is empty. Export it again.".into()),
             size if size > LARGEST_FILE => Err(format!("The file is over {} MB. Split it.", LARGEST_FILE >> 20).into()),
-            _ => signature::check(format, &bytes).map(|()| (format, bytes)),
+            _ => Ok(bytes),
+        }
+    }
+
+    /// Where a new file at `path` would be. The folders on the way need not exist yet.
+    pub(super) fn place_for(&self, path: &str) -> Result<PathBuf, String> {
+        let is_there = |part: &&Path| self.0.join(part).symlink_metadata().is_ok();
+        let existing = Path::new(path).ancestors().find(is_there).unwrap_or("".as_ref());
+        let missing = Path::new(path).strip_prefix(existing).unwrap_or("".as_ref());
+        if missing.as_os_str().is_empty() {
+            return Err(format!("{} exists already, and no file is ever replaced", quoted(path)));
+        }
+        match self.resolve(&existing.to_string_lossy()) {
+            Ok(folder) if folder.is_dir() => Ok(folder.join(missing)),
+            _ => Err(format!("{} is not a folder within the connector's own", quoted(&existing.to_string_lossy()))),
         }
     }
 
@@ -115,6 +126,6 @@ impl Folder {
 }
 
 /// Excel keeps a `~$` file beside each workbook that is open.
-fn is_hidden(name: &OsStr) -> bool {
+pub(super) fn is_hidden(name: &OsStr) -> bool {
     [".", "~$"].iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
 }

@@ -1,4 +1,4 @@
-//! A folder of CSV, xlsx and JSON files, read as rows.
+//! The tools of a folder. Most of these modules read CSV, xlsx and JSON files as rows.
 //!
 //! The script says what type each column has, so the same table gives the same rows in any format, and no value in a
 //! file can change a column's type. What could be read in two ways is refused, with the argument that settles it.
@@ -8,6 +8,7 @@ mod cell;
 mod columns;
 mod dates;
 mod delimited;
+mod document;
 mod ends;
 mod evidence;
 mod folder;
@@ -25,7 +26,9 @@ mod notes;
 mod numbers;
 mod options;
 mod quotes;
+mod save;
 mod signature;
+mod statement;
 mod sums;
 mod table;
 mod totals;
@@ -35,13 +38,17 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 use lsc_vm::wording::{counted, quoted};
-use lsc_vm::{CallError, JsonText, LeftOut, ToolCall, ToolReply};
+use lsc_vm::{CallError, JsonText, LeftOut, Preparation, ToolCall, ToolReply};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use self::folder::Folder;
 use self::options::Options;
+use self::save::Saver;
+pub(super) use self::save::check as check_save;
 use self::workbook::Workbook;
+use crate::content::digest;
+use crate::document_store::UPLOAD_PREFIX;
+use crate::live::documents::Documents;
 use crate::live::error::SetupError;
 use crate::live::secrets;
 use crate::live::service::{Service, Setup};
@@ -51,6 +58,8 @@ pub(crate) struct Files {
     folder: Folder,
     /// As the config has it, so that a run goes on in a project that has been moved.
     named: String,
+    documents: Documents,
+    saver: Saver,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +72,6 @@ enum Format {
 
 /// What a tool answers.
 struct Rows {
-    /// A list.
     json: String,
     left_out: Vec<LeftOut>,
 }
@@ -88,7 +96,8 @@ impl Files {
         })?;
         let named = secrets::expand(folder).map_err(|unset| setup.unusable(unset))?;
         let folder = setup.folder.join(&named);
-        Folder::open(&folder).map(|folder| Self { folder, named }).map_err(|cause| {
+        let (documents, saver) = (setup.documents.clone(), Saver::new(setup));
+        Folder::open(&folder).map(|folder| Self { folder, named, documents, saver }).map_err(|cause| {
             setup
                 .unusable(format!("its folder {} cannot be opened: {cause}", folder.display()))
                 .with_help("The folder is taken from where lsc.toml is.")
@@ -96,26 +105,67 @@ impl Files {
     }
 
     fn answer(&self, tool: &str, options: &Options) -> Result<ToolReply> {
-        let whole = |list: serde_json::Value| Rows { json: list.to_string(), left_out: Vec::new() };
         let parsed = |json| JsonText::parse(json).map_err(|error| format!("It is not JSON: {error}."));
         if tool == "list_files" {
             return Ok(ToolReply::Data(parsed(json!(self.folder.list(options.pattern.as_deref())?).to_string())?));
         }
-        let (format, bytes) = self.folder.read(&options.path)?;
-        let Rows { json, left_out } = match (tool, format) {
-            ("list_sheets", Format::Workbook) => Ok(whole(json!(Workbook::open(&bytes)?.visible_sheets()))),
-            ("list_sheets", _) => Err("Only a workbook has sheets.".into()),
-            (_, Format::Workbook) => Workbook::open(&bytes)?.rows(options),
-            (_, Format::Delimited) => delimited::rows(&decode(&bytes, options)?, options),
-            (_, Format::Json) => json::rows(&decode(&bytes, options)?, options),
-            (_, Format::JsonLines) => json::rows_of_lines(&decode(&bytes, options)?, options),
-        }?;
-        Ok(ToolReply::Rows { rows: parsed(json)?, left_out, sha256: Some(format!("{:x}", Sha256::digest(&bytes))) })
+        let bytes = self.read(&options.path)?;
+        let sha256 = digest(&bytes);
+        let Rows { json, left_out } = match tool {
+            "read_document" => {
+                Rows::whole(document::keep(&options.path, &bytes, &sha256, &self.documents)?.to_record())
+            }
+            "read_statement" => statement::read(&bytes, options)?,
+            _ => read_table(tool, &bytes, options)?,
+        };
+        Ok(ToolReply::Rows { rows: parsed(json)?, left_out, sha256: Some(sha256) })
+    }
+
+    /// A file of the folder, or one that the runner gave.
+    fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let bytes = match path.starts_with(UPLOAD_PREFIX) {
+            true => self
+                .documents
+                .store()
+                .upload(path)?
+                .ok_or("This run was given no such file. Pass a File input as it is.")?,
+            false => self.folder.read(path)?,
+        };
+        if bytes.is_empty() { Err("The file is empty. Export it again.".into()) } else { Ok(bytes) }
+    }
+}
+
+fn read_table(tool: &str, bytes: &[u8], options: &Options) -> Result<Rows> {
+    let format = Format::of(options.path.as_ref()).ok_or_else(|| match statement::is_statement(bytes) {
+        true => "It is a bank statement. Read it with read_statement.",
+        false => "Only CSV, xlsx and JSON files are read. Save it as one of those, with that ending to its name.",
+    })?;
+    signature::check(format, bytes)?;
+    match (tool, format) {
+        ("list_sheets", Format::Workbook) => Ok(Rows::whole(json!(Workbook::open(bytes)?.visible_sheets()))),
+        ("list_sheets", _) => Err("Only a workbook has sheets.".into()),
+        (_, Format::Workbook) => Workbook::open(bytes)?.rows(options),
+        (_, Format::Delimited) => delimited::rows(&decode(bytes, options.encoding.as_deref())?, options),
+        (_, Format::Json) => json::rows(&decode(bytes, options.encoding.as_deref())?, options),
+        (_, Format::JsonLines) => json::rows_of_lines(&decode(bytes, options.encoding.as_deref())?, options),
+    }
+}
+
+impl Rows {
+    fn whole(json: impl ToString) -> Self {
+        Self { json: json.to_string(), left_out: Vec::new() }
     }
 }
 
 impl Service for Files {
+    fn prepare(&mut self, write: &Preparation) -> Result<(), CallError> {
+        if write.call.tool == save::TOOL { self.saver.prepare(&self.folder, write) } else { Ok(()) }
+    }
+
     fn call(&mut self, call: &ToolCall) -> Result<ToolReply, CallError> {
+        if call.tool == save::TOOL && call.write {
+            return self.saver.save(&self.folder, call);
+        }
         let options = Options::read(call.arguments.as_str()).map_err(CallError::Refused)?;
         self.answer(&call.tool, &options).map_err(|unreadable| CallError::Refused(unreadable.about(&options.path)))
     }
@@ -143,12 +193,12 @@ impl Format {
 }
 
 /// A byte-order mark wins over the argument.
-fn decode<'a>(bytes: &'a [u8], options: &Options) -> Result<std::borrow::Cow<'a, str>> {
-    let named = |label: &String| {
+fn decode<'a>(bytes: &'a [u8], encoding: Option<&str>) -> Result<std::borrow::Cow<'a, str>> {
+    let named = |label: &str| {
         Encoding::for_label_no_replacement(label.as_bytes())
             .ok_or_else(|| format!("There is no encoding {}. Write it like \"windows-1252\".", quoted(label)))
     };
-    let (text, encoding, has_errors) = options.encoding.as_ref().map_or(Ok(UTF_8), named)?.decode(bytes);
+    let (text, encoding, has_errors) = encoding.map_or(Ok(UTF_8), named)?.decode(bytes);
     let Some((before, after)) = text.split_once(char::REPLACEMENT_CHARACTER).filter(|_| has_errors) else {
         return Ok(text);
     };

@@ -30,6 +30,7 @@ pub(super) struct Options {
     pub(super) totals: Option<Choice>,
     pub(super) notes: Option<Choice>,
     pub(super) ragged: bool,
+    pub(super) split_batches: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

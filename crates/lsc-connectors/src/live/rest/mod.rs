@@ -24,8 +24,7 @@ pub(crate) use self::clauses::{Clause, conditions, day_start, encoded, field_pat
 pub(crate) use self::paging::{Batch, MAX_ROWS, PagedQuery, Pager, too_many_rows};
 pub(crate) use self::prepared::PreparedWrite;
 pub(crate) use self::rate_limit::{RateLimit, RateLimiter};
-use self::reply::{JSON, is_transient};
-pub(crate) use self::reply::{Reply, missing_in_reply, stale, unsent};
+pub(crate) use self::reply::{JSON, Reply, is_transient, missing_in_reply, stale, unsent};
 pub(crate) use self::settings::{address, setting};
 use self::sign_in::AccessToken;
 pub(crate) use self::sign_in::{ClientAuth, GrantType, OAuthClient, SignIn};
@@ -63,7 +62,14 @@ pub(crate) struct WriteRequest {
     pub(crate) method: Method,
     pub(crate) target: String,
     pub(crate) headers: Vec<(&'static str, String)>,
-    pub(crate) body: Data,
+    pub(crate) content_type: String,
+    pub(crate) body: Vec<u8>,
+}
+
+impl WriteRequest {
+    pub(crate) fn json(method: Method, target: String, body: &Data) -> Self {
+        Self { method, target, headers: Vec::new(), content_type: JSON.into(), body: body.to_string().into() }
+    }
 }
 
 impl RestClient {
@@ -135,10 +141,11 @@ impl RestClient {
         }
         self.wait_for_slot();
         let access = self.sign_in.newest_access(&self.http).map_err(unsent)?;
-        let request = self.request(write.method.clone(), &access, &write.target).header(CONTENT_TYPE, JSON);
+        let request =
+            self.request(write.method.clone(), &access, &write.target).header(CONTENT_TYPE, &write.content_type);
         let request = write.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
         self.fence.pass()?;
-        let response = self.http.once(request.body(write.body.to_string()))?;
+        let response = self.http.once(request.body(write.body.clone()))?;
         if response.status == StatusCode::UNAUTHORIZED {
             self.sign_in.discard(&access);
         }

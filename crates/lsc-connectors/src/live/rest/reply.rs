@@ -8,7 +8,7 @@ use reqwest::StatusCode;
 use crate::live::http::Response;
 use crate::live::secrets::Secrets;
 
-pub(super) const JSON: &str = "application/json";
+pub(crate) const JSON: &str = "application/json";
 const MAX_EXCERPT: usize = 300;
 
 pub(crate) struct Reply {
@@ -22,7 +22,7 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
-    pub(super) fn new(response: Response, secrets: &Secrets) -> Self {
+    pub(crate) fn new(response: Response, secrets: &Secrets) -> Self {
         let date = response.header("date").and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
         let Response { status, body, .. } = response;
         let json = Data::from_json(&body).ok();
@@ -63,7 +63,7 @@ impl Reply {
     }
 }
 
-pub(super) fn is_transient(response: &Response) -> bool {
+pub(crate) fn is_transient(response: &Response) -> bool {
     matches!(response.status.as_u16(), 408 | 429 | 500 | 502..=504)
 }
 

@@ -18,6 +18,7 @@ use super::packing::PackingClient;
 use super::session::{Connection, Peer};
 use crate::live::consent::Invite;
 use crate::live::http::{cause, private_url};
+use crate::live::remote::RemoteSettings;
 use crate::live::service::Setup;
 
 pub(super) struct Remote {
@@ -31,38 +32,14 @@ pub(super) struct Remote {
 
 impl Remote {
     pub(super) fn new(setup: &Setup<'_>) -> Result<Self, String> {
-        let Setup { name, config, secrets, .. } = setup;
-        let is_public = |variable: &str| config.public.iter().any(|public| public == variable);
-        let expand = |setting: &str| secrets.expand_for_server(setting, name, is_public);
-        let address = expand(config.url.as_deref().unwrap_or_default())?;
-        let url = Url::parse(&address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or("its url is not a web address that starts with https://")?;
-        let mut headers = Vec::new();
-        for (name, setting) in &config.headers {
-            let value = expand(setting)?;
-            if name.eq_ignore_ascii_case(AUTHORIZATION.as_str()) {
-                secrets.register(&value);
-            }
-            secrets.abbreviate(setting, &format!("headers.{name}"));
-            let header = name.parse().ok().zip(value.trim().parse().ok());
-            headers.push(header.ok_or_else(|| format!("the header {name} has a character that no header can have"))?);
-        }
-        let token = config.token.as_deref().map(|token| secrets.expand(token)).transpose()?;
-        let token = token.map(|token| token.trim().trim_start_matches("Bearer ").to_owned());
-
-        let has_authorization = headers.iter().any(|(name, _)| name == AUTHORIZATION);
-        let has_credential = token.is_some() || has_authorization;
-        if token.is_some() && has_authorization || has_credential && config.client_id.is_some() {
+        let RemoteSettings { url, headers, token } = RemoteSettings::read(setup)?;
+        let has_credential = token.is_some() || headers.iter().any(|(name, _)| name == AUTHORIZATION);
+        if has_credential && setup.config.client_id.is_some() {
             return Err("it has more than one of token, client_id and an Authorization header; keep one".into());
         }
-        // Any header or query may be a credential, whatever it is called.
-        let in_address = url.password().is_some() || url.query().is_some() || secrets.found_in(url.path()).is_some();
-        let private = private_url(&address);
-        if has_credential || in_address || !headers.is_empty() || config.client_id.is_some() {
-            private.clone()?;
-        }
-        let oauth = private.ok().filter(|_| !has_credential).map(|url| OAuth::new(setup, url, &headers)).transpose()?;
-        Ok(Self { name: (*name).into(), url, headers, token, oauth })
+        let private = private_url(url.as_str()).ok().filter(|_| !has_credential);
+        let oauth = private.map(|url| OAuth::new(setup, url, &headers)).transpose()?;
+        Ok(Self { name: setup.name.into(), url, headers, token, oauth })
     }
 
     /// The server's display name, and the settings that decide which system it reaches.

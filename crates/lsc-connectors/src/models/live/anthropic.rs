@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::api::{Api, Profile};
+use super::attachments::{Attachment, data_content};
 use super::cost::Tokens;
 use super::prompt::{Entry, Prompt};
 use super::wire::{Call, StopReason, Turn, of_type, text, without_nulls};
@@ -19,6 +20,10 @@ fn body(model: &Profile, prompt: &Prompt<'_>) -> Value {
         let mut results = Vec::new();
         for entry in entries {
             match entry {
+                Entry::Data(data, attachments) => {
+                    messages
+                        .push(json!({"role": "user", "content": data_content(data, attachments, "text", document)}));
+                }
                 Entry::User(text) => messages.push(json!({"role": "user", "content": text})),
                 Entry::Model(turn) => messages.extend_from_slice(turn),
                 Entry::Outcome { id, text, failed } => {
@@ -48,6 +53,11 @@ fn body(model: &Profile, prompt: &Prompt<'_>) -> Value {
         "tools": tools,
         "output_config": (output != json!({})).then_some(output),
     }))
+}
+
+fn document(attachment: &Attachment) -> Value {
+    let source = json!({"type": "base64", "media_type": attachment.document.media_type, "data": attachment.base64});
+    json!({"type": if attachment.is_pdf() { "document" } else { "image" }, "source": source})
 }
 
 /// `input_tokens` leaves out those of the cache.

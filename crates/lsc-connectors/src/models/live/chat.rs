@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::api::{Api, Profile};
+use super::attachments::{Attachment, data_content};
 use super::cost::Tokens;
 use super::prompt::{Entry, Prompt};
 use super::wire::{Call, StopReason, Turn, of_type, outcome_text, text, without_nulls};
@@ -16,6 +17,9 @@ fn body(model: &Profile, prompt: &Prompt<'_>) -> Value {
     let mut messages = vec![json!({"role": "system", "content": prompt.system})];
     for entry in &prompt.entries {
         match entry {
+            Entry::Data(data, attachments) => {
+                messages.push(json!({"role": "user", "content": data_content(data, attachments, "text", document)}));
+            }
             Entry::User(text) => messages.push(json!({"role": "user", "content": text})),
             Entry::Model(turn) => messages.extend_from_slice(turn),
             Entry::Outcome { id, text, failed } => {
@@ -41,6 +45,14 @@ fn body(model: &Profile, prompt: &Prompt<'_>) -> Value {
         "response_format": format,
         "tools": tools,
     }))
+}
+
+fn document(attachment: &Attachment) -> Value {
+    let (name, url) = (attachment.document.name_with_ending(), attachment.data_url());
+    match attachment.is_pdf() {
+        true => json!({"type": "file", "file": {"filename": name, "file_data": url}}),
+        false => json!({"type": "image_url", "image_url": {"url": url}}),
+    }
 }
 
 fn tokens(usage: &Value) -> Option<Tokens> {

@@ -6,6 +6,7 @@
 mod address;
 mod anthropic;
 mod api;
+mod attachments;
 mod chat;
 mod cost;
 mod endpoint;
@@ -22,14 +23,19 @@ use lsc_vm::{CallError, JsonText, Message, ModelReply, ModelRequest, ModelTier, 
 use serde_json::Value;
 
 use self::api::{Api, Profile};
+use self::attachments::Attachment;
 use self::cost::{Rates, Tokens};
 use self::endpoint::{Endpoint, PostError};
 use self::prompt::Prompt;
 use self::wire::{StopReason, StoredTurn, Turn};
+use crate::live::documents::Documents;
 use crate::live::error::SetupError;
 use crate::live::secrets::{self, Secrets};
 use crate::models::{ModelConfig, OpenAiApi, Provider};
 use crate::settings::Settings;
+
+/// For an estimate. A page costs a few thousand tokens, however many bytes its scan has.
+const BASE64_PER_TOKEN: usize = 20;
 
 /// Each tier is set up when it is first needed.
 #[derive(Debug, Default)]
@@ -79,18 +85,30 @@ impl Model {
         Ok(Self { tier, profile, endpoint, rates, refused_schemas: BTreeSet::new(), chat_refuses_tools: false })
     }
 
-    pub(crate) fn ask(&mut self, request: &ModelRequest) -> Result<ModelReply, CallError> {
+    pub(crate) fn ask(&mut self, request: &ModelRequest, documents: &Documents) -> Result<ModelReply, CallError> {
+        let attachments =
+            Attachment::all_of(request, documents, self.profile.config.provider).map_err(CallError::Refused)?;
         let api = self.api(request);
-        let mut prompt = Prompt::new(request, api.name).map_err(CallError::Refused)?;
+        let mut prompt = Prompt::new(request, &attachments, api.name).map_err(CallError::Refused)?;
         prompt.may_enforce = !self.refused_schemas.contains(request.schema.as_str());
         let body = (api.body)(&self.profile, &prompt).to_string();
         // With no usage to go by, a byte counts as a token, which is more than a text can hold.
-        let estimate =
-            |reply: &str| Tokens { input: body.len() as u64, output: reply.len() as u64, ..Tokens::default() };
+        let encoded: usize = attachments.iter().map(|attachment| attachment.base64.len()).sum();
+        let input = (body.len() - encoded + encoded / BASE64_PER_TOKEN) as u64;
+        let estimate = |reply: &str| Tokens { input, output: reply.len() as u64, ..Tokens::default() };
         let text = match self.endpoint.post(api.path, &body) {
             Ok(text) => text,
             Err(PostError::BadRequest(objection)) if self.learn_from(&objection, request, &prompt) => {
-                return self.ask(request);
+                return self.ask(request, documents);
+            }
+            Err(PostError::BadRequest(objection)) if !attachments.is_empty() => {
+                return Err(CallError::Refused(format!(
+                    "{} did not take {}: {}. The model must be one that reads PDFs or images, and a PDF must have \
+                     no password.",
+                    self.profile.name,
+                    attachments::names(&attachments),
+                    objection.trim_end_matches('.')
+                )));
             }
             // The model may have done its work, and be paid for it.
             Err(PostError::Other(CallError::Interrupted(cause))) => {

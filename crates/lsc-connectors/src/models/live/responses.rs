@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::api::{Api, Profile};
+use super::attachments::{Attachment, data_content};
 use super::cost::Tokens;
 use super::endpoint::message_in;
 use super::prompt::{Entry, Prompt};
@@ -14,6 +15,9 @@ fn body(model: &Profile, prompt: &Prompt<'_>) -> Value {
     let mut input = Vec::new();
     for entry in &prompt.entries {
         match entry {
+            Entry::Data(data, attachments) => {
+                input.push(json!({"role": "user", "content": data_content(data, attachments, "input_text", document)}));
+            }
             Entry::User(text) => input.push(json!({"role": "user", "content": text})),
             Entry::Model(turn) => input.extend_from_slice(turn),
             Entry::Outcome { id, text, failed } => {
@@ -45,6 +49,14 @@ fn body(model: &Profile, prompt: &Prompt<'_>) -> Value {
         "text": model.openai_schema(prompt).map(format),
         "tools": tools,
     }))
+}
+
+fn document(attachment: &Attachment) -> Value {
+    let (name, url) = (attachment.document.name_with_ending(), attachment.data_url());
+    match attachment.is_pdf() {
+        true => json!({"type": "input_file", "filename": name, "file_data": url}),
+        false => json!({"type": "input_image", "image_url": url, "detail": "auto"}),
+    }
 }
 
 fn tokens(usage: &Value) -> Option<Tokens> {

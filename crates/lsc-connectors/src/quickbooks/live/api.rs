@@ -66,7 +66,7 @@ impl Api {
     /// Creates or changes one record. QuickBooks acts only once on each `key`.
     pub(super) fn post(&mut self, entity: &str, key: &str, body: Data) -> Result<Data, CallError> {
         let target = self.company.target(&entity.to_ascii_lowercase(), &[("requestid", key)]);
-        let request = WriteRequest { method: Method::POST, target, headers: Vec::new(), body };
+        let request = WriteRequest::json(Method::POST, target, &body);
         wrapping(data(self.rest.write(&request)?)?, entity)
     }
 
@@ -82,7 +82,7 @@ pub(super) fn wrapping(reply: Data, entity: &str) -> Result<Data, CallError> {
     if matches!(reply.get(entity), Some(Data::Dict(_))) { Ok(reply) } else { Err(missing_in_reply(entity)) }
 }
 
-fn data(reply: Reply) -> Result<Data, Failure> {
+pub(super) fn data(reply: Reply) -> Result<Data, Failure> {
     let json = reply.json.as_ref().unwrap_or(&Data::None);
     let fault = [Some(json), json.get("QueryResponse")].into_iter().flatten().find_map(|holder| part(holder, "Fault"));
     let is_invalid = reply.status() == StatusCode::BAD_REQUEST;
@@ -106,7 +106,7 @@ fn data(reply: Reply) -> Result<Data, Failure> {
     Err(Failure { error, is_invalid: is_invalid || kind == "ValidationFault", is_not_found: has_code(NOT_FOUND) })
 }
 
-fn describe(error: &Data) -> String {
+pub(super) fn describe(error: &Data) -> String {
     let said = match (words(error, "Message"), words(error, "Detail")) {
         (Some(message), Some(detail)) if !detail.contains(&message) => format!("{message}: {detail}"),
         (message, detail) => detail.or(message).unwrap_or_else(|| "it gave no reason".into()),

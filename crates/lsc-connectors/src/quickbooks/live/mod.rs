@@ -9,8 +9,10 @@ mod records;
 mod report;
 mod scan;
 mod statement;
+mod upload;
 mod versions;
 
+use crate::quickbooks::attachment::Attachment;
 use crate::quickbooks::catalog::ENTITIES;
 use lsc_vm::wording::shell_quoted;
 use lsc_vm::{CallError, Data, Page, PageRequest, Preparation, ToolCall, ToolReply};
@@ -23,6 +25,7 @@ use self::query::Query;
 use self::scan::Scan;
 use crate::arguments::{arguments, refused, required_text, text, word};
 use crate::live::consent::{Consent, DEFAULT_REDIRECT, Invite, new_state};
+use crate::live::documents::Documents;
 use crate::live::error::SetupError;
 use crate::live::rest::{
     self, ClientAuth, GrantType, OAuthClient, Pager, PreparedWrite, RateLimit, RateLimiter, RestClient, SignIn,
@@ -45,6 +48,7 @@ struct QuickBooks {
     pager: Pager<Query>,
     lookups: Lookups,
     prepared: PreparedWrite<Post>,
+    documents: Documents,
 }
 
 pub(crate) fn open(setup: &Setup<'_>) -> Result<Box<dyn Service>, SetupError> {
@@ -64,7 +68,13 @@ pub(crate) fn open(setup: &Setup<'_>) -> Result<Box<dyn Service>, SetupError> {
     let mut rest = RestClient::new(setup, url, sign_in, company.target(&company.info_path(), &[]))?;
     rest.rate_limiter = Some(RateLimiter::new(&destination(&rest.url, &company.id), RATES));
     let api = Api { rest, company, timezone: setup.timezone.cloned() };
-    Ok(Box::new(QuickBooks { api, pager: Pager::new(), lookups: Lookups::default(), prepared: PreparedWrite::new() }))
+    Ok(Box::new(QuickBooks {
+        api,
+        pager: Pager::new(),
+        lookups: Lookups::default(),
+        prepared: PreparedWrite::new(),
+        documents: setup.documents.clone(),
+    }))
 }
 
 /// Asks a person for their consent, and stores the tokens that it gives.
@@ -96,6 +106,9 @@ pub(crate) fn login(setup: &Setup<'_>, redirect: Option<&str>, invite: Invite<'_
 impl Service for QuickBooks {
     fn prepare(&mut self, write: &Preparation) -> Result<(), CallError> {
         self.api.rest.begin_call();
+        if write.call.tool == Attachment::TOOL {
+            return upload::prepare(&mut self.api, &self.documents, &write.call);
+        }
         let post = Preparer { api: &mut self.api, lookups: &mut self.lookups, run: write }.prepare()?;
         self.prepared.keep(write, post);
         Ok(())
@@ -104,6 +117,9 @@ impl Service for QuickBooks {
     fn call(&mut self, call: &ToolCall) -> Result<ToolReply, CallError> {
         self.api.rest.begin_call();
         let reply = match &call.key {
+            Some(key) if call.write && call.tool == Attachment::TOOL => {
+                upload::send(&mut self.api, &self.documents, call, key)
+            }
             Some(key) if call.write => self.write(call, key),
             None if call.write => refused("a write needs a key, by which QuickBooks can tell a repeat"),
             _ => self.read(&call.tool, &arguments(call)?),

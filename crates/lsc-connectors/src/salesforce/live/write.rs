@@ -51,7 +51,7 @@ pub(super) fn prepare(api: &mut Api, run: &Preparation) -> Result<PreparedReques
     }
     headers.extend(seen.and_then(http_date).map(|date| ("If-Unmodified-Since", date)));
     let method = if write.id.is_some() { Method::PATCH } else { Method::POST };
-    let request = WriteRequest { method, target: api.target(&path), headers, body };
+    let request = WriteRequest { headers, ..WriteRequest::json(method, api.target(&path), &body) };
     Ok(PreparedRequest {
         request,
         object: write.object.into(),

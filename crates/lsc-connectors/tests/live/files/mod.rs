@@ -2,6 +2,9 @@
 
 mod folder;
 mod ledgers;
+mod saving;
+mod statements;
+mod uploads;
 mod workbooks;
 
 use std::collections::BTreeMap;

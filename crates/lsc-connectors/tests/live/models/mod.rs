@@ -2,6 +2,7 @@
 
 mod conversations;
 mod costs;
+mod documents;
 mod faults;
 mod llama;
 

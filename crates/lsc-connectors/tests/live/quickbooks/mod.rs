@@ -1,3 +1,4 @@
+mod attachments;
 mod preparation;
 mod queries;
 mod reports;

@@ -66,3 +66,14 @@ CREATE TABLE store_chains (name TEXT PRIMARY KEY, length BIGINT NOT NULL, hash T
 -- The web server's requests and forms.
 
 -- The web server's schedules, mail and tokens.
+
+-- The documents that runs have read, and the files that their runners gave. Each is stored once.
+CREATE TABLE documents (sha256 TEXT PRIMARY KEY, body BLOB NOT NULL, checksum BIGINT NOT NULL);
+CREATE TABLE run_documents (
+    run TEXT NOT NULL,
+    name TEXT NOT NULL, -- for a file that the runner gave, the value of its input
+    sha256 TEXT NOT NULL REFERENCES documents (sha256),
+    size BIGINT NOT NULL,
+    PRIMARY KEY (run, sha256, name)
+);
+CREATE INDEX run_documents_by_hash ON run_documents (sha256);

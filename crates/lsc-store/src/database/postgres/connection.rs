@@ -9,9 +9,8 @@ use std::time::Duration;
 use bytes::BytesMut;
 use futures_util::future::try_join_all;
 use lsc_connectors::Waiter;
-use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
-use tokio_postgres::{AsyncMessage, Client, NoTls, SimpleQueryMessage, Socket, Statement};
+use tokio_postgres::{Client, SimpleQueryMessage, Statement};
 
 use super::address::Address;
 use super::failure::{Failure, Unreachable};
@@ -40,10 +39,9 @@ impl Connection {
     pub(super) fn open(address: &Address, notifier: Option<&Arc<Notifier>>) -> Result<Self, Unreachable> {
         let waiter = if notifier.is_some() { Waiter::with_thread("postgres") } else { Waiter::inline() };
         let waiter = waiter.map_err(|error| Unreachable { error: error.into(), absence: None })?;
-        let client = match address.tls.clone() {
-            Some(tls) => within(&waiter, PATIENCE_TO_CONNECT, connect(address, tls, notifier.cloned())),
-            None => within(&waiter, PATIENCE_TO_CONNECT, connect(address, NoTls, notifier.cloned())),
-        };
+        let notifier = notifier.cloned();
+        let connecting = address.server.connect(move || notifier.iter().for_each(|notifier| notifier.notify()));
+        let client = within(&waiter, PATIENCE_TO_CONNECT, connecting);
         let client = client.map_err(|failure| Unreachable { absence: failure.absence(), error: failure.into() })?;
         Ok(Self {
             client,
@@ -138,21 +136,6 @@ impl Transaction for Connection {
         self.execute(sql, parameters)?;
         self.send()
     }
-}
-
-async fn connect<T>(address: &Address, tls: T, notifier: Option<Arc<Notifier>>) -> Result<Client, tokio_postgres::Error>
-where
-    T: MakeTlsConnect<Socket, Stream: Send + 'static>,
-{
-    let (client, mut connection) = address.config.connect(tls).await?;
-    tokio::spawn(async move {
-        while let Some(Ok(message)) = std::future::poll_fn(|context| connection.poll_message(context)).await {
-            if let (AsyncMessage::Notification(_), Some(notifier)) = (message, &notifier) {
-                notifier.notify();
-            }
-        }
-    });
-    Ok(client)
 }
 
 fn within<T>(

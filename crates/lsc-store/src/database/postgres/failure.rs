@@ -63,20 +63,9 @@ impl From<Failure> for StoreError {
     }
 }
 
-/// The database's own words, or else those of the innermost error, and what to do if they do not say.
-pub(super) fn cause(error: &tokio_postgres::Error) -> String {
-    let Some(error) = error.as_db_error() else {
-        let innermost = std::iter::successors(Some(error as &dyn Error), |error| (*error).source()).last();
-        let said = innermost.map(ToString::to_string).unwrap_or_default();
-        let remedy = "; name the certificate that signed it with sslrootcert=FILE in the address";
-        return match said {
-            _ if said.contains("UnknownIssuer") || said.contains("CaUsedAsEndEntity") => said + remedy,
-            _ if said.contains("UnsupportedCertVersion") => {
-                said + "; issue it again as X.509 version 3, with a subjectAltName"
-            }
-            _ => said,
-        };
-    };
+/// What went wrong, with what it means for a store.
+fn cause(error: &tokio_postgres::Error) -> String {
+    let Some(error) = error.as_db_error() else { return lsc_connectors::postgres::cause(error) };
     let (said, detail) = (error.message(), error.detail().unwrap_or_default().trim_end_matches('.'));
     match *error.code() {
         SqlState::UNIQUE_VIOLATION => {

@@ -8,7 +8,6 @@ mod connection;
 mod failure;
 mod guarded;
 mod locks;
-mod tls;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -159,7 +158,7 @@ impl Store for PostgresStore {
     }
 
     fn location(&self) -> String {
-        self.database().map_or_else(|_| "in PostgreSQL".into(), |database| database.address.shown.clone())
+        self.database().map_or_else(|_| "in PostgreSQL".into(), |database| database.address.server.shown())
     }
 }
 
