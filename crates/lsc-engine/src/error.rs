@@ -63,6 +63,8 @@ pub enum EngineError {
     #[error("another version of {app} was approved during this review")]
     #[diagnostic(help("Review it again."))]
     ApprovedMeanwhile { app: String },
+    #[error("someone else has changed {} meanwhile, so nothing was saved", listed(.0))]
+    ParamsChanged(Vec<String>),
 
     #[error("{}", if *has_target { format!("there is no store {store} to move") } else { "lsc.toml names no store to move to".into() })]
     #[diagnostic(help("Where the runs are kept, set store = \"postgres://…\" in lsc.toml, and then move them."))]
@@ -119,6 +121,11 @@ pub enum EngineError {
     #[error("the script may go on with the result of the write at line {line}")]
     #[diagnostic(help("Give what the connector would have answered as JSON, or null for None."))]
     NeedsResult { line: u32 },
+    #[error("the script cannot use that reply, and would fail at line {line}: {cause}")]
+    #[diagnostic(help(
+        "Nothing was changed. Correct the reply. If it is right as it is, cancel the run and then settle the write."
+    ))]
+    UnusableResult { line: u32, cause: String },
     #[error("the write cannot be sent now: {reason}")]
     GateClosed {
         reason: String,

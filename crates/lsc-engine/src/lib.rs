@@ -25,7 +25,7 @@ pub use lsc_store::tables::audit::check::{AuditCheck, AuditFault};
 pub use lsc_store::tables::documents::StoredFile;
 pub use lsc_store::{AuditFilter, AuditKind, AuditRecord, Filter, Mode, RequestSummary, RunId, RunRecord, RunSummary};
 pub use lsc_store::{ChainEntry, Seal};
-pub use lsc_store::{State, Version, WriteOutcome};
+pub use lsc_store::{Decision, State, Version, WriteOutcome};
 pub use lsc_vm as vm;
 
 pub use self::apps::Apps;

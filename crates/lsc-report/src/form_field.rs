@@ -7,13 +7,20 @@ pub struct FormField<'a> {
     pub name: &'a str,
     pub schema: &'a Data,
     pub required: bool,
+    /// A schema calls it a number.
+    pub is_money: bool,
 }
 
 impl<'a> FormField<'a> {
     pub fn all(form: &'a Data) -> impl Iterator<Item = Self> {
         let required = form.get("required").and_then(Data::as_items).unwrap_or_default();
         let properties = form.get("properties").into_iter().flat_map(Data::fields);
-        properties.map(|(name, schema)| Self { name, schema, required: required.contains(&name.into()) })
+        properties.map(|(name, schema)| Self {
+            name,
+            schema,
+            required: required.contains(&name.into()),
+            is_money: false,
+        })
     }
 
     /// The script's own, if it gives one.
@@ -37,7 +44,7 @@ impl<'a> FormField<'a> {
     pub fn kind(&self) -> FieldType {
         match (self.keyword("type"), self.keyword("format")) {
             (Some("integer"), _) => FieldType::Int,
-            (Some("number"), Some("money")) => FieldType::Money,
+            (Some("number"), _) if self.is_money => FieldType::Money,
             (Some("number"), _) => FieldType::Float,
             (Some("boolean"), _) => FieldType::Bool,
             (Some("array"), _) => FieldType::List(Box::new(FieldType::Any)),

@@ -5,6 +5,7 @@
 
 mod chart;
 mod csv;
+pub mod decisions;
 mod error;
 mod export;
 pub mod facts;

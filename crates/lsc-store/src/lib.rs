@@ -18,4 +18,4 @@ pub use database::{Access, Cell, FromCell, Lock, Row, SqliteStore, Statement, St
 pub use digest::digest;
 pub use records::{AuditFilter, AuditKind, AuditRecord, CancelRequest, Filter, Mode, NotAnId, Person, RequestSummary};
 pub use records::{ChainEntry, ChainHead, EntryKind, NotASeal, Seal};
-pub use records::{RunId, RunRecord, RunSummary, State, Version, WriteOutcome, WriteRef};
+pub use records::{Decision, RunId, RunRecord, RunSummary, State, Version, WriteOutcome, WriteRef};

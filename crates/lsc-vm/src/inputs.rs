@@ -1,10 +1,14 @@
 //! Binds a run's inputs and parameters to the parameters of `run`.
 
+use std::collections::BTreeMap;
+
 use lsc_check::Program;
 use lsc_check::program::Input;
 use lsc_stdlib::settings::{self, SettingError};
 use lsc_stdlib::wording::{closest, counted, listed};
-use lsc_stdlib::{ConformError, Data, Fault, Field, FieldType, Heap, JsonError, Kind, Mismatch, Origin, Value};
+use lsc_stdlib::{
+    ConformError, Currency, Data, Fault, Field, FieldType, Heap, JsonError, Kind, Mismatch, Origin, Value,
+};
 use serde::{Deserialize, Serialize};
 
 /// Where a name is given twice, the later one counts, and `values` come after `json`.
@@ -32,6 +36,9 @@ pub struct BoundInputs {
     /// A record. An input that is too large for a report is replaced by a text that gives its size.
     pub inputs: Data,
     pub params: Data,
+    /// Of those that are money, under such keys as `/inputs/fee` and `/params/floor`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub currencies: BTreeMap<String, Currency>,
 }
 
 #[derive(Clone, Debug, thiserror::Error, miette::Diagnostic)]
@@ -173,6 +180,13 @@ pub(crate) fn bound(
             Input::Named(_) | Input::Params => {}
         }
     }
+    let of_inputs = given.iter().map(|(name, value)| ("inputs", &**name, *value));
+    let of_params = param_fields(program).iter().map(|it| &*it.name);
+    let of_params = of_params.filter_map(|name| Some(("params", name, heap.lookup_name(params, name)?)));
+    let currency = |(record, name, value): (&str, &str, Value)| {
+        Some((format!("/{record}{}", lsc_stdlib::pointer::segment(name)), value.as_amount()?.1?))
+    };
+    let currencies = of_inputs.chain(of_params).filter_map(currency).collect();
     let mut room = MOST_BYTES;
     let shown = |(name, value)| match room_after(heap, value, room) {
         Some(left) => {
@@ -181,7 +195,11 @@ pub(crate) fn bound(
         }
         None => (name, summary(heap, value)),
     };
-    BoundInputs { inputs: Data::record(given.into_iter().map(shown)), params: heap.export(params).unwrap_or_default() }
+    BoundInputs {
+        inputs: Data::record(given.into_iter().map(shown)),
+        params: heap.export(params).unwrap_or_default(),
+        currencies,
+    }
 }
 
 /// About how many bytes of `room` are left after the value's JSON. It looks no further than the room reaches.

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::common::browser::Browser;
-use crate::team::{PASSWORD, Team, User, eventually};
+use crate::team::eventually;
+use crate::walk::Walk;
 
 const REMINDERS: &str = r#""""Calls customers whose invoices are overdue."""
 
@@ -19,42 +19,10 @@ def run(as_of: Date, params: Params):
     return workbook(sheet("Calls", calls, totals={"Owed": "sum"}))
 "#;
 
-struct Walk {
-    browser: Browser,
-    team: Team,
-}
-
-impl Walk {
-    fn sign_in(&self, user: &User, path: &str) {
-        self.browser.post("/url", json!({"url": format!("{}/sign-in?next={path}", self.team.web.url)}));
-        self.look("Sign in");
-        self.browser.type_into("[name=name]", &user.name);
-        self.browser.type_into("[name=password]", &format!("{PASSWORD}\n"));
-        eventually(|| (self.browser.value("all('a.account').length") == 1).then_some(()));
-    }
-
-    /// Waits for a page with these words, which must fit a phone's screen as well as a wide one.
-    fn look(&self, words: &str) {
-        eventually(|| self.browser.value("document.body?.innerText").as_str()?.contains(words).then_some(()));
-        for width in [360, 1_200] {
-            let screen = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
-            self.browser
-                .post("/goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": screen}));
-            assert_eq!(
-                self.browser.value("document.documentElement.scrollWidth <= innerWidth"),
-                true,
-                "{words} at {width}"
-            );
-        }
-        let unnamed = "all('input:not([type=hidden]), select, textarea').filter(it => !it.labels.length && !it.ariaLabel && !it.hasAttribute('aria-labelledby'))";
-        assert_eq!(self.browser.value(&format!("{unnamed}.length")), 0, "{words}");
-    }
-}
-
 #[test]
 #[ignore = "needs .ci/services"]
 fn a_clerk_starts_a_run_a_controller_edits_and_approves_it_and_the_clerk_downloads_the_workbook() {
-    let walk = Walk { browser: Browser::start(), team: Team::new(REMINDERS) };
+    let walk = Walk::new(REMINDERS);
     let Walk { browser, team } = &walk;
     walk.sign_in(&team.clerk, "/apps");
     walk.look("Calls customers");
@@ -66,7 +34,7 @@ fn a_clerk_starts_a_run_a_controller_edits_and_approves_it_and_the_clerk_downloa
     browser.click("button.primary");
     walk.look("It is waiting for the role controller");
     let id = team.crm.last_run().unwrap().0;
-    browser.post("/url", json!({"url": format!("{}/inbox/{id}", team.web.url)}));
+    walk.open(&format!("/inbox/{id}"));
     walk.look("This request is for the role controller");
 
     walk.sign_in(&team.controller, "/");

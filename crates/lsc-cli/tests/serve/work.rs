@@ -32,7 +32,7 @@ fn a_shutdown_lets_the_write_in_flight_finish_and_the_next_server_goes_on() {
     let mut team = Team::of(crm);
     let id = team.web.start_run(&team.clerk, json!({"inputs": {"count": 4}})).unwrap();
     has_arrived.recv().unwrap();
-    assert_eq!(crate::team::header(&team.web.sign_in(&team.clerk).open(&format!("/runs/{id}")), "refresh"), "1");
+    assert!(team.web.sign_in(&team.clerk).page(&format!("/runs/{id}")).contains("data-refresh=\"1\""));
     signal(&team.web.child, "TERM");
     eventually(|| team.web.logged("stopping").pop());
     drop(release);

@@ -1,8 +1,10 @@
 //! Looking at stored runs, which never moves one on, and pruning old ones.
 
+mod decisions;
 pub(crate) mod exchanges;
 pub(crate) mod replay;
 pub(crate) mod report;
+pub(crate) mod search;
 
 use jiff::Timestamp;
 use lsc_store::tables::audit::store_chain;
@@ -40,7 +42,10 @@ impl Engine {
     /// The newest first.
     pub fn list(&self, filter: &Filter) -> Result<Vec<RunSummary>, EngineError> {
         self.empty_spool()?;
-        let summary = self.read(|sql| runs::list(sql, filter))?;
+        let summary = match &filter.input {
+            Some(wanted) => self.search(filter, wanted)?,
+            None => self.read(|sql| runs::list(sql, filter))?,
+        };
         let mut summary = summary.into_iter().map(|run| self.with_true_state(run)).collect::<Result<Vec<_>, _>>()?;
         summary.retain(|run| filter.state.is_none_or(|state| run.state == state));
         Ok(summary)

@@ -94,7 +94,7 @@ impl Report {
     }
 
     pub(crate) fn of(origin: &Origin, run_state: RunState, state: State, usage: Usage) -> Self {
-        let BoundInputs { inputs, params } = origin.bound_inputs.clone().unwrap_or_default();
+        let BoundInputs { inputs, params, .. } = origin.bound_inputs.clone().unwrap_or_default();
         Self {
             inputs,
             params,

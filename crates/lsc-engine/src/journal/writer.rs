@@ -69,6 +69,7 @@ struct Unsaved {
     /// The position of a write that has been refused, which gives up its claim.
     refused_write: Option<i64>,
     parts: Vec<(Part, Vec<u8>)>,
+    decision: Option<lsc_store::Decision>,
     /// A reply has been left for the commit of the next call.
     has_delayed_reply: bool,
 }
@@ -130,6 +131,11 @@ impl JournalWriter {
 
     pub(crate) fn put(&mut self, part: Part, body: Vec<u8>) {
         self.unsaved.parts.push((part, body));
+    }
+
+    /// It is saved with the answer, in this owner's first commit.
+    pub(crate) fn put_decision(&mut self, pending: &PendingRequest, answer: &lsc_vm::Answer, by: &str) {
+        self.unsaved.decision = Some(pending.decided(self.id(), answer, by));
     }
 
     pub(crate) fn put_snapshot(&mut self, snapshot: Vec<u8>, cursors: Option<&Cursors>) -> Result<(), EngineError> {
@@ -291,6 +297,11 @@ impl JournalWriter {
         self.statements(None).try_for_each(|statement| statement?.execute(sql))?;
         audit.statements.iter().try_for_each(|statement| statement.execute(sql))?;
         self.parts_to_keep(state).try_for_each(|(part, body)| parts::put(sql, &record.id, part, body))?;
+        self.unsaved.decision.iter().try_for_each(|decision| tables::decisions::add(sql, decision))?;
+        let new_inputs = self.origin.bound_inputs.as_ref().filter(|_| self.saved.revision == 0 && record.app.is_some());
+        if let Some(text) = new_inputs.and_then(|bound| crate::history::search::stored_search_text(&bound.inputs)) {
+            runs::set_inputs(sql, &record.id, &text)?;
+        }
         if state.is_over() && !self.can_be_retried && self.saved.revision > 0 {
             parts::delete_working_state(sql, &record.id)?;
         }

@@ -67,6 +67,19 @@ impl Prepared {
         &self.origin.notices
     }
 
+    /// Its inputs and parameters, as the script will get them.
+    pub fn inputs(&self) -> lsc_vm::BoundInputs {
+        self.origin.bound_inputs.clone().unwrap_or_default()
+    }
+
+    /// A digest of all that its runner confirms besides their own inputs: the warning, the script, the parameters and
+    /// where the connectors lead. A confirmation that was given for another digest does not hold.
+    pub fn terms(&self) -> String {
+        let Origin { source, params, destinations, .. } = &self.origin;
+        let settings = serde_json::json!([self.warning(), params, destinations]).to_string();
+        crate::journal::origin::digest([&*settings, source])
+    }
+
     /// `is_confirmed` says that the runner has seen the [`warning`](Self::warning), and agreed.
     pub fn confirm(self, is_confirmed: bool) -> Result<Confirmed, EngineError> {
         let writes = self.writes();

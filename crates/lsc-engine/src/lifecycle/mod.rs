@@ -18,6 +18,7 @@ mod plan;
 pub(crate) mod recovery;
 mod retry;
 pub(crate) mod settle;
+mod trial;
 
 use std::fmt;
 
@@ -149,6 +150,7 @@ fn take_answer(
         return Err(EngineError::OwnRun { run: run.id.clone() });
     }
     let (answer, by) = answer.map_or((Answer::Timeout, NOBODY), |answer| (answer, caller.name));
+    claimed.writer.put_decision(&pending, &answer, by);
     if let Some(hold) = &pending.hold
         && let Some(reason) = hold.take_answer(&mut claimed.writer, request, answer.clone(), by)?
     {

@@ -33,6 +33,9 @@ impl Engine {
         note: Option<String>,
         caller: &mut Caller<'_>,
     ) -> Result<Session, EngineError> {
+        if let Settlement::Made(Some(result)) = &settlement {
+            self.try_reply(id, doubt, result)?;
+        }
         let nothing = |state| EngineError::NothingToSettle { run: id.clone(), state };
         let claimed = match Claimed::claim(self, id) {
             Err(EngineError::Over { state: State::Cancelled, .. }) => {

@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use logicscript::engine::{RunId, Settlement, State};
 use lsc_vm::{Answer, Data, Given, JsonText};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{json, openapi};
 use crate::http::{self, Call, HttpResult};
@@ -23,7 +23,12 @@ pub(super) fn get_me(user_session: &UserSession<'_>, _: &Call) -> HttpResult {
 
 pub(super) fn list_inbox(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
     let filter = call.query().filter(PAGE)?;
-    json(&user_session.inbox(filter.started_before, filter.most.unwrap_or(PAGE))?)
+    json(&user_session.inbox(&filter)?)
+}
+
+pub(super) fn list_decisions(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
+    let filter = call.query().filter(PAGE)?;
+    json(&user_session.past_decisions(filter.started_before, filter.most.unwrap_or(PAGE))?)
 }
 
 pub(super) fn list_apps(user_session: &UserSession<'_>, _: &Call) -> HttpResult {
@@ -47,16 +52,27 @@ pub(super) fn start_run(user_session: &UserSession<'_>, call: &Call) -> HttpResu
     let start =
         Start { inputs: Vec::new(), inputs_json: inputs.map(|json| json.to_string()), dry_run, confirmation, key };
     match user_session.start(call.named("app"), start)? {
-        Started::Run(run) => moved(&run, user_session.service.engine.find(&run)?.map(|listed| listed.state)),
-        Started::Unconfirmed { warning, notices, confirmation } => {
-            let body = serde_json::json!({"error": warning, "help": "Send it again with this confirmation.", "notices": notices, "confirmation": confirmation});
+        Started::Run(run) | Started::Earlier(run) => {
+            moved(&run, user_session.service.engine.find(&run)?.map(|listed| listed.state))
+        }
+        Started::Unconfirmed { warning, notices, confirmation, inputs, .. } => {
+            #[derive(Serialize)]
+            struct Unconfirmed {
+                error: String,
+                help: &'static str,
+                notices: Vec<String>,
+                params: Data,
+                confirmation: String,
+            }
+            let help = "Send it again with this confirmation.";
+            let body = Unconfirmed { error: warning, help, notices, params: inputs.params, confirmation };
             Ok((StatusCode::PRECONDITION_REQUIRED, json(&body)?).into_response())
         }
     }
 }
 
 pub(super) fn list_params(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
-    json(&user_session.set_params(call.named("app"), &[])?)
+    json(&user_session.params(call.named("app"))?)
 }
 
 pub(super) fn set_params(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
@@ -69,7 +85,7 @@ pub(super) fn set_params(user_session: &UserSession<'_>, call: &Call) -> HttpRes
         };
         (name.into(), given)
     };
-    json(&user_session.set_params(call.named("app"), &values.fields().map(change).collect::<Vec<_>>())?)
+    json(&user_session.set_params(call.named("app"), &[], &values.fields().map(change).collect::<Vec<_>>())?)
 }
 
 pub(super) fn get_review(user_session: &UserSession<'_>, call: &Call) -> HttpResult {

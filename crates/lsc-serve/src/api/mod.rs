@@ -45,7 +45,8 @@ macro_rules! operations {
 operations! {
     GET "/api/openapi.json" -> "Object", describe_api, "This description";
     GET "/api/me" -> "Person", get_me, "The holder of the token";
-    GET "/api/inbox" ?["before", "limit"] -> "[Listed]", list_inbox, "The runs that wait on a request put to the caller, the newest first";
+    GET "/api/inbox" ?["before", "due_after", "limit"] -> "[Listed]", list_inbox, "The runs that wait on a request put to the caller, the newest first";
+    GET "/api/decisions" ?["before", "limit"] -> "[Decision]", list_decisions, "The caller's own answers, the newest first, each with the state of its run";
     GET "/api/apps" -> "[App]", list_apps, "The apps";
     GET "/api/apps/{app}" ?["draft"] -> "App", get_app, "An app, with its inputs and what it can do";
     POST "/api/apps/{app}/runs" ("Start") -> "Moved", start_run, "Queue a run. One that can write is refused with 428 and a confirmation, until that is sent back";
@@ -54,7 +55,7 @@ operations! {
     GET "/api/apps/{app}/review" -> "Review", get_review, "What an app's draft can do, and how that differs from its approved version. For admins";
     GET "/api/apps/{app}/versions" -> "[Version]", list_versions, "An app's approved versions, the newest first. For admins";
     POST "/api/apps/{app}/versions" ("Approval") -> "Version", approve_version, "Approve the draft that a review showed. For admins";
-    GET "/api/runs" ?["app", "state", "runner", "before", "limit"] -> "[Listed]", list_runs, "The caller's runs, or for an admin everyone's, the newest first";
+    GET "/api/runs" ?["app", "state", "runner", "input", "since", "before", "limit"] -> "[Listed]", list_runs, "The caller's runs, or for an admin everyone's, the newest first";
     GET "/api/runs/{run}" -> "Report", get_run, "A run's report, as far as it has come";
     GET "/api/runs/{run}/result" ?["format"] -> "File", get_result, "A finished run's result, as a file";
     GET "/api/runs/{run}/flow" -> "Object", get_flow, "The run on the flow of its script";
@@ -86,7 +87,7 @@ pub(crate) fn serve(operation: Option<&Operation>, call: &Call) -> Response {
     }
 }
 
-fn refused(Refusal { status, message, help }: Refusal, is_admin: bool) -> Response {
+fn refused(Refusal { status, message, help, .. }: Refusal, is_admin: bool) -> Response {
     let body = json!({"error": message, "help": help.filter(|_| is_admin)});
     (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
 }

@@ -27,7 +27,7 @@ pub(crate) struct Call {
 }
 
 /// Those of a query or a form.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Fields(BTreeMap<String, Vec<String>>);
 
 impl Call {
@@ -87,13 +87,18 @@ impl Call {
 }
 
 impl Fields {
-    fn read(encoded: &[u8]) -> Self {
+    pub(crate) fn read(encoded: &[u8]) -> Self {
         let mut fields = Self::default();
         for (name, value) in url::form_urlencoded::parse(encoded) {
             // A browser sends each line break as two characters.
             fields.add(name.into(), value.replace("\r\n", "\n"));
         }
         fields
+    }
+
+    /// As a query or a form holds them.
+    pub(crate) fn encoded<'a>(fields: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+        url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
     }
 
     /// A page shows a mark for each hidden character, and so its form sends one.
@@ -137,7 +142,10 @@ impl Fields {
             state: self.parsed("state")?,
             app: name("app"),
             runner: name("runner"),
+            input: name("input"),
+            started_since: self.parsed("since")?,
             started_before: self.parsed("before")?,
+            due_after: self.parsed("due_after")?,
             most: Some(self.parsed("limit")?.unwrap_or(usual).min(MOST)),
             ..Filter::default()
         })

@@ -22,7 +22,7 @@ use crate::service::{File, Service};
 use crate::{api, pages};
 
 pub(crate) const LARGEST_BODY: usize = 8 << 20;
-/// For a request that brings no credential.
+/// For a request that brings no credential, and is no form of a page whose sign-in has lapsed.
 const LARGEST_OPEN_BODY: usize = 8 << 10;
 const BODY_PATIENCE: Duration = Duration::from_secs(60);
 /// No page runs a script but ours, and none can be framed.
@@ -60,7 +60,8 @@ async fn answer(
     let (began, (mut parts, body)) = (Instant::now(), request.into_parts());
     let (method, path, is_secure) = (parts.method.clone(), parts.uri.path().to_owned(), service.is_secure());
     let has_credential = [header::AUTHORIZATION, header::COOKIE].iter().any(|name| parts.headers.contains_key(name));
-    let most = if has_credential { LARGEST_BODY } else { LARGEST_OPEN_BODY };
+    let is_form = parts.headers.contains_key(header::ORIGIN) && pages::keeps_fields(&path);
+    let most = if has_credential || is_form { LARGEST_BODY } else { LARGEST_OPEN_BODY };
     let body = match tokio::time::timeout(BODY_PATIENCE, axum::body::to_bytes(body, most)).await {
         Ok(body) => body.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE),
         Err(_) => Err(StatusCode::REQUEST_TIMEOUT),

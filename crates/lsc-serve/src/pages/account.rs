@@ -1,33 +1,68 @@
 //! Signing in and out, and changing one's own password.
 
 use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
-use maud::html;
+use axum::response::{IntoResponse, Response};
+use maud::{Markup, html};
 
-use super::{Visit, layout, see};
+use super::{NOT_RECORDED, ShowAgain, TOKEN_FIELD, Visit, layout, see};
 use crate::http::{self, Call, Fields, HttpResult};
 use crate::people::PeopleError;
 use crate::refusal::Refusal;
 
+/// Holds all the fields of a form while its sender signs in again.
+const KEPT: &str = "kept-fields";
+
 pub(super) fn sign_in_page(call: &Call) -> HttpResult {
-    sign_in_form(&call.query(), None)
+    sign_in_form(&call.query(), None, "/sign-in", html! {})
 }
 
 pub(super) fn sign_in(call: &Call) -> HttpResult {
-    let (form, people) = (call.form()?, &call.service.people);
-    let [name, password] = ["name", "password"].map(|field| form.get(field).unwrap_or_default());
-    match people.check_password(name, password, &call.client()) {
-        Ok(person) => {
-            tracing::info!(user = person.name, "signed in");
-            signed_in(call, &person.name, next(&form))
-        }
-        Err(error) => sign_in_form(&form, Some(error.into())),
+    let form = call.form()?;
+    match new_session(call, &form) {
+        Ok(session) => Ok(with_cookie(call, &session, see(next(&form)))),
+        Err(refusal) => sign_in_form(&form, Some(refusal), "/sign-in", html! {}),
     }
 }
 
-fn signed_in(call: &Call, name: &str, next: &str) -> HttpResult {
-    let session = call.service.people.new_session(name)?;
-    Ok(([(header::SET_COOKIE, http::cookie(&call.service, Some(&session)))], see(next)).into_response())
+/// A form has come with no session. Its sender signs in at the same address, and is shown the form as they left it.
+pub(super) fn lapsed(call: &Call, show_again: Option<ShowAgain>) -> HttpResult {
+    let (form, path) = (call.form()?, call.parts.uri.path());
+    let unauthorized = |page: Response| (StatusCode::UNAUTHORIZED, page).into_response();
+    let note = |more| html! { p.note.warn role="alert" { "Your sign-in has ended, so nothing was recorded. " (more) } };
+    let Some(show_again) = show_again else {
+        let Some((page, _)) = path.rsplit_once('/').filter(|_| path != "/sign-out") else { return Ok(see("/sign-in")) };
+        let fields = Fields::read(Fields::encoded([("next", page)]).as_bytes());
+        return sign_in_form(&fields, None, "/sign-in", note("Sign in, and try again.")).map(unauthorized);
+    };
+    let kept = form.get(KEPT).map_or_else(|| Fields::encoded(form.iter()), String::from);
+    let more = html! { (note("Sign in to go on. What you typed has been kept.")) input type="hidden" name=(KEPT) value=(kept); };
+    if form.get(KEPT).is_none() {
+        return sign_in_form(&Fields::default(), None, path, more).map(unauthorized);
+    }
+    let session = match new_session(call, &form) {
+        Ok(session) => session,
+        Err(refusal) => return sign_in_form(&form, Some(refusal), path, more),
+    };
+    let visit = Visit::of(call, &session, || Ok(form.clone()))?.ok_or_else(|| Refusal::not_found("user"))?;
+    let page = show_again(&visit, &Refusal::new(StatusCode::OK, NOT_RECORDED));
+    Ok(with_cookie(call, &session, page.unwrap_or_else(|refusal| visit.refused(&refusal))))
+}
+
+/// The fields that a sign-in has carried, or else the form's own. The token stays behind, so they are only ever shown.
+pub(super) fn kept_fields(form: Fields) -> Fields {
+    let Some(kept) = form.get(KEPT).map(|kept| Fields::read(kept.as_bytes())) else { return form };
+    Fields::read(Fields::encoded(kept.iter().filter(|(name, _)| *name != TOKEN_FIELD)).as_bytes())
+}
+
+fn new_session(call: &Call, form: &Fields) -> Result<String, Refusal> {
+    let [name, password] = ["name", "password"].map(|field| form.get(field).unwrap_or_default());
+    let person = call.service.people.check_password(name, password, &call.client())?;
+    tracing::info!(user = person.name, "signed in");
+    Ok(call.service.people.new_session(&person.name)?)
+}
+
+fn with_cookie(call: &Call, session: &str, page: Response) -> Response {
+    ([(header::SET_COOKIE, http::cookie(&call.service, Some(session)))], page).into_response()
 }
 
 /// Only ever a page of this server.
@@ -36,10 +71,11 @@ fn next(fields: &Fields) -> &str {
     fields.get("next").filter(|path| path.starts_with('/') && !path.contains("//") && is_plain(path)).unwrap_or("/")
 }
 
-fn sign_in_form(fields: &Fields, refusal: Option<Refusal>) -> HttpResult {
+fn sign_in_form(fields: &Fields, refusal: Option<Refusal>, action: &str, more: Markup) -> HttpResult {
     let body = html! {
-        form.card.narrow method="post" action="/sign-in" {
+        form.card.narrow method="post" action=(action) {
             h1 { "Sign in" }
+            (more)
             @if let Some(refusal) = &refusal { p.note.bad role="alert" { (refusal.sentence()) } }
             input type="hidden" name="next" value=(next(fields));
             label.field {
@@ -68,7 +104,7 @@ pub(super) fn change_password(visit: &Visit<'_>) -> HttpResult {
     let (people, name) = (&visit.user_session.service.people, &visit.user_session.person.name);
     let [old, new] = ["old", "new"].map(|field| visit.fields.get(field).unwrap_or_default());
     match people.check_password(name, old, &visit.call.client()).and_then(|_| people.set_password(name, new, name)) {
-        Ok(()) => signed_in(visit.call, name, "/account?done=changed"),
+        Ok(()) => Ok(with_cookie(visit.call, &people.new_session(name)?, see("/account?done=changed"))),
         Err(PeopleError::WrongPassword) => account(visit, Some(Refusal::unfit("the current password is wrong"))),
         Err(error) => account(visit, Some(error.into())),
     }

@@ -3,11 +3,14 @@
 //! A box is named by its request and by its text's place in reading order, so that a browser which restores a form cannot
 //! put one request's edit into another's. A box that comes back as it was shown is no edit.
 
+use lsc_report::decisions::place_in_words;
 use lsc_report::review::Node;
 use lsc_vm::hidden;
+use lsc_vm::wording::quoted;
 use maud::{Markup, html};
 
 use crate::http::Fields;
+use crate::refusal::Refusal;
 
 /// Up to this long, a text fits a box of one line on a phone.
 const LONGEST_INPUT: usize = 22;
@@ -69,6 +72,22 @@ impl Boxes<'_> {
     fn name(&self, position: usize) -> String {
         format!("text-{}-{position}", self.request)
     }
+}
+
+/// The position of the text whose edit this refuses, and the refusal with that place in words.
+pub(super) fn refused(value: &Node<'_>, refusal: &Refusal) -> Option<(usize, Refusal)> {
+    let about_an_edit = refusal.message.strip_prefix("the edit at ")?;
+    let mut found = None;
+    value.each_leaf(&mut |pointer, leaf| {
+        if let (Node::Text { position, .. }, Some(problem)) = (leaf, about_an_edit.strip_prefix(&quoted(pointer))) {
+            let (place, problem) = (place_in_words(pointer), problem.replace(", not the text ", ", not "));
+            found = Some((
+                *position,
+                Refusal::unfit(format!("nothing has been recorded yet. Your edit of {place}{problem}")),
+            ));
+        }
+    });
+    found
 }
 
 fn is_one_line(text: &str) -> bool {

@@ -1,97 +1,12 @@
-//! An app's parameters and versions, for admins.
+//! An app's versions, for admins.
 
-use logicscript::engine::{Parameter, Review, ValueSource, Version};
-use lsc_report::FormField;
-use lsc_vm::Given;
+use logicscript::engine::{Review, Version};
 use maud::{Markup, html};
 
 use super::app::{effects, heading, path_of};
 use super::layout::notices;
-use super::{Visit, controls, see};
-use crate::http::{Fields, HttpResult};
-use crate::refusal::Refusal;
-
-pub(super) fn params(visit: &Visit<'_>) -> HttpResult {
-    params_form(visit, None)
-}
-
-pub(super) fn set_params(visit: &Visit<'_>) -> HttpResult {
-    let (app, user_session) = (visit.call.named("app"), &visit.user_session);
-    let (before, schema) =
-        (stored(&user_session.set_params(app, &[])?), user_session.app(app, false)?.params.unwrap_or_default());
-    let change = |field: FormField<'_>| {
-        let name = controls::name_of(field.name);
-        let typed = visit.fields.get(&name).filter(|typed| *typed != before.get(&name).unwrap_or_default())?;
-        Some((field.name.into(), (!typed.trim().is_empty()).then(|| Given::Typed(typed.into()))))
-    };
-    let forgotten = visit.fields.all("forget").iter().map(|name| (name.clone(), None));
-    match user_session.set_params(app, &forgotten.chain(FormField::all(&schema).filter_map(change)).collect::<Vec<_>>())
-    {
-        Ok(_) => Ok(see(&format!("{}/params?done=saved", path_of(app)))),
-        Err(refusal) => params_form(visit, Some(&refusal)),
-    }
-}
-
-fn stored(parameters: &[Parameter]) -> Fields {
-    let mut typed = Fields::default();
-    for parameter in
-        parameters.iter().filter(|parameter| parameter.from == ValueSource::Stored && parameter.dropped.is_none())
-    {
-        typed.add(controls::name_of(&parameter.name), controls::typed_form(&parameter.value));
-    }
-    typed
-}
-
-fn params_form(visit: &Visit<'_>, refusal: Option<&Refusal>) -> HttpResult {
-    let app = visit.call.named("app");
-    let (parameters, schema) =
-        (visit.user_session.set_params(app, &[])?, visit.user_session.app(app, false)?.params.unwrap_or_default());
-    let saved = stored(&parameters);
-    let control = |field: FormField<'_>| {
-        let now = parameters
-            .iter()
-            .find(|parameter| parameter.name == field.name)
-            .filter(|now| now.from != ValueSource::Stored);
-        let now = now.map(|now| {
-            format!(
-                "now {}, from {}",
-                now.value,
-                if now.from == ValueSource::Config { "lsc.toml" } else { "the script" }
-            )
-        });
-        let rules = field.rules().into_iter().filter(|rule| !rule.starts_with("if blank") && rule != "optional");
-        controls::one(
-            &field,
-            if refusal.is_some() { &visit.fields } else { &saved },
-            false,
-            now.into_iter().chain(rules).collect::<Vec<_>>().join("; "),
-        )
-    };
-    let fields = html! {
-        @for Parameter { name, value, from, dropped } in &parameters {
-            @if let Some(why) = dropped {
-                div.note.warn {
-                    p { "The value " (value) " for " (name) " is not used: " (why) }
-                    @if *from == ValueSource::Stored { label { input type="checkbox" name="forget" value=(name); " Forget it" } }
-                }
-            }
-        }
-        @for field in FormField::all(&schema).filter(|field| !field.kind().is_container()) { (control(field)) }
-        button.primary { "Save" }
-    };
-    let body = html! {
-        (heading(visit, app, "/params")?)
-        (visit.done("saved", "Saved. The next run uses these values."))
-        (visit.problem(refusal))
-        @if parameters.is_empty() { p.empty { "This app has no parameter." } } @else {
-            section.card.column {
-                p.quiet { "A field that is left blank takes its value from lsc.toml, or else from the script." }
-                (visit.form(&format!("{}/params", path_of(app)), fields))
-            }
-        }
-    };
-    visit.form_page(&format!("Parameters of {app}"), "/apps", refusal, body)
-}
+use super::{Visit, see};
+use crate::http::HttpResult;
 
 pub(super) fn versions(visit: &Visit<'_>) -> HttpResult {
     let app = visit.call.named("app");

@@ -1,24 +1,33 @@
 //! The lists of runs and of schedules.
 
+use jiff::civil::Date;
+use jiff::{Timestamp, ToSpan};
 use logicscript::engine::{Filter, RunSummary, State};
 use lsc_report::facts;
-use maud::{Markup, html};
+use maud::html;
 
-use super::Visit;
 use super::app::path_of;
 use super::layout::{badge, marks, name_of, table};
+use super::{Visit, given};
 use crate::background::ScheduleStatus;
-use crate::http::{HttpResult, encoded};
+use crate::http::{Fields, HttpResult};
+use crate::refusal::Refusal;
 
 pub(super) const PAGE: u32 = 50;
+const FILTERS: [&str; 6] = ["input", "app", "state", "runner", "from", "to"];
 
 pub(super) fn runs(visit: &Visit<'_>) -> HttpResult {
-    let filter = Filter { most: Some(PAGE + 1), ..visit.fields.filter(PAGE)? };
-    let (mut runs, apps) = (visit.user_session.history(filter.clone())?, visit.user_session.service.settings()?.apps);
-    let older = older(visit, &mut runs);
+    let (fields, user_session) = (&visit.fields, &visit.user_session);
+    let asked = fields.filter(PAGE)?;
+    let (since, until) = (start_of_day(visit, "from", 0)?, start_of_day(visit, "to", 1)?);
+    let started_before = asked.started_before.into_iter().chain(until).min();
+    let filter = Filter { most: Some(PAGE + 1), started_since: since, started_before, due_after: None, ..asked };
+    let (mut runs, apps) = (user_session.history(filter.clone())?, user_session.service.settings()?.apps);
+    let has_more = runs.drain(runs.len().min(PAGE as usize)..).next().is_some();
     let row = |run: &RunSummary| {
         [
             html! { a href={ "/runs/" (run.record.id) } { (name_of(&run.record)) } (marks(&run.record)) },
+            given::in_short(&user_session.service.engine.inputs(run).unwrap_or_default()),
             badge(run.state),
             visit.time(run.record.started_at),
             html! { (run.record.runner) },
@@ -26,33 +35,49 @@ pub(super) fn runs(visit: &Visit<'_>) -> HttpResult {
             html! { (facts::dollars(run.usage.cost)) },
         ]
     };
+    let kept = Fields::encoded(
+        FILTERS.into_iter().filter_map(|name| Some((name, fields.get(name).filter(|it| !it.is_empty())?))),
+    );
     let body = html! {
         h1 { "Runs" }
         form.filters {
-            select name="app" aria-label="App" {
-                option value="" { "Every app" }
-                @for app in apps.keys() { option selected[filter.app.as_ref() == Some(app)] value=(app) { (app) } }
+            label { "Input" input type="search" name="input" value=[fields.get("input")] placeholder="Search"; }
+            label {
+                "App"
+                select name="app" {
+                    option value="" { "Every app" }
+                    @for app in apps.keys() { option selected[filter.app.as_ref() == Some(app)] value=(app) { (app) } }
+                }
             }
-            select name="state" aria-label="State" {
-                option value="" { "Any state" }
-                @for state in State::NAMES { option selected[visit.fields.get("state") == Some(state)] { (state) } }
+            label {
+                "State"
+                select name="state" {
+                    option value="" { "Any state" }
+                    @for state in State::NAMES { option selected[fields.get("state") == Some(state)] { (state) } }
+                }
             }
+            @if user_session.person.admin { label { "Started by" input name="runner" value=[fields.get("runner")] placeholder="Anyone" list="people"; } }
+            label { "From" input type="date" name="from" value=[fields.get("from")]; }
+            label { "To" input type="date" name="to" value=[fields.get("to")]; }
             button { "Show" }
         }
-        @if runs.is_empty() { p.empty { "There is no such run." } }
-        @else { (table(["App", "State", "Started", "By", "Writes", "AI cost"], runs.iter().map(row))) }
-        (older)
+        @if user_session.person.admin {
+            datalist #people { @for person in user_session.service.people.list()? { option value=(person.name) {} } }
+        }
+        @if runs.is_empty() { p.empty { @if kept.is_empty() { "There is no run yet." } @else { "No run matches. " a href="/runs" { "Show all" } } } }
+        @else { (table(["App", "Inputs", "State", "Started", "By", "Writes", "AI cost"], runs.iter().map(row))) }
+        @if let Some(last) = runs.last().filter(|_| has_more) {
+            p.more { a.button href={ "?before=" (last.record.started_at) "&" (kept) } { "Older" } }
+        }
     };
     Ok(visit.page("Runs", "/runs", body))
 }
 
-/// Cuts a list down to a page, and gives the link to the next.
-pub(super) fn older(visit: &Visit<'_>, runs: &mut Vec<RunSummary>) -> Markup {
-    let has_more = runs.len() > PAGE as usize;
-    runs.truncate(PAGE as usize);
-    let kept = |name| Some(format!("&{name}={}", encoded(&visit.fields.text(name)?)));
-    let kept: String = ["app", "state", "runner"].into_iter().filter_map(kept).collect();
-    html! { @if let Some(last) = runs.last().filter(|_| has_more) { p { a.button href={ "?before=" (last.record.started_at) (kept) } { "Older" } } } }
+/// The start of the day that lies this many days after the date in a field.
+fn start_of_day(visit: &Visit<'_>, field: &str, days: i64) -> Result<Option<Timestamp>, Refusal> {
+    let start =
+        |day: Date| day.checked_add(days.days())?.to_zoned_datetime(visit.zone.clone()).map(|start| start.timestamp());
+    visit.fields.parsed(field)?.map(start).transpose().map_err(Refusal::unfit)
 }
 
 pub(super) fn schedules(visit: &Visit<'_>) -> HttpResult {

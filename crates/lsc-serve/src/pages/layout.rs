@@ -7,6 +7,7 @@ use logicscript::engine::{Mode, RunRecord, State};
 use lsc_vm::hidden;
 use maud::{DOCTYPE, Markup, html};
 
+use super::wording::without_commands;
 use super::{TOKEN_FIELD, Visit};
 use crate::http::{Call, HttpResult};
 use crate::refusal::Refusal;
@@ -66,18 +67,42 @@ impl Visit<'_> {
         Ok((refusal.map_or(StatusCode::OK, |refusal| refusal.status), self.page(title, section, body)).into_response())
     }
 
-    /// The browser neither restores old values into it nor checks it, so that the server names all its mistakes at once.
+    /// The browser is told not to restore old values into it.
     pub(super) fn form(&self, action: &str, fields: Markup) -> Markup {
-        html! { form method="post" action=(action) autocomplete="off" novalidate { input type="hidden" name=(TOKEN_FIELD) value=(self.token); (fields) } }
+        html! { form method="post" action=(action) autocomplete="off" { input type="hidden" name=(TOKEN_FIELD) value=(self.token); (fields) } }
     }
 
     pub(super) fn problem(&self, refusal: Option<&Refusal>) -> Markup {
+        let Some(refusal) = refusal else { return html! {} };
+        let is_admin = self.user_session.person.admin;
+        let message = Some(without_commands(&refusal.sentence())).filter(|message| !message.is_empty());
+        let message = message.unwrap_or_else(|| "That cannot be done as things stand now.".into());
+        let tone = if refusal.status.is_success() { "warn" } else { "bad" };
         html! {
-            @if let Some(refusal) = refusal {
-                div.note.bad role="alert" {
-                    p { (refusal.sentence()) }
-                    @if let Some(help) = refusal.help.as_ref().filter(|_| self.user_session.person.admin) { p { (help) } }
+            div.note.(tone) role="alert" {
+                @if let Some(plain) = refusal.plain { p { (plain) } }
+                @if is_admin || refusal.plain.is_none() { p.text { (message) } }
+                @if let Some(help) = refusal.help.as_ref().filter(|_| is_admin) { p.text { (without_commands(help)) } }
+                @if refusal.needs_an_admin() { (self.whom_to_ask()) }
+            }
+        }
+    }
+
+    /// Names the admins, to someone who is not one.
+    pub(super) fn whom_to_ask(&self) -> Markup {
+        const MOST_NAMED: usize = 5;
+        if self.user_session.person.admin {
+            return html! {};
+        }
+        let people = self.user_session.service.people.list().unwrap_or_default();
+        html! {
+            p {
+                "Ask an admin"
+                @for (position, admin) in people.iter().filter(|person| person.admin).take(MOST_NAMED).enumerate() {
+                    (if position == 0 { ": " } else { " or " }) b { (admin.name) }
+                    @if let Some(address) = &admin.email { " (" a href={ "mailto:" (address) } { (address) } ")" }
                 }
+                "."
             }
         }
     }
@@ -94,7 +119,31 @@ impl Visit<'_> {
 }
 
 pub(super) fn notices(notices: &[String]) -> Markup {
+    let notices = notices.iter().map(|notice| without_commands(notice)).filter(|notice| !notice.is_empty());
     html! { @for notice in notices { p.note { (notice.trim_end_matches('.')) @if !notice.ends_with('?') { "." } } } }
+}
+
+/// Makes the page of a run in this state bring itself up to date. Without the script, it is loaded again instead.
+pub(super) fn refresh(state: State) -> Markup {
+    let seconds = if is_moving(state) { Some(1) } else { (state == State::Waiting).then_some(20) };
+    html! {
+        @if let Some(seconds) = seconds {
+            div hidden data-refresh=(seconds) { @if is_moving(state) { noscript { meta http-equiv="refresh" content="2"; } } }
+        }
+    }
+}
+
+pub(super) fn is_moving(state: State) -> bool {
+    matches!(state, State::Queued | State::Running)
+}
+
+/// The links between pages that belong together.
+pub(super) fn tabs(label: &str, here: &str, tabs: &[(&str, &str)]) -> Markup {
+    html! {
+        nav.tabs aria-label=(label) {
+            @for (path, words) in tabs { a href=(path) aria-current=[(*path == here).then_some("page")] { (words) } }
+        }
+    }
 }
 
 pub(super) fn name_of(run: &RunRecord) -> &str {

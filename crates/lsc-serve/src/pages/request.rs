@@ -6,48 +6,73 @@ use lsc_report::{Form, FormField};
 use lsc_vm::{Answer, Data, Given, RequestKind, hidden};
 use maud::{Markup, html};
 
-use super::edits::Boxes;
+use super::controls::{self, Controls};
+use super::edits::{self, Boxes};
 use super::layout::{marks, name_of, notices};
 use super::plan::Preview;
 use super::value::{Shown, data, text};
-use super::{Visit, controls, plan, see, writes};
+use super::wording::without_commands;
+use super::{Visit, decisions, plan, see, writes};
 use crate::http::{self, Fields, HttpResult};
 use crate::refusal::Refusal;
 use crate::service::{File, Request, addressee};
 
 /// In a form whose reader has been asked about their reason, and knows that an approval drops it.
 const DROP_REASON: &str = "drop-reason";
+/// A longer prompt is set as a paragraph.
+const LONG_PROMPT: usize = 120;
 
+/// Where nothing waits for this person, as after Back or from an old mail, it shows what was decided.
 pub(super) fn page(visit: &Visit<'_>) -> HttpResult {
-    let request = visit.user_session.request(&visit.call.run()?)?;
-    let defaults = controls::defaults(&data(request.pending.request.form.as_ref()));
-    show(visit, &request, &defaults, None, None)
-}
-
-pub(super) fn answer(visit: &Visit<'_>) -> HttpResult {
-    let (id, user_session, form) = (visit.call.run()?, &visit.user_session, &visit.fields);
-    let (number, request) = (form.parsed("request")?.unwrap_or(0), user_session.request(&id)?);
-    if number != request.pending.id {
-        return Err(Refusal::conflict("that request has been answered, and the run now asks another"));
-    }
-    let answer = read(&request.pending, form).and_then(|answer| Ok((plan::preview(visit, &request, &answer)?, answer)));
-    if let Ok((Some(preview), _)) = &answer {
-        return show(visit, &request, form, None, Some(preview));
-    }
-    match answer.and_then(|(_, answer)| user_session.answer(&id, number, answer)) {
-        Ok(_) if request.run.runner == user_session.person.name => Ok(see(&format!("/runs/{id}"))),
-        Ok(_) => Ok(see("/?done=answered")),
-        Err(refusal) if refusal.is_unfit() => show(visit, &request, form, Some(&refusal), None),
+    let id = visit.call.run()?;
+    let has_been_answered = || visit.user_session.decisions(&id).is_ok_and(|(_, decisions)| !decisions.is_empty());
+    match visit.user_session.request(&id) {
+        Ok(request) => {
+            show(visit, &request, &controls::defaults(&data(request.pending.request.form.as_ref())), None, None)
+        }
+        Err(refusal) if refusal.is_conflict() || has_been_answered() => decisions::page(visit).map_err(|_| refusal),
         Err(refusal) => Err(refusal),
     }
 }
 
-pub(super) fn download(visit: &Visit<'_>) -> HttpResult {
-    let Request { run, pending: PendingRequest { id, request, plan, .. } } =
-        visit.user_session.request(&visit.call.run()?)?;
-    if visit.fields.parsed("request")? != Some(id) {
-        return Err(Refusal::conflict("that request has been answered, and the run now asks another"));
+pub(super) fn answer(visit: &Visit<'_>) -> HttpResult {
+    let (id, user_session) = (visit.call.run()?, &visit.user_session);
+    let answered = answered_request(visit).and_then(|request| {
+        let answer = read(&request.pending, &visit.fields)?;
+        if let Some(preview) = plan::preview(visit, &request, &answer)? {
+            return show(visit, &request, &visit.fields, None, Some(&preview));
+        }
+        user_session.answer(&id, request.pending.id, answer)?;
+        Ok(see(&match request.run.runner == user_session.person.name {
+            true => format!("/runs/{id}"),
+            false => format!("/decisions/{id}?done=answered"),
+        }))
+    });
+    answered.or_else(|refusal| show_again(visit, &refusal))
+}
+
+/// With what was typed, if the request still waits, and otherwise with what became of it.
+pub(super) fn show_again(visit: &Visit<'_>, refusal: &Refusal) -> HttpResult {
+    match answered_request(visit) {
+        Ok(request) => show(visit, &request, &visit.fields, Some(refusal), None),
+        Err(gone) if gone.is_conflict() => {
+            decisions::too_late(visit, &visit.call.run()?, number(visit)?).map_err(|_| gone)
+        }
+        Err(other) => Err(other),
     }
+}
+
+/// The request that the form or the link was made for.
+fn answered_request(visit: &Visit<'_>) -> Result<Request, Refusal> {
+    visit.user_session.numbered_request(&visit.call.run()?, Some(number(visit)?))
+}
+
+fn number(visit: &Visit<'_>) -> Result<u32, Refusal> {
+    Ok(visit.fields.parsed("request")?.unwrap_or(0))
+}
+
+pub(super) fn download(visit: &Visit<'_>) -> HttpResult {
+    let Request { run, pending: PendingRequest { id, request, plan, .. } } = answered_request(visit)?;
     let contents = match plan.filter(|_| visit.fields.get("plan").is_some()) {
         Some(plan) => writes::csv(&plan.writes, planned_remarks),
         None => Node::of(&data(request.value.as_ref()), &request.currencies).to_csv(),
@@ -81,9 +106,12 @@ fn read(PendingRequest { id, request, .. }: &PendingRequest, form: &Fields) -> R
             let boxes = Boxes { request: *id, typed: form, refused: None };
             Answer::Approve { edits: boxes.edits(&Node::of(&data(request.value.as_ref()), &request.currencies)) }
         }
-        RequestKind::Approve => {
-            Answer::Reject { reason: Some(form.text("reason").ok_or_else(|| Refusal::unfit("say why you reject it"))?) }
-        }
+        RequestKind::Approve => Answer::Reject {
+            reason: Some(
+                form.text("reason")
+                    .ok_or_else(|| Refusal::unfit("nothing has been recorded yet: write a reason beside Reject"))?,
+            ),
+        },
         RequestKind::Question => Answer::Text(form.text("text").ok_or_else(|| Refusal::unfit("write an answer"))?),
     })
 }
@@ -96,21 +124,28 @@ fn show(
     preview: Option<&Preview>,
 ) -> HttpResult {
     let PendingRequest { id, request, expires_at, .. } = asked;
-    let fields = html! { input type="hidden" name="request" value=(id); (controls_of(run, asked, typed, preview)) };
+    let (schema, value) = (data(request.form.as_ref()), data(request.value.as_ref()));
+    let (fields, value) = (FormField::all(&schema).collect::<Vec<_>>(), Node::of(&value, &request.currencies));
+    let unfit_edit = refusal.and_then(|refusal| edits::refused(&value, refusal));
+    let controls = Controls { fields: &fields, typed, refusal: unfit_edit.as_ref().map(|(_, it)| it).or(refusal) };
+    let boxes = Boxes { request: *id, typed, refused: unfit_edit.as_ref().map(|(position, _)| *position) };
+    let fields = html! { input type="hidden" name="request" value=(id); (controls_of(run, asked, &value, &boxes, &controls, preview)) };
+    // A script's question is shown whole. The engine's own may also be put at a terminal.
+    let prompt = if asked.hold.is_some() { without_commands(&request.prompt) } else { request.prompt.clone() };
     let has_marks = hidden::has_any(&request.prompt) || hidden::has_any(&fields.0);
     let body = html! {
-        p.quiet data-perishable {
+        p.quiet data-perishable[refusal.is_none() && preview.is_none()] {
             b { (name_of(run)) } (marks(run)) " · started by " (run.runner) " · for " (addressee(run, &request.by))
             " · until " (visit.time(*expires_at))
             @if visit.user_session.own_run(&run.id).is_ok() { " · " a href={ "/runs/" (run.id) } { "See the run" } }
         }
         @if request.kind == RequestKind::Question { p.note { "An AI agent wrote this question, and will read your answer." } }
-        h1 #question { (text(request.prompt.trim())) }
+        h1.long[prompt.len() > LONG_PROMPT] #question { (text(prompt.trim())) }
         @if has_marks {
             p.note.warn { "This request holds hidden characters, which can make a text read other than it is. Each is shown as a mark such as " mark { (hidden::mark('\u{200b}')) } "." }
         }
         (notices(&asked.notices))
-        (visit.problem(refusal))
+        (controls.summary(visit))
         (visit.form(&format!("/inbox/{}", run.id), fields))
     };
     visit.form_page(&format!("A request of {}", name_of(run)), "/", refusal, body)
@@ -118,14 +153,15 @@ fn show(
 
 fn controls_of(
     run: &RunRecord,
-    PendingRequest { id, request, plan, .. }: &PendingRequest,
-    typed: &Fields,
+    asked: &PendingRequest,
+    value: &Node<'_>,
+    boxes: &Boxes<'_>,
+    controls: &Controls<'_>,
     preview: Option<&Preview>,
 ) -> Markup {
-    let plan = plan.as_ref().filter(|_| preview.is_none());
-    let (value, download) = (data(request.value.as_ref()), format!("/inbox/{}/download?request={id}", run.id));
-    let value = Node::of(&value, &request.currencies);
-    let boxes = Boxes { request: *id, typed, refused: None };
+    let plan = asked.plan.as_ref().filter(|_| preview.is_none());
+    let (request, typed) = (&asked.request, boxes.typed);
+    let download = format!("/inbox/{}/download?request={}", run.id, asked.id);
     let takes_edits = request.kind == RequestKind::Approve && !request.read_only;
     let submit = html! { div.decision { button.primary { "Send the answer" } } };
     html! {
@@ -133,7 +169,7 @@ fn controls_of(
         @if matches!(request.kind, RequestKind::Approve | RequestKind::Confirm) { button disabled hidden {} }
         @if let Some(preview) = preview { (preview.block(run, request)) }
         (plan::summary(run, plan))
-        @if request.value.is_some() { (Shown { boxes: takes_edits.then_some(&boxes), download: Some(&download) }.block(&value)) }
+        @if request.value.is_some() { (Shown { boxes: takes_edits.then_some(boxes), download: Some(&download) }.block(value)) }
         (plan::block(run, plan, Some(&format!("{download}&plan=1"))))
         @match request.kind {
             RequestKind::Confirm => div.decision { button.primary name="yes" value="true" { "Yes" } button name="yes" value="false" { "No" } },
@@ -150,7 +186,7 @@ fn controls_of(
                 }
                 (submit)
             }
-            RequestKind::Input => { div.card.column { (controls::all(&data(request.form.as_ref()), typed, true)) } (submit) }
+            RequestKind::Input => { div.card.column { (controls.all()) } (submit) }
             RequestKind::Question => {
                 textarea name="text" rows="5" required aria-labelledby="question" { "\n" (typed.get("text").unwrap_or_default()) }
                 (submit)

@@ -1,116 +1,109 @@
 //! One run: its progress, its result, its flow, and what can be done about it.
 
-use axum::response::IntoResponse;
-use logicscript::engine::{Report, RunSummary, Settlement, State};
+use logicscript::engine::{Report, RunSummary, State};
 use lsc_report::{Form, facts};
-use lsc_vm::wording::shortened;
-use lsc_vm::{JsonText, OutputFormat, StepRecord, StepStatus, Write};
+use lsc_vm::{OutputFormat, Write};
 use maud::{Markup, html};
 
-use super::layout::{badge, marks, name_of, notices, table};
-use super::{Visit, see, writes};
+use super::layout::{badge, is_moving, marks, name_of, notices, refresh, tabs};
+use super::value::text;
+use super::wording::without_commands;
+use super::{Visit, app, decisions, failure, given, see, settle, steps, writes};
 use crate::http::{self, HttpResult};
 use crate::refusal::Refusal;
 use crate::service::{File, addressee};
 
-const LONGEST_CELL: usize = 300;
-/// While a run moves, the page is loaded again and again, so it shows only the newest steps.
-const LIVE_STEPS: usize = 15;
-
 pub(super) fn page(visit: &Visit<'_>) -> HttpResult {
-    let id = visit.call.run()?;
-    let (listed, report) = (visit.user_session.own_run(&id)?, visit.user_session.report(&id)?);
+    show(visit, None)
+}
+
+pub(super) fn show_again(visit: &Visit<'_>, refusal: &Refusal) -> HttpResult {
+    show(visit, Some(refusal))
+}
+
+fn show(visit: &Visit<'_>, refusal: Option<&Refusal>) -> HttpResult {
+    let (id, user_session) = (visit.call.run()?, &visit.user_session);
+    let (listed, report) = (user_session.own_run(&id)?, user_session.report(&id)?);
     let (state, path, history) = (report.state.unwrap_or(listed.state), format!("/runs/{id}"), &report.history);
-    let is_moving = matches!(state, State::Queued | State::Running);
-    let steps = &history.steps[if is_moving { history.steps.len().saturating_sub(LIVE_STEPS) } else { 0 }..];
     let body = html! {
+        @if refusal.is_none() { (refresh(state)) }
         (heading(visit, &listed, state, ""))
-        (notices(&report.all_notices()))
-        @if let Some(problem) = &listed.problem { p.note.warn { "It cannot go on now, and is tried again by itself: " (problem) "." } }
-        @if let Some(error) = &report.error {
-            div.note.bad { p.text { b { (error.kind) } " at line " (error.line) ": " (error.message) } @if let Some(help) = &error.help { p.text { (help) } } }
+        (visit.problem(refusal))
+        (visit.done("settled", "What you found has been recorded."))
+        @if visit.fields.get("done") == Some("earlier") {
+            p.note { "That form had already started this run, so no second one was started. " (run_again(&listed, "Start another")) }
         }
+        (notices(&report.all_notices()))
+        @if let Some(problem) = &listed.problem { (held_up(visit, problem)) }
+        @if let Some(error) = &report.error { (failure::note(visit, &report, error)) }
         (next_step(visit, &listed, &report, &path))
+        (given::cards(&user_session.service.engine.inputs(&listed)?, &report.source))
         @if let Some(result) = &report.result {
-            section {
+            section #result {
                 div.heading { h2 { "Result" } (downloads(&path, result.format, !result.sheets.is_empty())) }
                 iframe sandbox title="The result" src={ (path) "/view" } {}
             }
         }
-        @if !steps.is_empty() {
-            section {
-                h2 { "Steps" @if steps.len() < history.steps.len() { " (the last " (steps.len()) " of " (history.steps.len()) ")" } }
-                (table(["Step", "What", "Status", "Took", "Cost", "Answer or error"], steps.iter().map(|step| step_row(step, is_moving))))
-            }
-        }
-        @if !is_moving && !history.writes.is_empty() {
-            section {
+        (decisions::section(visit, &user_session.decisions(&id)?.1))
+        @if !is_moving(state) && !history.writes.is_empty() {
+            section #writes {
                 h2 { (lsc_report::writes_headline(&history.writes, report.dry_run).trim_end_matches('.')) }
-                (writes::tables(&history.writes, Some(&format!("{path}/writes")), |write| remarks(write, report.dry_run)))
+                (writes::tables(&history.writes, Some(&format!("{path}/writes")), |write| remarks(visit, write, report.dry_run)))
             }
         }
-        @if !is_moving && !history.log.is_empty() {
-            section { h2 { "Log" } pre { @for line in &history.log { (lsc_report::log_line(line)) "\n" } } }
-        }
+        (steps::steps(visit, &history.steps, is_moving(state)))
+        @if !is_moving(state) { (steps::log(&report)) }
         @if !state.is_over() {
             (visit.form(&format!("{path}/cancel"), html! {
                 div.actions { button.danger { "Cancel the run" } span.quiet { "Any change that it has made stays made." } }
             }))
         }
     };
-    let page = visit.page(&format!("{}: {state}", name_of(&listed.record)), "/runs", body);
-    let seconds = if is_moving { Some("1") } else { (state == State::Waiting).then_some("20") };
-    Ok((seconds.map(|seconds| [("refresh", seconds)]), page).into_response())
+    visit.form_page(&format!("{}: {state}", name_of(&listed.record)), "/runs", refusal, body)
 }
 
 fn heading(visit: &Visit<'_>, RunSummary { record, usage, .. }: &RunSummary, state: State, here: &str) -> Markup {
+    let path = format!("/runs/{}", record.id);
     html! {
         h1 { (name_of(record)) " " (badge(state)) (marks(record)) }
         p.quiet {
             "Run " (record.id) " · started by " (record.runner) " on " (visit.time(record.started_at))
             @if !usage.cost.is_zero() { " · AI cost " (facts::dollars(usage.cost)) }
         }
-        nav.tabs aria-label="This run" {
-            @for (end, words) in [("", "Overview"), ("/flow", "Flow")] {
-                a href={ "/runs/" (record.id) (end) } aria-current=[(end == here).then_some("page")] { (words) }
-            }
+        (tabs("This run", &format!("{path}{here}"), &[(&path, "Overview"), (&format!("{path}/flow"), "Flow")]))
+    }
+}
+
+fn held_up(visit: &Visit<'_>, problem: &str) -> Markup {
+    html! {
+        div.note.warn {
+            p { "The run cannot go on just now. Nothing is lost, and it is tried again by itself." }
+            @if visit.user_session.person.admin { p.text { (lsc_vm::wording::capitalised(&without_commands(problem))) } }
+            (visit.whom_to_ask())
         }
     }
 }
 
-fn next_step(
-    visit: &Visit<'_>,
-    RunSummary { record, request, .. }: &RunSummary,
-    report: &Report,
-    path: &str,
-) -> Markup {
-    let settling = |doubt| {
-        html! {
-            input type="hidden" name="doubt" value=(doubt);
-            label.field { span { "What you saw" } textarea name="note" rows="1" {} }
-            label.field {
-                span { "If it was made: what the system would have answered" }
-                textarea.code name="result" rows="2" placeholder="JSON" {}
-                small { "Needed only if the script uses that answer." }
-            }
-            div.actions { button name="made" value="true" { "It was made" } button.danger name="made" value="false" { "It was not made: send it" } }
-        }
-    };
+/// A link to the app's form, with this run's inputs in it.
+fn run_again(RunSummary { record, .. }: &RunSummary, words: &str) -> Markup {
+    html! { @if let Some(app) = &record.app { a href={ (app::path_of(app)) "?like=" (record.id) } { (words) } } }
+}
+
+fn next_step(visit: &Visit<'_>, listed: &RunSummary, report: &Report, path: &str) -> Markup {
+    let RunSummary { record, request, .. } = listed;
     html! {
         @if let Some(request) = request {
-            div.note.warn {
+            div.note.warn #request {
                 p { "It is waiting for " (addressee(record, &request.by)) ", until " (visit.time(request.expires_at)) ":" }
-                p.text { b { (request.prompt) } }
+                p { b { (text(&without_commands(&request.prompt))) } }
                 @if visit.user_session.reason_to_refuse(record, request).is_none() { p { a.button.primary href={ "/inbox/" (record.id) } { "Answer" } } }
             }
-        } @else if let Some(doubt) = report.doubt.filter(|_| report.state != Some(State::Cancelled)) {
-            section.card.column {
-                h2 { "Was its last write made?" }
-                @if visit.user_session.person.admin { (visit.form(&format!("{path}/settle"), settling(doubt))) }
-                @else { p { "An admin must look in the connected system, and say so here. Then the run goes on." } }
-            }
+        } @else if report.doubt.is_some() {
+            (settle::card(visit, report, path))
         } @else if report.state == Some(State::Stopped) {
             (visit.form(&format!("{path}/resume"), html! { div.actions { button.primary { "Go on with the run" } } }))
+        } @else if report.state == Some(State::Done) && report.dry_run && record.app.is_some() {
+            p.note #real { "This was a dry run, so nothing was changed. " b { (run_again(listed, "Run it for real with these inputs")) } }
         }
     }
 }
@@ -127,43 +120,16 @@ fn downloads(path: &str, format: OutputFormat, has_tables: bool) -> Markup {
     }
 }
 
-fn step_row(step: &StepRecord, is_moving: bool) -> [Markup; 6] {
-    let (tone, status) = match step.status {
-        StepStatus::Done => ("good", "done"),
-        StepStatus::Failed => ("bad", "failed"),
-        StepStatus::Handled => ("warn", "handled"),
-        StepStatus::Unsent => ("", "not sent"),
-        StepStatus::Waiting if is_moving => ("busy", "running"),
-        StepStatus::Waiting => ("warn", "waiting"),
-    };
-    let said = facts::said(step, LONGEST_CELL);
-    [
-        html! { b { (step.start.kind.to_string().replace('_', " ")) } " " span.quiet { "line\u{A0}" (step.start.line) } },
-        html! { span.text { (shortened(&step.start.subject, LONGEST_CELL)) } },
-        html! { span.badge.(tone) { (status) } },
-        html! { (facts::took(&step.detail).replace(' ', "\u{A0}")) },
-        html! { (facts::dollars(step.detail.cost)) },
-        html! {
-            @if !said.is_empty() { code { (said) } }
-            @if !step.left_out.is_empty() {
-                details {
-                    summary { "Rows left out" }
-                    ul { @for row in &step.left_out { li.text { (facts::left_out(row)) } } }
-                }
-            }
-        },
-    ]
-}
-
-fn remarks(write: &Write, dry_run: bool) -> Vec<String> {
-    lsc_report::write_remarks(write, dry_run).collect()
+fn remarks(visit: &Visit<'_>, write: &Write, dry_run: bool) -> Vec<String> {
+    let shown = Write { error: write.error.as_ref().map(|error| failure::error_text(visit, error)), ..write.clone() };
+    lsc_report::write_remarks(&shown, dry_run).map(|remark| without_commands(&remark)).collect()
 }
 
 pub(super) fn download_writes(visit: &Visit<'_>) -> HttpResult {
     let id = visit.call.run()?;
     let report = visit.user_session.report(&id)?;
-    let contents =
-        writes::csv(&report.history.writes, |write| remarks(write, report.dry_run)).map_err(Refusal::conflict)?;
+    let contents = writes::csv(&report.history.writes, |write| remarks(visit, write, report.dry_run))
+        .map_err(Refusal::conflict)?;
     Ok(http::download(File { form: Form::Csv, name: format!("writes-{id}.csv"), contents }))
 }
 
@@ -191,21 +157,17 @@ pub(super) fn picture(visit: &Visit<'_>) -> HttpResult {
 
 pub(super) fn cancel(visit: &Visit<'_>) -> HttpResult {
     let id = visit.call.run()?;
-    visit.user_session.cancel(&id, None).map(|_| see(&format!("/runs/{id}")))
+    match visit.user_session.cancel(&id, None) {
+        // After a double click, the run is as its sender wanted it.
+        Err(refusal) if visit.user_session.own_run(&id)?.state != State::Cancelled => show_again(visit, &refusal),
+        _ => Ok(see(&format!("/runs/{id}"))),
+    }
 }
 
 pub(super) fn resume(visit: &Visit<'_>) -> HttpResult {
     let id = visit.call.run()?;
-    visit.user_session.resume(&id).map(|_| see(&format!("/runs/{id}")))
-}
-
-pub(super) fn settle(visit: &Visit<'_>) -> HttpResult {
-    let (id, form) = (visit.call.run()?, &visit.fields);
-    let result = form.text("result").map(JsonText::parse).transpose();
-    let settlement = match form.parsed("made")?.ok_or_else(|| Refusal::unfit("say whether it was made"))? {
-        true => Settlement::Made(result.map_err(|error| Refusal::unfit(format!("the answer is not JSON: {error}")))?),
-        false => Settlement::NotMade,
-    };
-    visit.user_session.settle(&id, form.parsed("doubt")?.unwrap_or(0), settlement, form.text("note"))?;
-    Ok(see(&format!("/runs/{id}")))
+    match visit.user_session.resume(&id) {
+        Err(refusal) if !is_moving(visit.user_session.own_run(&id)?.state) => show_again(visit, &refusal),
+        _ => Ok(see(&format!("/runs/{id}"))),
+    }
 }

@@ -3,9 +3,17 @@
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
+let hasUnsentEdits = false;
+addEventListener("submit", () => (hasUnsentEdits = false));
+
 // A page that comes back from the browser's cache may show a request that has been answered since.
 addEventListener("pageshow", (event) => {
-  if (event.persisted && document.querySelector("[data-perishable]")) location.replace(location.href);
+  if (event.persisted && !hasUnsentEdits && document.querySelector("[data-perishable]")) location.replace(location.href);
+});
+
+// The second click of a double click may land on a button of the next page.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
 });
 
 // Enter finishes the edit of a one-line text.
@@ -14,6 +22,7 @@ addEventListener("keydown", (event) => {
 });
 
 addEventListener("input", ({ target }) => {
+  hasUnsentEdits ||= !target.matches(".search");
   if (target.matches(".edit") && target.value !== target.defaultValue) target.classList.add("edited");
   if (target.matches(".search")) search(target);
 });

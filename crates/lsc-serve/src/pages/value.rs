@@ -41,6 +41,7 @@ impl Shown<'_> {
                     div.toolbar {
                         b { (grouped(count)) " entries" }
                         (self.download_link())
+                        @if self.boxes.is_some() { span.quiet { "You can edit any text." } }
                         // Only the page's script can search, so that is what shows it.
                         @if count >= FEW_ENTRIES { input.search type="search" placeholder="Search" aria-label="Search the entries" hidden; }
                         span.found role="status" {}
@@ -73,7 +74,8 @@ impl Shown<'_> {
         html! { @if let Some(address) = self.download { a href=(address) { "Download as CSV" } } }
     }
 
-    fn value(self, name: &str, value: &Node<'_>) -> Markup {
+    /// The value within a line or a cell. `name` is its field's.
+    pub(super) fn value(self, name: &str, value: &Node<'_>) -> Markup {
         match value {
             Node::Record(fields) if value.is_nested() => html! {
                 dl.record {
@@ -150,6 +152,10 @@ fn has_list(value: &Node<'_>) -> bool {
         Node::List(items) => items.len() >= FEW_ENTRIES,
         _ => false,
     }
+}
+
+pub(super) fn read_only(value: &Data) -> Markup {
+    Shown::default().value("", &Node::of(value, &Default::default()))
 }
 
 /// Words from a script, a connector or a model. The marks for hidden characters stand out.

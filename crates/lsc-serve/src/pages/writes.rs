@@ -15,7 +15,7 @@ pub(super) fn tables(writes: &[Write], download: Option<&str>, remarks: impl Fn(
         @for group in by_tool(writes) {
             @let arguments: Vec<Data> = group.iter().map(|write| data(Some(&write.arguments))).collect();
             @let nodes: Vec<Node<'_>> = arguments.iter().map(|it| Node::of(it, &BTreeMap::new())).collect();
-            h3 { code { (group[0].connector) "." (group[0].tool) } }
+            h3 { code { (group[0].connector) "." (group[0].tool) } @if let Some(trouble) = trouble(group[0]) { " " span.badge.bad { (trouble) } } }
             (Shown { boxes: None, download }.entries(&nodes.iter().collect::<Vec<_>>(), &group.iter().map(remark).collect::<Vec<_>>()))
         }
     }
@@ -35,11 +35,21 @@ pub(super) fn csv(
     Node::of(&Data::List(writes.iter().map(row).collect()), &BTreeMap::new()).to_csv()
 }
 
-/// In the order of each tool's first write.
+fn trouble(write: &Write) -> Option<&'static str> {
+    match write {
+        Write { unknown: true, .. } => Some("outcome unknown"),
+        Write { refused: Some(_), .. } => Some("refused"),
+        Write { error: Some(_), .. } => Some("not made"),
+        _ => None,
+    }
+}
+
+/// In the order of each tool's first write. Those in trouble stand apart, so that they are in no total of the others.
 fn by_tool(writes: &[Write]) -> Vec<Vec<&Write>> {
+    let is_alike = |a: &Write, b: &Write| (&a.connector, &a.tool, trouble(a)) == (&b.connector, &b.tool, trouble(b));
     let mut groups: Vec<Vec<&Write>> = Vec::new();
     for write in writes {
-        match groups.iter_mut().find(|group| (&group[0].connector, &group[0].tool) == (&write.connector, &write.tool)) {
+        match groups.iter_mut().find(|group| is_alike(group[0], write)) {
             Some(group) => group.push(write),
             None => groups.push(vec![write]),
         }

@@ -4,9 +4,11 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use logicscript::engine::store::tables::starts;
-use logicscript::engine::{EngineError, Launch, Parameter, Review, RunId, Version};
+use logicscript::engine::{EngineError, Launch, Parameter, Review, RunId, Version, required_inputs};
+use lsc_check::program::Input;
 use lsc_project::Project;
-use lsc_vm::{Data, Effect, Given, Script};
+use lsc_stdlib::FieldType;
+use lsc_vm::{BoundInputs, Data, Effect, Given, Script, Source};
 use serde::Serialize;
 
 use super::{Result, UserSession};
@@ -27,9 +29,19 @@ pub(crate) struct App {
     /// The JSON Schemas of its inputs and its parameters.
     pub(crate) inputs: Option<Data>,
     pub(crate) params: Option<Data>,
+    /// The inputs that may not be blank.
+    pub(crate) required: Vec<String>,
+    /// The inputs and the parameters that are money, which a schema calls numbers.
+    #[serde(skip)]
+    pub(crate) money: [Vec<String>; 2],
     pub(crate) effects: Vec<Effect>,
     /// Why it cannot run.
-    pub(crate) problem: Option<String>,
+    #[serde(serialize_with = "as_sentence")]
+    pub(crate) problem: Option<Refusal>,
+}
+
+fn as_sentence<S: serde::Serializer>(problem: &Option<Refusal>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    problem.as_ref().map(Refusal::sentence).serialize(serializer)
 }
 
 #[derive(Debug, Default)]
@@ -46,11 +58,15 @@ pub(crate) struct Start {
 #[derive(Debug)]
 pub(crate) enum Started {
     Run(RunId),
-    /// The confirmation stands for this script with these limits, so it does not confirm one that has changed since.
+    /// The run that this key had started before.
+    Earlier(RunId),
+    /// The confirmation stands for this script with these settings, so it does not confirm one that has changed since.
     Unconfirmed {
         warning: String,
         notices: Vec<String>,
         confirmation: String,
+        inputs: BoundInputs,
+        source: Source,
     },
 }
 
@@ -74,7 +90,7 @@ impl UserSession<'_> {
         let oldest = Timestamp::now() - SignedDuration::from_hours(KEY_HOURS);
         let earlier = || key.as_ref().map_or(Ok(None), |key| engine.read(|sql| starts::find(sql, key, oldest)));
         if let Some(run) = earlier()? {
-            return Ok(Started::Run(run));
+            return Ok(Started::Earlier(run));
         }
 
         let launch = Launch { dry_run, inputs, inputs_json, ..Launch::default() };
@@ -86,9 +102,9 @@ impl UserSession<'_> {
         };
         let (id, notices) = (prepared.record().id.clone(), prepared.notices().into());
         let warning = prepared.warning().unwrap_or_default();
-        let expected = fingerprint(&format!("{warning}{}", prepared.script().source().text()));
+        let (expected, inputs, source) = (prepared.terms(), prepared.inputs(), prepared.script().source().clone());
         let Ok(confirmed) = prepared.confirm(confirmation.as_ref() == Some(&expected)) else {
-            return Ok(Started::Unconfirmed { warning, notices, confirmation: expected });
+            return Ok(Started::Unconfirmed { warning, notices, confirmation: expected, inputs, source });
         };
         let queued = engine
             .queue()
@@ -96,9 +112,20 @@ impl UserSession<'_> {
         Ok(Started::Run(queued.or_else(|error| earlier()?.ok_or(error))?))
     }
 
-    pub(crate) fn set_params(&self, app: &str, changes: &[(String, Option<Given>)]) -> Result<Vec<Parameter>> {
+    pub(crate) fn params(&self, app: &str) -> Result<Vec<Parameter>> {
+        self.set_params(app, &[], &[])
+    }
+
+    /// `seen` has the stored values that a form showed.
+    pub(crate) fn set_params(
+        &self,
+        app: &str,
+        seen: &[(String, Data)],
+        changes: &[(String, Option<Given>)],
+    ) -> Result<Vec<Parameter>> {
         self.require_admin("see or set parameters")?;
-        Ok(self.service.engine.apps().set_params(&self.project_of(app)?, Path::new(app), changes, &self.person.name)?)
+        let (project, apps) = (self.project_of(app)?, self.service.engine.apps());
+        Ok(apps.set_params_after(&project, Path::new(app), seen, changes, &self.person.name)?)
     }
 
     pub(crate) fn versions(&self, app: &str) -> Result<Vec<Version>> {
@@ -152,16 +179,25 @@ impl UserSession<'_> {
                 false => Ok((script, version)),
             }
         };
-        let (compiled, name) = (compiled(), name.into());
+        let (compiled, settings) = (compiled(), project.config.apps.get(name));
         let (script, version) = compiled.as_ref().ok().map(|(script, version)| (script, *version)).unzip();
         App {
-            name,
+            name: name.into(),
+            required: script.zip(settings).map(|(script, app)| required_inputs(script, app)).unwrap_or_default(),
+            money: script.map(money_fields).unwrap_or_default(),
             description: script.and_then(|script| script.program().background.clone()),
             version: version.flatten(),
             inputs: script.map(Script::inputs_schema),
             params: script.and_then(Script::params_schema).filter(|_| self.person.admin),
             effects: script.map(Script::effects).unwrap_or_default(),
-            problem: compiled.as_ref().err().map(Refusal::sentence),
+            problem: compiled.err(),
         }
     }
+}
+
+fn money_fields(script: &Script) -> [Vec<String>; 2] {
+    let inputs = script.program().inputs.iter().zip(&script.program().run.locals);
+    let inputs = inputs.filter(|(input, _)| matches!(input, Input::Named(Some(FieldType::Money))));
+    let params = script.params().iter().filter(|field| field.kind == FieldType::Money);
+    [inputs.map(|(_, local)| local.name.clone()).collect(), params.map(|field| field.name.clone()).collect()]
 }

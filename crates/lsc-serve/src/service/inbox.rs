@@ -10,6 +10,10 @@ use serde::Serialize;
 use super::{Result, UserSession};
 use crate::refusal::Refusal;
 
+/// An answer waits this often, and this long each time, for a run that another process has in hand.
+const MOST_TRIES: u32 = 100;
+const RETRY_DELAY: std::time::Duration = std::time::Duration::from_millis(50);
+
 #[derive(Debug, Serialize)]
 pub(crate) struct Request {
     pub(crate) run: RunRecord,
@@ -18,14 +22,15 @@ pub(crate) struct Request {
 }
 
 impl UserSession<'_> {
-    /// The newest first. `before` is when the last run of the page before was started.
-    pub(crate) fn inbox(&self, before: Option<jiff::Timestamp>, most: u32) -> Result<Vec<RunSummary>> {
+    /// The newest first, or the most urgent if the page has a `due_after`.
+    pub(crate) fn inbox(&self, page: &Filter) -> Result<Vec<RunSummary>> {
         let of = |asked_of: Option<&str>, runner: Option<&String>| Filter {
             state: asked_of.is_none().then_some(State::Waiting),
             asked_of: asked_of.map(String::from),
             runner: runner.cloned(),
-            started_before: before,
-            most: Some(most),
+            started_before: page.started_before,
+            due_after: page.due_after,
+            most: page.most,
             ..Filter::default()
         };
         let roles = self.person.roles.iter().map(|role| of(Some(role), None));
@@ -38,30 +43,42 @@ impl UserSession<'_> {
             waiting.extend(self.service.engine.list(&filter)?);
         }
         waiting.sort_by_key(|run| std::cmp::Reverse(run.record.started_at));
-        waiting.truncate(most as usize);
+        if page.due_after.is_some() {
+            waiting.sort_by_key(|run| run.request.as_ref().map(|request| request.expires_at));
+        }
+        waiting.truncate(page.most.map_or(usize::MAX, |most| most as usize));
         Ok(waiting)
     }
 
     /// Why this person may not answer it.
     pub(crate) fn reason_to_refuse(&self, run: &RunRecord, request: &RequestSummary) -> Option<String> {
         let person = &self.person;
-        let is_asked = match &*request.by {
-            "runner" => run.runner == person.name,
-            "admin" => false,
-            role => person.roles.iter().any(|held| held == role),
-        };
-        if !is_asked && !person.admin {
+        if !self.is_asked(run, request) {
             return Some(format!("this request is for {}", addressee(run, &request.by)));
         }
         needs_another_approver(run, &person.name, request.kind, &request.by)
             .then(|| "someone other than the runner must answer this".into())
     }
 
+    pub(super) fn is_asked(&self, run: &RunRecord, request: &RequestSummary) -> bool {
+        self.person.admin
+            || match &*request.by {
+                "runner" => run.runner == self.person.name,
+                "admin" => false,
+                role => self.person.roles.iter().any(|held| held == role),
+            }
+    }
+
     pub(crate) fn request(&self, id: &RunId) -> Result<Request> {
-        let number = self.answerable(id, None)?;
+        self.numbered_request(id, None)
+    }
+
+    /// A conflict if the run waits on another than the one that is named.
+    pub(crate) fn numbered_request(&self, id: &RunId, named: Option<u32>) -> Result<Request> {
+        let number = self.answerable(id, named)?;
         let report = self.service.engine.report(id)?;
         let request = report.record.zip(report.request.filter(|asked| asked.id == number));
-        request.map(|(run, pending)| Request { run, pending }).ok_or_else(answered)
+        request.map(|(run, pending)| Request { run, pending }).ok_or_else(|| self.no_longer_waiting(id, Some(number)))
     }
 
     /// What a yes would send with these edits.
@@ -75,10 +92,29 @@ impl UserSession<'_> {
     pub(crate) fn answer(&self, id: &RunId, request: u32, answer: Answer) -> Result<Option<State>> {
         self.answerable(id, Some(request))?;
         self.refuse_live_run_in_rehearsal(id)?;
-        let mut was_late = false;
-        let state = self.hand_over(|caller| {
-            self.service.engine.answer(id, Some(request), answer, caller).inspect(|session| was_late = session.was_late)
-        })?;
+        let (mut was_late, mut tries) = (false, 0);
+        let state = loop {
+            let mut is_busy = false;
+            let answered = self.hand_over(|caller| {
+                let session = self.service.engine.answer(id, Some(request), answer.clone(), caller);
+                is_busy = matches!(session, Err(EngineError::Busy(_)));
+                session.inspect(|session| was_late = session.was_late)
+            });
+            match answered {
+                // Most likely another answer is being stored, and then this person is told whose.
+                Err(_) if is_busy && tries < MOST_TRIES => std::thread::sleep(RETRY_DELAY),
+                Err(refusal) => {
+                    return Err(self
+                        .answerable(id, Some(request))
+                        .err()
+                        .filter(Refusal::is_conflict)
+                        .unwrap_or(refusal));
+                }
+                Ok(state) => break state,
+            }
+            tries += 1;
+            self.answerable(id, Some(request))?;
+        };
         if was_late {
             Err(Refusal::conflict("the time for this request was up, so the answer was not used"))
         } else {
@@ -98,13 +134,10 @@ impl UserSession<'_> {
     /// it cannot land on a later request.
     fn answerable(&self, id: &RunId, named: Option<u32>) -> Result<u32> {
         let RunSummary { record, request, .. } = self.service.engine.summary(id)?;
-        let request = request.filter(|request| named.is_none_or(|named| named == request.id)).ok_or_else(answered)?;
+        let request = request.filter(|request| named.is_none_or(|named| named == request.id));
+        let request = request.ok_or_else(|| self.no_longer_waiting(id, named))?;
         self.reason_to_refuse(&record, &request).map_or(Ok(request.id), |why| Err(Refusal::forbidden(why)))
     }
-}
-
-fn answered() -> Refusal {
-    Refusal::conflict("this request is no longer waiting: it has been answered, or its time was up")
 }
 
 pub(crate) fn addressee(run: &RunRecord, by: &str) -> String {

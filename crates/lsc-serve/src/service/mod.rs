@@ -4,6 +4,7 @@
 //! run. What a person may not see is not found, as if it did not exist.
 
 mod apps;
+mod decisions;
 mod inbox;
 mod runs;
 
@@ -14,6 +15,7 @@ use lsc_project::{Config, FileError, Project};
 use lsc_vm::Canceller;
 
 pub(crate) use self::apps::{App, Start, Started};
+pub(crate) use self::decisions::PastDecision;
 pub(crate) use self::inbox::{Request, addressee};
 pub(crate) use self::runs::File;
 use crate::background::Workers;

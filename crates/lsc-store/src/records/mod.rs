@@ -2,6 +2,7 @@
 
 mod audit;
 mod chain;
+mod decision;
 mod run;
 mod run_id;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::audit::reply_as_json;
 pub use self::audit::{AuditFilter, AuditKind, AuditRecord, WriteOutcome, WriteRef};
 pub use self::chain::{ChainEntry, ChainHead, EntryKind, NotASeal, Seal};
+pub use self::decision::Decision;
 pub use self::run::{CancelRequest, Filter, Mode, RequestSummary, RunRecord, RunSummary, State};
 pub use self::run_id::{NotAnId, RunId};
 

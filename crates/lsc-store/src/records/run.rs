@@ -111,8 +111,13 @@ pub struct Filter {
     pub runner: Option<String>,
     /// The `by=` of the request that it waits on.
     pub asked_of: Option<String>,
+    pub started_since: Option<Timestamp>,
     pub started_before: Option<Timestamp>,
+    /// A text that one of its inputs holds, in any letter case.
+    pub input: Option<String>,
     pub due_by: Option<Timestamp>,
+    /// Only requests that expire later. They then come in the order in which they expire.
+    pub due_after: Option<Timestamp>,
     pub most: Option<u32>,
 }
 

@@ -3,6 +3,7 @@
 pub mod attempts;
 pub mod audit;
 pub mod credentials;
+pub mod decisions;
 pub mod documents;
 pub mod jobs;
 pub mod journal;

@@ -133,7 +133,12 @@ pub fn not_done(sql: Sql<'_>) -> Result<Vec<RunRecord>> {
     sql.query("SELECT record FROM runs WHERE state <> 'done'", &[])?.iter_mut().map(Row::take_json).collect()
 }
 
-/// The newest first.
+/// What [`Filter::input`] is looked for in.
+pub fn set_inputs(sql: Sql<'_>, run: &RunId, text: &str) -> Result<()> {
+    sql.execute("UPDATE runs SET inputs = $2 WHERE id = $1", cells![run.as_str(), text])
+}
+
+/// The newest first. A run whose inputs have not been set passes for any [`Filter::input`].
 pub fn list(sql: Sql<'_>, filter: &Filter) -> Result<Vec<RunSummary>> {
     // Only the store's locks can tell a run that is running from one whose process has died.
     let state = match filter.state {
@@ -154,9 +159,13 @@ pub fn list(sql: Sql<'_>, filter: &Filter) -> Result<Vec<RunSummary>> {
         .and("runner = $", filter.runner.as_deref())
         .and("asked_of = $", filter.asked_of.as_deref())
         .and("started_at < $", filter.started_before)
+        .and("started_at >= $", filter.started_since)
+        .and("(inputs IS NULL OR replace(inputs, $, '') <> inputs)", filter.input.as_deref())
+        .and("expires_at > $", filter.due_after)
         .and("expires_at <= $", filter.due_by);
+    let order = if filter.due_after.is_some() { "expires_at" } else { "started_at DESC" };
     let limit = filter.most.map(|most| format!("LIMIT {most}")).unwrap_or_default();
-    let select = format!("SELECT {SUMMARY} FROM runs {clause} ORDER BY started_at DESC {limit}");
+    let select = format!("SELECT {SUMMARY} FROM runs {clause} ORDER BY {order} {limit}");
     sql.query(&select, &values)?.iter_mut().map(summary).collect()
 }
 
@@ -218,8 +227,12 @@ pub fn over_by(sql: Sql<'_>, time: Timestamp) -> Result<Vec<RunSummary>> {
 
 pub fn delete(sql: Sql<'_>, run: &RunId) -> Result<()> {
     super::documents::delete(sql, run)?;
-    let deletes =
-        ["DELETE FROM journal WHERE run = $1", "DELETE FROM parts WHERE run = $1", "DELETE FROM runs WHERE id = $1"];
+    let deletes = [
+        "DELETE FROM decisions WHERE run = $1",
+        "DELETE FROM journal WHERE run = $1",
+        "DELETE FROM parts WHERE run = $1",
+        "DELETE FROM runs WHERE id = $1",
+    ];
     deletes.iter().try_for_each(|delete| sql.execute(delete, cells![run.as_str()]))
 }
 

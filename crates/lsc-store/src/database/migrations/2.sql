@@ -65,6 +65,21 @@ CREATE TABLE store_chains (name TEXT PRIMARY KEY, length BIGINT NOT NULL, hash T
 
 -- The web server's requests and forms.
 
+-- Each answer to a request, for as long as its run is kept.
+CREATE TABLE decisions (
+    run TEXT NOT NULL,
+    request BIGINT NOT NULL,
+    person TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    body BLOB NOT NULL, -- JSON
+    checksum BIGINT NOT NULL,
+    PRIMARY KEY (run, request)
+);
+CREATE INDEX decisions_by_person ON decisions (person, at);
+
+-- What a search by input looks in. Where it is null, the search reads the run's origin.
+ALTER TABLE runs ADD COLUMN inputs TEXT;
+
 -- The web server's schedules, mail and tokens.
 
 -- The documents that runs have read, and the files that their runners gave. Each is stored once.
