@@ -15,13 +15,9 @@ start_service() {
     install_service >&2
     local bin home port as=()
     bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1) home=$scratch/postgres port=$(free_port)
-    mkdir "$home"
-    local key=(-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2)
-    openssl req -x509 "${key[@]}" -subj /CN=tests -keyout "$home/root.key" -out "$home/root.crt" 2>/dev/null
-    openssl req -x509 "${key[@]}" -subj /CN=localhost -keyout "$home/server.key" -out "$home/server.crt" \
-        -CA "$home/root.crt" -CAkey "$home/root.key" \
-        -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE 2>/dev/null
-    openssl req -x509 "${key[@]}" -subj /CN=other -keyout "$home/other.key" -out "$home/other.crt" 2>/dev/null
+    make_certificates "$home"
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=other \
+        -keyout "$home/other.key" -out "$home/other.crt" 2>/dev/null
     echo "a-password-for-tests" >"$home/password"
     if ((EUID == 0)); then
         chmod o+x "$scratch"

@@ -36,7 +36,21 @@ pub(crate) fn day(typed: &str) -> Result<Date, &'static str> {
 
 /// The moment that was this long ago.
 pub(crate) fn ago(typed: &str) -> Result<Timestamp, &'static str> {
-    let span = typed.trim().to_lowercase().parse::<Span>().ok().filter(|span| !span.is_negative());
-    let moment = span.and_then(|span| Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(span).ok());
-    moment.map(|moment| moment.timestamp()).ok_or("write how long as 90d, 6mo, 7y or 12h")
+    now_plus(-length(typed)?)
+}
+
+#[cfg(feature = "serve")]
+pub(crate) fn from_now(typed: &str) -> Result<Timestamp, &'static str> {
+    now_plus(length(typed)?)
+}
+
+const HOW_LONG: &str = "write how long as 90d, 6mo, 7y or 12h";
+
+fn length(typed: &str) -> Result<Span, &'static str> {
+    typed.trim().to_lowercase().parse::<Span>().ok().filter(|span| !span.is_negative()).ok_or(HOW_LONG)
+}
+
+fn now_plus(span: Span) -> Result<Timestamp, &'static str> {
+    let moment = Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_add(span);
+    moment.map(|moment| moment.timestamp()).map_err(|_| HOW_LONG)
 }

@@ -20,8 +20,10 @@ use crate::lifecycle::driver::ActiveRun;
 const VISIBILITY_TIMEOUT: Duration = Duration::from_secs(3);
 /// For a run that cannot go on until someone mends something, such as a connector's settings.
 const RETRY_DELAY: Duration = Duration::from_secs(30);
-/// Longer than sending a mail can take.
-const MAIL_TIMEOUT: Duration = Duration::from_secs(120);
+/// People are told of such a run when its problem has lasted this long.
+const LASTING_PROBLEM: Duration = Duration::from_secs(10 * 60);
+/// How long a server has to note whom it must tell of a run.
+const NOTIFY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// From [`Engine::queue`].
 #[derive(Clone, Copy, Debug)]
@@ -47,13 +49,10 @@ impl WorkQueue<'_> {
         Ok(self.take(Queue::Resume, VISIBILITY_TIMEOUT, most)?.into_iter().map(|run| run.record.id).collect())
     }
 
-    /// A run whose runner has not been told of its question. It is given again after a while, until it is marked.
-    pub fn take_unnotified(&self) -> Result<Option<RunSummary>, EngineError> {
-        Ok(self.take(Queue::Notify, MAIL_TIMEOUT, 1)?.pop())
-    }
-
-    pub fn mark_notified(&self, run: &RunSummary) -> Result<(), EngineError> {
-        self.engine.write(|sql| runs::mark_notified(sql, run))
+    /// Runs that may need a person, of which nobody has been told. Each is given again after a while, until it is
+    /// [marked](runs::mark_notified).
+    pub fn take_unnotified(&self, most: u32) -> Result<Vec<RunSummary>, EngineError> {
+        self.take(Queue::Notify, NOTIFY_TIMEOUT, most)
     }
 
     fn take(&self, queue: Queue, timeout: Duration, most: u32) -> Result<Vec<RunSummary>, EngineError> {
@@ -66,7 +65,8 @@ impl WorkQueue<'_> {
 
     /// For a run that could not be resumed.
     pub fn retry_later(&self, id: &RunId, problem: &str) -> Result<(), EngineError> {
-        self.engine.write(|sql| runs::retry_at(sql, id, after(Timestamp::now(), RETRY_DELAY), problem))
+        let now = Timestamp::now();
+        self.engine.write(|sql| runs::retry_at(sql, id, after(now, RETRY_DELAY), problem, after(now, LASTING_PROBLEM)))
     }
 
     /// Returns when a run has been queued since `seen`, or after `most`. It gives the next value of `seen`.

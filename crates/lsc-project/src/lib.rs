@@ -7,7 +7,7 @@ mod fixtures;
 mod lock;
 mod project;
 
-pub use config::{AppConfig, CheckConfig, Config, MailConfig, McpConfig, ScheduleConfig, ServeConfig};
+pub use config::{AppConfig, CheckConfig, Config, MailConfig, McpConfig, RelativeDate, ScheduleConfig, ServeConfig};
 pub use discovery::{Discovery, ExcludeError, Found};
 pub use file::{FileError, FileKind, read_file};
 pub use fixtures::{AnswerList, Answers, Cursors, Fixtures, FixturesHost, TrackedHost, record};

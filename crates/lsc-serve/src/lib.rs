@@ -12,5 +12,6 @@ mod refusal;
 mod server;
 mod service;
 
+pub use background::schedule_flaws;
 pub use people::{People, PeopleError, Person, Token};
 pub use server::{Options, ServeError, serve};

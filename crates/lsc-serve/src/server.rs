@@ -1,9 +1,10 @@
 //! Starts the listener and the background work, and stops them: calls in flight finish, and their runs are queued again.
 
 use std::io::IsTerminal;
-use std::net::{SocketAddr, TcpListener};
+use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use logicscript::engine::{Engine, EngineError, Filter};
@@ -18,8 +19,11 @@ use crate::background::{self, Workers};
 use crate::people::People;
 use crate::service::Service;
 
-/// How long open connections may keep a server that has been told to stop.
+/// How long open connections and the background work may keep a server whose runs have stopped.
 const LAST_REQUESTS: Duration = Duration::from_secs(5);
+/// How long a store that gives no answer may keep a server that has been told to stop.
+const LONGEST_SILENCE: Duration = Duration::from_secs(4);
+const POLL: Duration = Duration::from_millis(20);
 
 #[derive(Debug)]
 pub struct Options {
@@ -92,6 +96,7 @@ pub fn serve(Options { listen, config, fixtures }: Options) -> Result<(), ServeE
         fixtures,
         url,
         behind_proxy: config.serve.behind_proxy,
+        sends_mail: mailer.is_some(),
     });
     service.project().map_err(EngineError::from)?;
     if service.people.list().is_ok_and(|people| people.is_empty()) {
@@ -103,22 +108,23 @@ pub fn serve(Options { listen, config, fixtures }: Options) -> Result<(), ServeE
 
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let threads = background::start(&service, mailer)?;
-    let served = runtime.block_on(listen_until_told(listener, service.clone()));
-    service.workers.stop(&service.engine);
-    // It waits for the requests that are still being served.
-    drop(runtime);
-    threads.into_iter().for_each(|thread| _ = thread.join());
+    let served = runtime.block_on(listen_until_told(listener, service, threads));
+    // What is still blocked is waiting for the store, and must not hold up the end of the process.
+    runtime.shutdown_background();
     tracing::info!("stopped");
     Ok(served?)
 }
 
-async fn listen_until_told(listener: TcpListener, service: Arc<Service>) -> std::io::Result<()> {
+async fn listen_until_told(
+    listener: TcpListener,
+    service: Arc<Service>,
+    threads: Vec<JoinHandle<()>>,
+) -> std::io::Result<()> {
     listener.set_nonblocking(true)?;
     let (address, mut signals) = (listener.local_addr()?, Signals::new()?);
-    let app = crate::http::router(service.clone()).into_make_service_with_connect_info::<SocketAddr>();
+    let (listener, router) = (tokio::net::TcpListener::from_std(listener)?, crate::http::router(service.clone()));
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-    let server = axum::serve(tokio::net::TcpListener::from_std(listener)?, app);
-    let server = tokio::spawn(server.with_graceful_shutdown(async { _ = stopped.await }).into_future());
+    let server = tokio::spawn(crate::http::connections::serve(listener, router, async { _ = stopped.await }));
     tracing::info!(%address, url = %service.url, store = %service.engine.store().location(), "listening");
 
     signals.next().await;
@@ -127,13 +133,41 @@ async fn listen_until_told(listener: TcpListener, service: Arc<Service>) -> std:
     drop(stop);
     let stopping = service.clone();
     let finished = async {
-        _ = tokio::task::spawn_blocking(move || stopping.workers.stop(&stopping.engine)).await;
-        _ = tokio::time::timeout(LAST_REQUESTS, server).await;
+        _ = tokio::task::spawn_blocking(move || stopping.workers.wait_until_idle()).await;
+        _ = tokio::time::timeout(LAST_REQUESTS, finish_the_rest(service.engine.clone(), server, threads)).await;
     };
     tokio::select! {
-        () = finished => Ok(()),
+        () = finished => {}
+        () = silence_of(&service.engine) => {
+            tracing::error!("the run store gives no answer, so the runs in flight are left for the next server");
+        }
         () = signals.next() => std::process::exit(130),
     }
+    Ok(())
+}
+
+async fn finish_the_rest(engine: Engine, server: tokio::task::JoinHandle<()>, threads: Vec<JoinHandle<()>>) {
+    // That also wakes this server's own thread which waits for work.
+    _ = tokio::task::spawn_blocking(move || engine.store().notify()).await;
+    _ = server.await;
+    while !threads.iter().all(JoinHandle::is_finished) {
+        tokio::time::sleep(POLL).await;
+    }
+}
+
+/// Returns when the store has not answered for too long.
+async fn silence_of(engine: &Engine) {
+    const BETWEEN_PROBES: Duration = Duration::from_millis(250);
+    let answer = || async {
+        loop {
+            tokio::time::sleep(BETWEEN_PROBES).await;
+            let store = engine.store().clone();
+            if tokio::task::spawn_blocking(move || store.is_reachable()).await.unwrap_or(false) {
+                return;
+            }
+        }
+    };
+    while tokio::time::timeout(LONGEST_SILENCE, answer()).await.is_ok() {}
 }
 
 struct Signals {

@@ -23,6 +23,8 @@ pub struct Crm {
     pub project: Project,
     pub server: Server,
     pub store: Option<String>,
+    /// As the config has it.
+    pub token: &'static str,
 }
 
 impl Crm {
@@ -37,8 +39,12 @@ impl Crm {
             fault(&subject)
                 .unwrap_or_else(|| Response::json(201, json!({"id": subject, "success": true, "errors": []})))
         });
-        let crm =
-            Self { project: Project::with(&[("tasks.py", script)]), server, store: crate::common::stores::chosen() };
+        let crm = Self {
+            project: Project::with(&[("tasks.py", script)]),
+            server,
+            store: crate::common::stores::chosen(),
+            token: "a-token-for-tests",
+        };
         crm.configure("", "");
         crm
     }
@@ -58,9 +64,9 @@ impl Crm {
     /// Writes the config, with one text in it replaced.
     pub fn configure(&self, usual: &str, instead: &str) {
         let config = format!(
-            "[connectors.Crm]\ntype = \"salesforce\"\nurl = \"{}\"\ntoken = \"a-token-for-tests\"\n\
+            "[connectors.Crm]\ntype = \"salesforce\"\nurl = \"{}\"\ntoken = \"{}\"\n\
              access = \"read-write\"\nallow_updates = true\n[apps.tasks]\nscript = \"tasks.py\"\nallow_updates = true\n",
-            self.server.url
+            self.server.url, self.token
         );
         let store = self.store.as_ref().map(|store| format!("store = \"{store}\"\n")).unwrap_or_default();
         self.project.write("lsc.toml", store + &config.replacen(usual, instead, 1));

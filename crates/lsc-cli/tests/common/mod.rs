@@ -12,6 +12,7 @@ pub mod browser;
 pub mod crm;
 #[path = "../../../lsc-connectors/tests/live/common/project.rs"]
 mod project;
+pub mod relay;
 #[path = "../../../lsc-connectors/tests/live/common/server.rs"]
 pub mod server;
 #[path = "../../../lsc-engine/tests/durable/stores.rs"]

@@ -9,11 +9,15 @@
 mod common;
 
 mod access;
+mod alerts;
 mod browser;
 mod chaos;
 mod governance;
+mod mail;
+mod operating;
 mod reading;
 mod requests;
+mod schedules;
 mod slips;
 mod team;
 mod walk;

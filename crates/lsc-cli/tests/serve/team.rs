@@ -1,6 +1,6 @@
 //! A server, and the people who use it.
 
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use reqwest::Method;
@@ -103,10 +103,14 @@ impl Web {
     }
 
     pub fn start_with(project: &Project, flags: &[&str]) -> Self {
+        Self::start_changed(project, |command| command.args(flags))
+    }
+
+    pub fn start_changed(project: &Project, change: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         let log = project.path(&format!("log-{}", fastrand::u64(..)));
         let mut command = project.command(&["serve", "--listen", "127.0.0.1:0"]);
         let child =
-            command.args(flags).stdout(Stdio::null()).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
+            change(&mut command).stdout(Stdio::null()).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
         let mut web = Self { child, url: String::new(), log };
         web.url = eventually(|| {
             assert!(web.child.try_wait().unwrap().is_none(), "{}", web.log_text());

@@ -77,7 +77,7 @@ impl Prepared {
     pub fn terms(&self) -> String {
         let Origin { source, params, destinations, .. } = &self.origin;
         let settings = serde_json::json!([self.warning(), params, destinations]).to_string();
-        crate::journal::origin::digest([&*settings, source])
+        lsc_store::digest([&*settings, source])
     }
 
     /// `is_confirmed` says that the runner has seen the [`warning`](Self::warning), and agreed.
@@ -167,6 +167,7 @@ impl Engine {
             mode: if project.fixtures.is_some() { Mode::Fixtures } else { Mode::Live },
             runner: runner.into(),
             agent: launch.agent.clone(),
+            schedule: launch.schedule.clone(),
             started_at: Timestamp::now(),
         };
         services.iter_mut().for_each(|services| services.keep_documents_in(self.documents_of(&record.id)));

@@ -34,6 +34,8 @@ pub struct Launch {
     pub repeats: Option<Repeats>,
     /// The program whose agent asks for the run. If the run can write, it waits for a person to confirm its start.
     pub agent: Option<String>,
+    /// The schedule that starts it.
+    pub schedule: Option<String>,
     /// Where the result is to be saved. The engine only keeps it, for whoever finishes the run.
     pub destination: Option<String>,
 }

@@ -4,6 +4,7 @@ mod apps;
 mod connectors;
 mod mcp;
 mod models;
+mod relative_date;
 mod serve;
 mod values;
 
@@ -24,6 +25,7 @@ use self::apps::AppFile;
 pub use self::mcp::McpConfig;
 use self::mcp::McpFile;
 use self::models::ModelFile;
+pub use self::relative_date::RelativeDate;
 use self::serve::ScheduleFile;
 pub use self::serve::{MailConfig, ScheduleConfig, ServeConfig};
 use self::values::{SpannedError, zone};

@@ -8,6 +8,7 @@ use lsc_vm::Given;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::RelativeDate;
 use super::values::{SpannedError, SpannedValue, arguments, zone};
 
 const DEFAULT_RUNS_AT_ONCE: NonZeroU32 = NonZeroU32::MIN.saturating_add(255);
@@ -38,6 +39,8 @@ pub struct ScheduleConfig {
     /// The user who counts as the runner.
     pub owner: String,
     pub inputs: Vec<(String, Given)>,
+    /// The inputs that depend on the day of the slot.
+    pub dates: Vec<(String, RelativeDate)>,
     /// Replaces the confirmation that a person would give before a run that can write.
     pub confirmed: bool,
 }
@@ -64,7 +67,21 @@ impl Default for ServeConfig {
 impl ScheduleFile {
     pub(super) fn read(self, text: &str) -> Result<ScheduleConfig, SpannedError> {
         let Self { app, cron, timezone, owner, inputs, confirmed } = self;
-        let (timezone, inputs) = (timezone.map(zone).transpose()?, arguments(inputs, text)?);
-        Ok(ScheduleConfig { app, cron, timezone, owner, inputs, confirmed })
+        let (dates, fixed): (BTreeMap<_, _>, _) = inputs.into_iter().partition(|(_, value)| value.as_ref().is_table());
+        let dates =
+            dates.into_iter().map(|(name, value)| Ok((name, relative_date(&value)?))).collect::<Result<_, _>>()?;
+        let (timezone, inputs) = (timezone.map(zone).transpose()?, arguments(fixed, text)?);
+        Ok(ScheduleConfig { app, cron, timezone, owner, inputs, dates, confirmed })
     }
+}
+
+fn relative_date(written: &SpannedValue) -> Result<RelativeDate, SpannedError> {
+    let table = written.as_ref().as_table().filter(|table| table.len() == 1);
+    let words = table.and_then(|table| table.get("date")?.as_str());
+    words.and_then(RelativeDate::parse).ok_or_else(|| {
+        let expected = "write a date that depends on the slot as { date = \"end of last month\" }. It may be today, \
+            yesterday, tomorrow, or the start or end of this, last or next week, month, quarter or year, and then \
+            + or - a number of days";
+        (written.span(), expected.into())
+    })
 }

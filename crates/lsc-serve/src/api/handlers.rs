@@ -31,6 +31,15 @@ pub(super) fn list_decisions(user_session: &UserSession<'_>, call: &Call) -> Htt
     json(&user_session.past_decisions(filter.started_before, filter.most.unwrap_or(PAGE))?)
 }
 
+pub(super) fn list_alerts(user_session: &UserSession<'_>, _: &Call) -> HttpResult {
+    json(&user_session.alerts()?)
+}
+
+pub(super) fn dismiss_alert(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
+    user_session.dismiss(call.named("alert"), jiff::Timestamp::now())?;
+    list_alerts(user_session, call)
+}
+
 pub(super) fn list_apps(user_session: &UserSession<'_>, _: &Call) -> HttpResult {
     json(&user_session.apps()?)
 }

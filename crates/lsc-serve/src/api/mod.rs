@@ -46,6 +46,8 @@ operations! {
     GET "/api/openapi.json" -> "Object", describe_api, "This description";
     GET "/api/me" -> "Person", get_me, "The holder of the token";
     GET "/api/inbox" ?["before", "due_after", "limit"] -> "[Listed]", list_inbox, "The runs that wait on a request put to the caller, the newest first";
+    GET "/api/alerts" -> "[Alert]", list_alerts, "What has gone wrong with the caller's runs and schedules, or for an admin with anyone's, the newest first";
+    POST "/api/alerts/{alert}/dismiss" -> "[Alert]", dismiss_alert, "Take the alert of a failed or skipped run out of every Inbox. It gives the alerts that are left";
     GET "/api/decisions" ?["before", "limit"] -> "[Decision]", list_decisions, "The caller's own answers, the newest first, each with the state of its run";
     GET "/api/apps" -> "[App]", list_apps, "The apps";
     GET "/api/apps/{app}" ?["draft"] -> "App", get_app, "An app, with its inputs and what it can do";
@@ -79,8 +81,11 @@ pub(crate) fn serve(operation: Option<&Operation>, call: &Call) -> Response {
             answered.unwrap_or_else(|refusal| refused(refusal, user_session.person.admin))
         }
         Ok(None) => {
-            let refusal =
-                Refusal::new(StatusCode::UNAUTHORIZED, "send a token in the header Authorization: Bearer TOKEN");
+            let message = match token.and_then(|token| call.service.people.expiry_of_token(token).ok()?) {
+                Some(expiry) => format!("this token expired at {expiry:.0}; an admin can make a new one"),
+                None => "send a token in the header Authorization: Bearer TOKEN".into(),
+            };
+            let refusal = Refusal::new(StatusCode::UNAUTHORIZED, message);
             ([(header::WWW_AUTHENTICATE, "Bearer")], refused(refusal, false)).into_response()
         }
         Err(refusal) => refused(refusal, false),

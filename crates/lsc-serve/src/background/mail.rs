@@ -1,18 +1,23 @@
-//! Emails each question for a runner to that runner. A mail that fails is tried again for as long as its run waits,
-//! unless the mail server has refused it for good.
+//! Sends the mail in the outbox. One that fails is tried again for as long as it is needed, unless the mail server has
+//! refused it for good.
 
 use std::time::Duration;
 
+use jiff::{SignedDuration, Timestamp};
 use lettre::message::Mailbox;
 use lettre::message::header::ContentType;
 use lettre::{Message, SmtpTransport, Transport};
-use logicscript::engine::{RequestSummary, RunSummary};
+use logicscript::engine::State;
+use logicscript::engine::store::tables::alerts::{self, AlertKind};
+use logicscript::engine::store::tables::outbox::{self, Mail, Topic};
 use lsc_project::MailConfig;
-use lsc_vm::printable;
 
-use crate::people::PeopleError;
+use super::notify::may_answer;
+use crate::people::{PeopleError, Person};
 use crate::service::Service;
 
+/// Longer than sending a mail can take, so no other server sends it meanwhile.
+const RETRY_DELAY: SignedDuration = SignedDuration::from_mins(2);
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Mailer {
@@ -47,41 +52,56 @@ impl Mailer {
     }
 
     pub(super) fn send_due(&self, service: &Service) -> Result<(), PeopleError> {
-        while let Some(run) = service.engine.queue().take_unnotified()?.filter(|_| !service.workers.is_stopping()) {
-            let (Some(request), id) = (&run.request, &run.record.id) else { continue };
-            let address = service.people.find(&run.record.runner)?.and_then(|runner| runner.email?.parse().ok());
-            match address.map(|to| self.send(service, &run, request, to)) {
+        let engine = &service.engine;
+        while !service.workers.is_stopping() && engine.read(|sql| outbox::has_due(sql, Timestamp::now()))? {
+            let now = Timestamp::now();
+            let Some(mail) = engine.write(|sql| outbox::take(sql, now, now + RETRY_DELAY))? else { break };
+            let (about, to) = (mail.topic.key(), &*mail.recipient);
+            match address_if_needed(service, &mail)?.map(|address| self.send(&mail, address)) {
                 Some(Err(Unsent::Refused(error))) => {
-                    tracing::error!(run = %id, error, "a mail was refused, and is not tried again");
+                    tracing::error!(about, to, error, "a mail was refused, and is not tried again");
                 }
                 Some(Err(Unsent::Deferred(error))) => {
-                    tracing::error!(run = %id, error, "a mail was not sent, and is tried again later");
+                    tracing::error!(about, to, error, "a mail was not sent, and is tried again later");
                     continue;
                 }
-                Some(Ok(())) => tracing::info!(run = %id, request = request.id, "a mail was sent"),
-                None => tracing::info!(run = %id, "the runner has no email address"),
+                Some(Ok(())) => tracing::info!(about, to, "a mail was sent"),
+                None => {}
             }
-            service.engine.queue().mark_notified(&run)?;
+            engine.write(|sql| outbox::delete(sql, &mail))?;
         }
         Ok(())
     }
 
-    fn send(&self, service: &Service, run: &RunSummary, request: &RequestSummary, to: Mailbox) -> Result<(), Unsent> {
-        let (record, zone) =
-            (&run.record, service.settings().map_err(|refusal| Unsent::Deferred(refusal.message))?.zone());
-        let name = printable(record.app.as_ref().unwrap_or(&record.script));
-        // A prompt may hold a model's or a stranger's words, so it is set off from ours.
-        let quoted: String = request.prompt.lines().map(|line| format!("> {}\n", printable(line))).collect();
-        let (url, id, until) = (&service.url, &record.id, lsc_report::facts::second(request.expires_at, &zone));
-        let text = format!("Your run of {name} asks:\n\n{quoted}\nAnswer it by {until}, here:\n{url}/inbox/{id}\n");
+    fn send(&self, mail: &Mail, to: Mailbox) -> Result<(), Unsent> {
         let message = Message::builder()
-            .message_id(Some(format!("<{id}.{}@{}>", request.id, self.from.email.domain())))
+            .message_id(Some(format!("<{}@{}>", mail.topic.key(), self.from.email.domain())))
             .from(self.from.clone())
             .to(to)
-            .subject(format!("{name} is waiting for your answer"))
+            .subject(&mail.subject)
             .header(ContentType::TEXT_PLAIN)
-            .body(text);
+            .body(mail.text.clone());
         self.transport.send(&message.map_err(|error| Unsent::Refused(error.to_string()))?)?;
         Ok(())
     }
+}
+
+/// `None` if the matter has been dealt with, or is no longer this person's, or if they have no address.
+fn address_if_needed(service: &Service, mail: &Mail) -> Result<Option<Mailbox>, PeopleError> {
+    let Some(person @ Person { email: Some(_), .. }) = service.people.find(&mail.recipient)? else { return Ok(None) };
+    let is_needed = match &mail.topic {
+        Topic::Request { run, number } => service.engine.find(run)?.is_some_and(|run| {
+            run.request.is_some_and(|asked| asked.id == *number && may_answer(service, &person, &run.record, &asked))
+        }),
+        Topic::Alert { id, .. } => match service.engine.read(|sql| alerts::find(sql, id))? {
+            Some((alert, is_open)) if person.admin || person.name == alert.owner => {
+                // An alert is closed during each retry of its run, and is not mailed anew if that fails too.
+                let run = alert.run.filter(|_| !is_open && alert.kind == AlertKind::Failed);
+                let run = run.map(|run| service.engine.find(&run)).transpose()?.flatten();
+                is_open || run.is_some_and(|run| matches!(run.state, State::Queued | State::Running))
+            }
+            _ => false,
+        },
+    };
+    Ok(person.email.filter(|_| is_needed).and_then(|email| email.parse().ok()))
 }

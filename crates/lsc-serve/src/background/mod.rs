@@ -1,6 +1,8 @@
-//! What a server does by itself: it drives runs, fires schedules and sends mail. All that is due is in the store.
+//! What a server does by itself: it drives runs, fires schedules, raises alerts and sends mail. All that is due is in the store.
 
+mod alerts;
 mod mail;
+mod notify;
 mod schedules;
 mod workers;
 
@@ -9,7 +11,9 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+pub(crate) use self::alerts::headline;
 pub(crate) use self::mail::Mailer;
+pub use self::schedules::schedule_flaws;
 pub(crate) use self::schedules::{ScheduleStatus, check_schedules, schedule_statuses};
 pub(crate) use self::workers::Workers;
 use crate::service::Service;
@@ -28,6 +32,8 @@ pub(crate) fn start(service: &Arc<Service>, mailer: Option<Mailer>) -> std::io::
     if service.fixtures.is_none() {
         threads.push(repeat("schedules", service, TICK, |service| schedules::fire_due(service))?);
     }
+    let mut notifier = notify::Notifier::default();
+    threads.push(repeat("notify", service, TICK, move |service| notifier.notify_due(service))?);
     threads.extend(
         mailer.map(|mailer| repeat("mail", service, TICK, move |service| mailer.send_due(service))).transpose()?,
     );

@@ -1,7 +1,6 @@
-//! Schedules. A slot fires once, however many servers there are: its run is stored in the transaction that passes it.
-//!
-//! Slots that were missed count as one, the latest. It is skipped if it is over a day old, or if the schedule's last
-//! run is still computing.
+//! Schedules: their times, their inputs, and whether they can work. The `firing` module starts their runs.
+
+mod firing;
 
 use std::path::Path;
 
@@ -9,16 +8,19 @@ use croner::Cron;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use logicscript::engine::store::tables::schedules;
-use logicscript::engine::store::{StoreError, Transaction};
-use logicscript::engine::{Confirmed, EngineError, Launch, RunId, State};
-use lsc_project::{Config, ScheduleConfig};
+use logicscript::engine::{Engine, Launch, RunId, State};
+use lsc_project::{Config, Project, ScheduleConfig};
+use lsc_vm::Given;
 use serde::Serialize;
 
-use crate::people::fingerprint;
+pub(super) use self::firing::{fire_due, met_outage};
+use crate::people::People;
 use crate::refusal::Refusal;
 use crate::service::Service;
 
+/// A slot that is older does not fire.
 const LATEST: SignedDuration = SignedDuration::from_hours(24);
+const UNCONFIRMED: &str = "the app can change data, and the schedule lacks confirmed = true";
 
 /// A schedule as it is listed.
 #[derive(Debug, Serialize)]
@@ -30,8 +32,13 @@ pub(crate) struct ScheduleStatus {
     pub(crate) owner: String,
     pub(crate) next_at: Option<Timestamp>,
     pub(crate) last_run: Option<RunId>,
+    /// Both are `None` once that run has been pruned.
+    pub(crate) last_state: Option<State>,
+    pub(crate) last_started_at: Option<Timestamp>,
     /// Why its last slot started no run.
     pub(crate) problem: Option<String>,
+    /// Why its next slot cannot start one.
+    pub(crate) flaw: Option<String>,
 }
 
 struct Schedule<'a> {
@@ -45,17 +52,32 @@ pub(crate) fn check_schedules(config: &Config) -> Result<(), String> {
     config.schedules.keys().try_for_each(|name| Schedule::read(config, name).map(drop))
 }
 
-pub(super) fn fire_due(service: &Service) -> Result<(), String> {
-    let config = Config::load(&service.config).map_err(|error| error.to_string())?;
-    let fire = |name: &String| Schedule::read(&config, name)?.fire_if_due(service).map_err(|error| error.to_string());
-    // One that is wrong holds up no other.
-    config.schedules.keys().map(fire).fold(Ok(()), Result::and)
+/// The name of each schedule, with the reason if it cannot work. It starts no connector.
+pub fn schedule_flaws(engine: &Engine, project: &Project) -> Vec<(String, Option<String>)> {
+    project.config.schedules.keys().map(|name| (name.clone(), flaw(engine, project, name))).collect()
 }
 
-pub(crate) fn schedule_statuses(service: &Service, config: &Config) -> Result<Vec<ScheduleStatus>, EngineError> {
+fn flaw(engine: &Engine, project: &Project, name: &str) -> Option<String> {
+    let check = || {
+        let schedule = Schedule::read(&project.config, name)?;
+        let ScheduleConfig { app, owner, confirmed, .. } = schedule.settings;
+        People::new(engine.clone()).get(owner).map_err(|error| format!("it needs its owner, and {error}"))?;
+        let launch = schedule.launch(schedule.after(Timestamp::now()).unwrap_or_else(Timestamp::now));
+        let writes = engine.apps().check_start(project, Path::new(app), &launch).map_err(|error| error.to_string())?;
+        if *confirmed || writes.is_empty() { Ok(()) } else { Err(UNCONFIRMED.to_owned()) }
+    };
+    check().err()
+}
+
+/// Those of one owner, or all.
+pub(crate) fn schedule_statuses(service: &Service, owner: Option<&str>) -> Result<Vec<ScheduleStatus>, Refusal> {
+    // Schedules never run on fixtures.
+    let project = Project::load(Some(&service.config), None, ".".as_ref()).map_err(Refusal::trouble)?;
+    let (engine, config) = (&service.engine, &project.config);
     let status = |(name, settings): (&String, &ScheduleConfig)| {
-        let (schedule, stored) = (Schedule::read(config, name), service.engine.read(|sql| schedules::find(sql, name))?);
+        let (schedule, stored) = (Schedule::read(config, name), engine.read(|sql| schedules::find(sql, name))?);
         let (last_run, problem) = stored.map(|stored| (stored.run, stored.problem)).unwrap_or_default();
+        let last = last_run.as_ref().map(|run| engine.find(run)).transpose()?.flatten();
         Ok(ScheduleStatus {
             name: name.clone(),
             app: settings.app.clone(),
@@ -64,10 +86,18 @@ pub(crate) fn schedule_statuses(service: &Service, config: &Config) -> Result<Ve
             owner: settings.owner.clone(),
             next_at: schedule.as_ref().ok().and_then(|schedule| schedule.after(Timestamp::now())),
             last_run,
+            last_state: last.as_ref().map(|run| run.state),
+            last_started_at: last.map(|run| run.record.started_at),
             problem: schedule.err().or(problem),
+            flaw: flaw(engine, &project, name),
         })
     };
-    config.schedules.iter().map(status).collect()
+    config
+        .schedules
+        .iter()
+        .filter(|(_, settings)| owner.is_none_or(|owner| settings.owner == owner))
+        .map(status)
+        .collect()
 }
 
 impl<'a> Schedule<'a> {
@@ -104,53 +134,13 @@ impl<'a> Schedule<'a> {
         later.take_while(|slot| *slot <= now).last().or(Some(first))
     }
 
-    fn fire_if_due(&self, service: &Service) -> Result<(), EngineError> {
-        let (engine, name, now) = (&service.engine, self.name, Timestamp::now());
-        let times = format!("{} {:?}", self.settings.cron, self.zone.iana_name());
-        let Some(stored) = engine.read(|sql| schedules::find(sql, name))?.filter(|stored| stored.times == times) else {
-            // A schedule that is new, or has new times, owes nothing to the past.
-            return engine.write(|sql| schedules::start(sql, name, &times, now));
-        };
-        let Some(slot) = self.due(stored.slot, now) else { return Ok(()) };
-        // It only spares the other servers the start of the app's connectors.
-        let Ok(Some(_turn)) = engine.store().lock(&fingerprint(name)) else { return Ok(()) };
-        let pass = |sql: &mut dyn Transaction, run: Option<&RunId>, problem: Option<&str>| {
-            schedules::advance(sql, name, [stored.slot, slot], run, problem)
-        };
-
-        let last = stored.run.as_ref().map(|run| engine.find(run)).transpose()?.flatten();
-        let prepared = match last.filter(|last| matches!(last.state, State::Queued | State::Running | State::Stopped)) {
-            Some(last) => Err(format!("The run {} had not finished.", last.record.id)),
-            None if slot < now - LATEST => Err("No server was running for over a day.".into()),
-            None => self.prepare(service).map_err(|refusal| refusal.sentence()),
-        };
-        match prepared {
-            Ok((id, confirmed)) => {
-                match engine.queue().enqueue(confirmed, &mut |sql| {
-                    pass(sql, Some(&id), None)?.then_some(()).ok_or(StoreError::Conflict)
-                }) {
-                    Ok(run) => tracing::info!(schedule = name, %slot, %run, "a schedule fired"),
-                    Err(EngineError::Busy(_)) => {}
-                    Err(error) => return Err(error),
-                }
-            }
-            Err(why) => {
-                let problem = format!("The slot at {} was skipped. {why}", lsc_report::facts::second(slot, &self.zone));
-                if engine.write(|sql| pass(sql, stored.run.as_ref(), Some(&problem)))? {
-                    tracing::warn!(schedule = name, %slot, why, "a slot was skipped");
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn prepare(&self, service: &Service) -> Result<(RunId, Confirmed), Refusal> {
-        let ScheduleConfig { app, owner, inputs, confirmed, .. } = self.settings;
-        let (owner, project) = (service.people.get(owner)?, service.project().map_err(Refusal::conflict)?);
-        let launch = Launch { inputs: inputs.clone(), ..Launch::default() };
-        let prepared = service.engine.prepare(project, Path::new(app), &launch, &owner.name)?;
-        let unconfirmed = |_| Refusal::conflict("the app can change data, and the schedule lacks confirmed = true");
-        Ok((prepared.record().id.clone(), prepared.confirm(*confirmed).map_err(unconfirmed)?))
+    /// Its dates go by the day of the slot, however late that fires.
+    fn launch(&self, slot: Timestamp) -> Launch {
+        let day = self.zone.to_datetime(slot).date();
+        let dates = self.settings.dates.iter();
+        let dates = dates.filter_map(|(name, date)| Some((name.clone(), Given::Typed(date.on(day)?.to_string()))));
+        let inputs = self.settings.inputs.iter().cloned().chain(dates).collect();
+        Launch { inputs, schedule: Some(self.name.into()), ..Launch::default() }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use logicscript::engine::{Caller, Engine, EngineError, RunId, Session};
+use logicscript::engine::{Caller, EngineError, RunId, Session};
 use lsc_vm::Canceller;
 
 use crate::service::Service;
@@ -23,7 +23,6 @@ pub(crate) struct Workers {
 struct State {
     active: BTreeMap<RunId, Canceller>,
     is_stopping: bool,
-    has_stopped: bool,
 }
 
 /// A run's place among the active ones, which is given up however its thread ends.
@@ -54,14 +53,8 @@ impl Workers {
     }
 
     /// Returns when each run has finished its call in flight, and is queued again.
-    pub(crate) fn stop(&self, engine: &Engine) {
-        self.begin_to_stop();
-        let mut state = self.state();
-        let had_stopped = std::mem::replace(&mut state.has_stopped, true);
-        drop(self.ended.wait_while(state, |state| !state.active.is_empty()));
-        if !had_stopped {
-            engine.store().notify();
-        }
+    pub(crate) fn wait_until_idle(&self) {
+        drop(self.ended.wait_while(self.state(), |state| !state.active.is_empty()));
     }
 
     /// Makes a run that this server is computing look at the store at once.

@@ -1,11 +1,12 @@
 //! From HTTP to plain functions. Each runs on a thread that may block, with its whole body read and bounded.
 
 mod call;
+pub(crate) mod connections;
 mod session;
 
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use axum::Router;
 use axum::extract::{ConnectInfo, FromRequestParts, RawPathParams, Request, State};
@@ -24,7 +25,6 @@ use crate::{api, pages};
 pub(crate) const LARGEST_BODY: usize = 8 << 20;
 /// For a request that brings no credential, and is no form of a page whose sign-in has lapsed.
 const LARGEST_OPEN_BODY: usize = 8 << 10;
-const BODY_PATIENCE: Duration = Duration::from_secs(60);
 /// No page runs a script but ours, and none can be framed.
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src data:; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -62,10 +62,7 @@ async fn answer(
     let has_credential = [header::AUTHORIZATION, header::COOKIE].iter().any(|name| parts.headers.contains_key(name));
     let is_form = parts.headers.contains_key(header::ORIGIN) && pages::keeps_fields(&path);
     let most = if has_credential || is_form { LARGEST_BODY } else { LARGEST_OPEN_BODY };
-    let body = match tokio::time::timeout(BODY_PATIENCE, axum::body::to_bytes(body, most)).await {
-        Ok(body) => body.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE),
-        Err(_) => Err(StatusCode::REQUEST_TIMEOUT),
-    };
+    let body = connections::read_body(body, most).await;
     let names = RawPathParams::from_request_parts(&mut parts, &()).await;
     let names = names.iter().flatten().map(|(name, value)| (name.into(), value.into())).collect();
     let peer = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());

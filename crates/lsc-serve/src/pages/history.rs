@@ -8,6 +8,7 @@ use maud::html;
 
 use super::app::path_of;
 use super::layout::{badge, marks, name_of, table};
+use super::wording::without_commands;
 use super::{Visit, given};
 use crate::background::ScheduleStatus;
 use crate::http::{Fields, HttpResult};
@@ -88,10 +89,15 @@ pub(super) fn schedules(visit: &Visit<'_>) -> HttpResult {
             html! { a href=(path_of(&schedule.app)) { (schedule.app) } },
             html! { code { (schedule.cron) } " " (schedule.timezone) },
             html! { (schedule.owner) },
-            html! { @if let Some(next) = schedule.next_at { (visit.time(next)) } },
             html! {
-                @if let Some(run) = &schedule.last_run { a href={ "/runs/" (run) } { (run) } }
-                @if let Some(problem) = &schedule.problem { p.wrong { (problem) } }
+                @if let Some(next) = schedule.next_at { (visit.time(next)) }
+                @if let Some(flaw) = &schedule.flaw { p.wrong { b { "It cannot work: " } (without_commands(flaw).trim_end_matches('.')) "." } }
+            },
+            html! {
+                @if let (Some(run), Some(state), Some(at)) = (&schedule.last_run, schedule.last_state, schedule.last_started_at) {
+                    (badge(state)) " " a href={ "/runs/" (run) } { (visit.time(at)) }
+                }
+                @if let Some(problem) = &schedule.problem { p.wrong { (without_commands(problem)) } }
             },
         ]
     };

@@ -1,14 +1,14 @@
-//! The requests that wait for this person.
+//! The alerts and the requests that wait for this person.
 
 use jiff::Timestamp;
 use logicscript::engine::{Filter, RunSummary};
 use lsc_report::facts;
 use maud::{Markup, html};
 
-use super::Visit;
 use super::history::PAGE;
 use super::layout::{marks, name_of, tabs};
 use super::wording::without_commands;
+use super::{Visit, alerts};
 use crate::http::HttpResult;
 use crate::service::addressee;
 
@@ -19,9 +19,11 @@ pub(super) fn page(visit: &Visit<'_>) -> HttpResult {
     let due_after = Some(visit.fields.parsed("due_after")?.unwrap_or(Timestamp::UNIX_EPOCH));
     let mut waiting = visit.user_session.inbox(&Filter { due_after, most: Some(PAGE + 1), ..Filter::default() })?;
     let has_more = waiting.drain(waiting.len().min(PAGE as usize)..).next().is_some();
+    let alerts = if visit.fields.get("due_after").is_none() { visit.user_session.alerts()? } else { Vec::new() };
     let body = html! {
         (heading("/"))
-        @if waiting.is_empty() { p.empty { "Nothing is waiting for you." } }
+        @if !alerts.is_empty() { (alerts::list(visit, &alerts)) }
+        @if waiting.is_empty() && alerts.is_empty() { p.empty { "Nothing is waiting for you." } }
         ul.cards data-perishable { @for run in &waiting { (entry(visit, run)) } }
         @if let Some(last) = waiting.last().and_then(|run| run.request.as_ref()).filter(|_| has_more) {
             p.more { a.button href={ "?due_after=" (last.expires_at) } { "Less urgent" } }

@@ -3,6 +3,7 @@
 //! All text is escaped as it is put in. Each form carries a token of its session, which is checked here, once.
 
 mod account;
+mod alerts;
 mod app;
 mod controls;
 mod decisions;
@@ -59,6 +60,8 @@ struct Visit<'a> {
     /// Of the form, or else of the query.
     fields: Fields,
     zone: TimeZone,
+    /// Why `lsc.toml` cannot be read.
+    broken_config: Option<Refusal>,
 }
 
 const fn get(path: &'static str, handler: fn(&Visit<'_>) -> HttpResult) -> Route {
@@ -91,6 +94,7 @@ pub(crate) static ROUTES: &[Route] = &[
     get("/inbox/{run}", request::page),
     form("/inbox/{run}", request::answer, request::show_again),
     get("/inbox/{run}/download", request::download),
+    post("/alerts/{alert}/dismiss", alerts::dismiss),
     get("/decisions", decisions::list),
     get("/decisions/{run}", decisions::page),
     get("/apps", app::list),
@@ -142,6 +146,9 @@ fn serve_signed_in(route: &Route, handler: fn(&Visit<'_>) -> HttpResult, call: &
             false => Ok(see(&format!("/sign-in?next={}", http::encoded(here)))),
         };
     };
+    if let Some(refusal) = &visit.broken_config {
+        return Ok(visit.refused(refusal));
+    }
     // Comparing their hashes tells nothing by the time that it takes.
     let has_token = || visit.fields.get(TOKEN_FIELD).map(fingerprint) == Some(fingerprint(&visit.token));
     let answered = match route.show_again {
@@ -166,7 +173,11 @@ impl<'a> Visit<'a> {
     ) -> Result<Option<Self>, Refusal> {
         let Some(user_session) = call.user_session(Some(session), Kind::Session)? else { return Ok(None) };
         let (token, fields) = (http::forgery_token(session), account::kept_fields(fields()?).unmarked());
-        Ok(Some(Self { call, user_session, token, fields, zone: call.service.settings()?.zone() }))
+        let (zone, broken_config) = call
+            .service
+            .settings()
+            .map_or_else(|refusal| (TimeZone::UTC, Some(refusal)), |config| (config.zone(), None));
+        Ok(Some(Self { call, user_session, token, fields, zone, broken_config }))
     }
 
     fn refused(&self, refusal: &Refusal) -> Response {

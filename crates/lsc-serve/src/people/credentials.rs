@@ -10,14 +10,22 @@ use super::{People, PeopleError, Person};
 pub(crate) const SESSION_HOURS: i64 = 12;
 
 impl People {
-    pub fn new_token(&self, name: &str, label: &str, by: &str) -> Result<Token, PeopleError> {
+    /// Without `expires_at`, it lasts until it is revoked.
+    pub fn new_token(
+        &self,
+        name: &str,
+        label: &str,
+        expires_at: Option<Timestamp>,
+        by: &str,
+    ) -> Result<Token, PeopleError> {
         let (secret, made_at) = (format!("lsc_{}", random_secret()?), Timestamp::now());
         let id: String = fingerprint(&secret).chars().take(ID_LENGTH).collect();
-        let detail = Data::record([("id", Data::from(&*id)), ("label", label.into())]);
+        let expiry = expires_at.map_or(Data::None, |time| Data::Text(format!("{time:.0}")));
+        let detail = Data::record([("id", Data::from(&*id)), ("label", label.into()), ("expires_at", expiry)]);
         self.of_user(name, by, "Made a token for", detail, |sql| {
-            credentials::add(sql, &fingerprint(&secret), name, Kind::Token, label, None)
+            credentials::add(sql, &fingerprint(&secret), name, Kind::Token, label, expires_at)
         })?;
-        Ok(Token { id, label: label.into(), made_at, secret: Some(secret) })
+        Ok(Token { id, label: label.into(), made_at, expires_at, secret: Some(secret) })
     }
 
     pub fn tokens(&self, name: &str) -> Result<Vec<Token>, PeopleError> {
@@ -30,10 +38,14 @@ impl People {
         if found { Ok(()) } else { Err(PeopleError::NoToken { user: name.into(), id: id.into() }) }
     }
 
+    pub(crate) fn expiry_of_token(&self, secret: &str) -> Result<Option<Timestamp>, PeopleError> {
+        Ok(self.engine.read(|sql| credentials::expiry(sql, &fingerprint(secret), Kind::Token))?)
+    }
+
     pub(crate) fn new_session(&self, name: &str) -> Result<String, PeopleError> {
         let (secret, expires_at) = (random_secret()?, Timestamp::now() + SignedDuration::from_hours(SESSION_HOURS));
         self.engine.write(|sql| {
-            credentials::delete_expired(sql)?;
+            credentials::delete_expired_sessions(sql)?;
             credentials::add(sql, &fingerprint(&secret), name, Kind::Session, "", Some(expires_at))
         })?;
         Ok(secret)

@@ -160,9 +160,7 @@ impl UserSession<'_> {
     }
 
     pub(crate) fn schedules(&self) -> Result<Vec<ScheduleStatus>> {
-        let mut schedules = schedule_statuses(self.service, &self.service.settings()?)?;
-        schedules.retain(|schedule| self.person.admin || schedule.owner == self.person.name);
-        Ok(schedules)
+        schedule_statuses(self.service, self.only_own())
     }
 
     /// A name that is no app's is never taken for a path.

@@ -3,6 +3,7 @@
 //! A run is seen by its runner and by admins. A request is seen by whoever may answer it, and shows nothing else of its
 //! run. What a person may not see is not found, as if it did not exist.
 
+mod alerts;
 mod apps;
 mod decisions;
 mod inbox;
@@ -14,6 +15,7 @@ use logicscript::engine::{Caller, Engine, EngineError, Session, State};
 use lsc_project::{Config, FileError, Project};
 use lsc_vm::Canceller;
 
+pub(crate) use self::alerts::can_be_dismissed;
 pub(crate) use self::apps::{App, Start, Started};
 pub(crate) use self::decisions::PastDecision;
 pub(crate) use self::inbox::{Request, addressee};
@@ -34,6 +36,7 @@ pub(crate) struct Service {
     /// Where people reach it, without a slash at the end.
     pub(crate) url: String,
     pub(crate) behind_proxy: bool,
+    pub(crate) sends_mail: bool,
 }
 
 /// The service, as one person who has signed in may use it.
@@ -50,7 +53,12 @@ impl Service {
     }
 
     pub(crate) fn settings(&self) -> Result<Config> {
-        Config::load(&self.config).map_err(Refusal::trouble)
+        Config::load(&self.config).map_err(|error| match &error {
+            FileError::Invalid { file, span: Some(span), .. } => {
+                Refusal::trouble(format!("{error} (line {})", file.line_of(*span)))
+            }
+            _ => Refusal::trouble(error),
+        })
     }
 
     pub(crate) fn is_secure(&self) -> bool {
@@ -61,6 +69,11 @@ impl Service {
 impl UserSession<'_> {
     pub(crate) fn require_admin(&self, to: &str) -> Result<()> {
         if self.person.admin { Ok(()) } else { Err(Refusal::forbidden(format!("only an admin can {to}"))) }
+    }
+
+    /// The name whose schedules and alerts this person sees. An admin sees everyone's.
+    fn only_own(&self) -> Option<&str> {
+        (!self.person.admin).then_some(&*self.person.name)
     }
 
     /// Stores what this person has decided, and leaves the rest of the run to a worker.

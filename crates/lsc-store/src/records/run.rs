@@ -25,6 +25,9 @@ pub struct RunRecord {
     /// The program whose agent asked for it, on the runner's behalf.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
+    /// The schedule that started it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub separate_approver: bool,
     pub started_at: Timestamp,

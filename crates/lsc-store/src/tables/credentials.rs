@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Result, Sql, users};
+use super::{Result, Sql, only, users};
 use crate::database::{Row, cells};
 use crate::records::Person;
 
 /// A token's id is the start of its hash.
 pub const ID_LENGTH: usize = 8;
 
-/// Neither stands for the other: a browser sends its session unasked, and a token never expires.
+/// Neither stands for the other: a browser sends its session unasked, and a token lasts much longer.
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
     Session,
@@ -22,6 +22,7 @@ pub struct Token {
     pub id: String,
     pub label: String,
     pub made_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
     /// Known only when it is made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
@@ -61,9 +62,12 @@ pub fn holder(sql: Sql<'_>, hash: &str, kind: Kind) -> Result<Option<Person>> {
 
 pub fn tokens(sql: Sql<'_>, name: &str) -> Result<Vec<Token>> {
     let select = format!(
-        "SELECT substr(hash, 1, {ID_LENGTH}), label, made_at FROM credentials WHERE name = $1 AND kind = 'token' ORDER BY made_at"
+        "SELECT substr(hash, 1, {ID_LENGTH}), label, made_at, expires_at FROM credentials
+        WHERE name = $1 AND kind = 'token' ORDER BY made_at"
     );
-    let token = |row: &mut Row| Ok(Token { id: row.take()?, label: row.take()?, made_at: row.take()?, secret: None });
+    let token = |row: &mut Row| {
+        Ok(Token { id: row.take()?, label: row.take()?, made_at: row.take()?, expires_at: row.take()?, secret: None })
+    };
     sql.query(&select, cells![name])?.iter_mut().map(token).collect()
 }
 
@@ -83,6 +87,12 @@ pub fn delete_all(sql: Sql<'_>, name: &str, kind: Kind) -> Result<()> {
     sql.execute("DELETE FROM credentials WHERE name = $1 AND kind = $2", cells![name, kind.name()])
 }
 
-pub fn delete_expired(sql: Sql<'_>) -> Result<()> {
-    sql.execute("DELETE FROM credentials WHERE expires_at < $1", cells![Timestamp::now()])
+/// A token that has expired stays, so that it can be told from one that never was.
+pub fn delete_expired_sessions(sql: Sql<'_>) -> Result<()> {
+    sql.execute("DELETE FROM credentials WHERE kind = 'session' AND expires_at < $1", cells![Timestamp::now()])
+}
+
+pub fn expiry(sql: Sql<'_>, hash: &str, kind: Kind) -> Result<Option<Timestamp>> {
+    let select = "SELECT expires_at FROM credentials WHERE hash = $1 AND kind = $2";
+    Ok(only(sql.query(select, cells![hash, kind.name()])?)?.flatten())
 }

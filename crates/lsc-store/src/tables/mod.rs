@@ -1,5 +1,6 @@
 //! The SQL, a file for each table. It keeps to what SQLite and PostgreSQL both take.
 
+pub mod alerts;
 pub mod attempts;
 pub mod audit;
 pub mod credentials;
@@ -8,6 +9,7 @@ pub mod documents;
 pub mod jobs;
 pub mod journal;
 pub mod moves;
+pub mod outbox;
 pub mod owner;
 pub mod params;
 pub mod parts;

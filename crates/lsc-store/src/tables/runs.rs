@@ -54,7 +54,7 @@ pub fn save(
         asked.map(|asked| asked.by.as_str()),
         asked.map(|asked| asked.expires_at),
         look_at,
-        asked.filter(|asked| asked.by == "runner").map(|_| at),
+        (asked.is_some() || matches!(state, State::Interrupted | State::Failed | State::Cancelled)).then_some(at),
         audit_head.length,
         &*audit_head.hash,
     ];
@@ -204,17 +204,19 @@ impl Queue {
     }
 }
 
-pub fn retry_at(sql: Sql<'_>, run: &RunId, next_look: Timestamp, problem: &str) -> Result<()> {
-    let update = "UPDATE runs SET look_at = $2, problem = $3 WHERE id = $1 AND look_at < $2";
-    sql.execute(update, cells![run.as_str(), next_look, serde_json::to_string(problem)?])
+/// If the problem lasts until `tell_at`, the run is due in [`Queue::Notify`] then.
+pub fn retry_at(sql: Sql<'_>, run: &RunId, next_look: Timestamp, problem: &str, tell_at: Timestamp) -> Result<()> {
+    let update =
+        "UPDATE runs SET look_at = $2, problem = $3, tell_at = CASE WHEN problem IS NULL THEN $4 ELSE tell_at END
+        WHERE id = $1 AND look_at < $2";
+    sql.execute(update, cells![run.as_str(), next_look, serde_json::to_string(problem)?, tell_at])
 }
 
-/// Does nothing if the run has moved on meanwhile, perhaps to another request.
-pub fn mark_notified(sql: Sql<'_>, run: &RunSummary) -> Result<()> {
-    sql.execute(
-        "UPDATE runs SET tell_at = NULL WHERE id = $1 AND updated_at = $2",
-        cells![run.record.id.as_str(), run.updated_at],
-    )
+/// False if the run has moved on meanwhile, perhaps to another request, or if another server has been first.
+pub fn mark_notified(sql: Sql<'_>, run: &RunSummary) -> Result<bool> {
+    let update =
+        "UPDATE runs SET tell_at = NULL WHERE id = $1 AND updated_at = $2 AND tell_at IS NOT NULL RETURNING id";
+    Ok(!sql.query(update, cells![run.record.id.as_str(), run.updated_at])?.is_empty())
 }
 
 /// The runs that were over by then.

@@ -1,12 +1,13 @@
 //! How far each schedule has come.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::{Result, Sql};
-use crate::database::cells;
+use crate::database::{Row, cells};
 use crate::records::RunId;
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScheduleRow {
     /// The cron line and the zone that the row was made for.
     pub times: String,
@@ -14,29 +15,38 @@ pub struct ScheduleRow {
     pub slot: Timestamp,
     pub run: Option<RunId>,
     pub problem: Option<String>,
+    pub retry: Option<Retry>,
+}
+
+/// A slot that has met an outage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Retry {
+    pub slot: Timestamp,
+    pub first_failed_at: Timestamp,
+    pub next_at: Timestamp,
 }
 
 pub fn find(sql: Sql<'_>, name: &str) -> Result<Option<ScheduleRow>> {
-    let row = sql.query("SELECT times, slot, run, problem FROM schedules WHERE name = $1", cells![name])?.pop();
-    row.map(|mut row| Ok(ScheduleRow { times: row.take()?, slot: row.take()?, run: row.take()?, problem: row.take()? }))
-        .transpose()
+    let read = |mut row: Row| {
+        let (times, slot) = (row.take()?, row.take()?);
+        Ok(ScheduleRow { times, slot, run: row.take()?, problem: row.take()?, retry: row.take_json()? })
+    };
+    let select = "SELECT times, slot, run, problem, retry FROM schedules WHERE name = $1";
+    sql.query(select, cells![name])?.pop().map(read).transpose()
 }
 
 /// Makes the schedule start from `now`, unless it already has these times.
 pub fn start(sql: Sql<'_>, name: &str, times: &str, now: Timestamp) -> Result<()> {
     let insert = "INSERT INTO schedules (name, times, slot) VALUES ($1, $2, $3) ON CONFLICT (name)
-        DO UPDATE SET times = excluded.times, slot = excluded.slot WHERE schedules.times <> excluded.times";
+        DO UPDATE SET times = excluded.times, slot = excluded.slot, retry = NULL WHERE schedules.times <> excluded.times";
     sql.execute(insert, cells![name, times, now])
 }
 
-/// False if the schedule is no longer at the first of the two slots.
-pub fn advance(
-    sql: Sql<'_>,
-    name: &str,
-    [from, to]: [Timestamp; 2],
-    run: Option<&RunId>,
-    problem: Option<&str>,
-) -> Result<bool> {
-    let update = "UPDATE schedules SET slot = $3, run = $4, problem = $5 WHERE name = $1 AND slot = $2 RETURNING name";
-    Ok(!sql.query(update, cells![name, from, to, run.map(RunId::as_str), problem])?.is_empty())
+/// False, and nothing is changed, if the row no longer has the slot and the retry that `before` has.
+pub fn replace(sql: Sql<'_>, name: &str, before: &ScheduleRow, after: &ScheduleRow) -> Result<bool> {
+    let update = "UPDATE schedules SET slot = $4, run = $5, problem = $6, retry = $7
+        WHERE name = $1 AND slot = $2 AND COALESCE(retry, 'null') = $3 RETURNING name";
+    let (old, new) = (serde_json::to_string(&before.retry)?, serde_json::to_string(&after.retry)?);
+    let (run, problem) = (after.run.as_ref().map(RunId::as_str), after.problem.as_deref());
+    Ok(!sql.query(update, cells![name, before.slot, old, after.slot, run, problem, new])?.is_empty())
 }

@@ -1,5 +1,8 @@
 //! `lsc doctor`. It changes nothing at any connector.
 
+#[cfg(feature = "serve")]
+mod server;
+
 use logicscript::engine::{Engine, Filter};
 use lsc_connectors::SetupError;
 use lsc_project::{Config, Lock};
@@ -69,7 +72,11 @@ pub(crate) fn run(arguments: &Arguments, config: &Config) -> Result<Exit, UsageE
     let store = store(config);
     let is_readable = store.status == Status::Ok;
     note(store)?;
-    is_readable.then(|| note(audit(config))).transpose()?;
+    if is_readable {
+        note(audit(config))?;
+        #[cfg(feature = "serve")]
+        server::findings(config).into_iter().try_for_each(&mut note)?;
+    }
     if arguments.json {
         terminal::print_json(&findings)?;
     }

@@ -28,5 +28,6 @@ fn title(record: &RunRecord) -> String {
 
 fn starter(record: &RunRecord) -> String {
     let for_runner = |client| format!("an agent in {client}, for {}", record.runner);
-    record.agent.as_ref().map_or_else(|| record.runner.clone(), for_runner)
+    let scheduled = record.schedule.as_ref().map(|name| format!("the schedule {name}, for {}", record.runner));
+    record.agent.as_ref().map(for_runner).or(scheduled).unwrap_or_else(|| record.runner.clone())
 }

@@ -1,12 +1,13 @@
 //! `lsc users`.
 
+use jiff::Timestamp;
 use logicscript::engine::Engine;
 use lsc_project::Config;
 use lsc_serve::{People, Person, Token};
 use serde::Serialize;
 
 use crate::error::UsageError;
-use crate::time::Zone;
+use crate::time::{self, Zone};
 use crate::{listing, project, terminal};
 
 #[derive(Debug, clap::Subcommand)]
@@ -58,6 +59,9 @@ pub(crate) enum Command {
         /// What it is for
         #[arg(long, value_name = "TEXT", default_value = "")]
         label: String,
+        /// How long it lasts, such as 12h, 30d or 1y; or never
+        #[arg(long, value_name = "AGE", default_value = "90d", value_parser = expiry)]
+        expires_in: Expiry,
     },
     /// List a user's tokens
     #[command(after_help = "Example:\n  lsc users tokens clerk")]
@@ -76,6 +80,9 @@ pub(crate) enum Command {
     },
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Expiry(Option<Timestamp>);
+
 #[derive(Debug, clap::Args)]
 pub(crate) struct Details {
     /// An admin sees every run, answers any request, makes dry runs and approves versions
@@ -84,7 +91,7 @@ pub(crate) struct Details {
     /// A role that scripts name in by=
     #[arg(long, value_name = "ROLE")]
     role: Vec<String>,
-    /// Where the questions of their own runs are sent; an empty one takes it away
+    /// Where their requests and alerts are mailed; an empty one takes it away
     #[arg(long, value_name = "ADDRESS")]
     email: Option<String>,
 }
@@ -124,9 +131,11 @@ pub(super) fn run(command: Command, config: &Config) -> Result<(), UsageError> {
             password.give(&name, |password| people.set_password(&name, password, by).map_err(UsageError::explained))
         }
         Command::Remove { name } => people.remove(&name, by).map_err(UsageError::explained),
-        Command::Token { name, label } => {
-            let Token { id, secret, .. } = people.new_token(&name, &label, by).map_err(UsageError::explained)?;
-            terminal::say(&format!("The token {id} of {name}, which is shown only now:\n"));
+        Command::Token { name, label, expires_in: Expiry(end) } => {
+            let Token { id, secret, .. } = people.new_token(&name, &label, end, by).map_err(UsageError::explained)?;
+            let lasts =
+                end.map_or("never expires".into(), |end| format!("expires at {}", Zone::of(config).minute(end)));
+            terminal::say(&format!("The token {id} of {name}, which {lasts}, and is shown only now:\n"));
             terminal::print(&(secret.unwrap_or_default() + "\n"))
         }
         Command::Tokens { name, json } => {
@@ -134,19 +143,28 @@ pub(super) fn run(command: Command, config: &Config) -> Result<(), UsageError> {
                 people.get(&name).and_then(|_| people.tokens(&name)).map_err(UsageError::explained)?,
                 Zone::of(config),
             );
-            let row = |token: &Token| [token.id.clone(), zone.minute(token.made_at), token.label.clone()];
-            list(&tokens, json, "That user has no token.", ["Token", "Made", "Label"], row)
+            let end = |token: &Token| match token.expires_at {
+                Some(end) if end <= Timestamp::now() => format!("{} (expired)", zone.minute(end)),
+                end => end.map_or("never".into(), |end| zone.minute(end)),
+            };
+            let row = |token: &Token| [token.id.clone(), zone.minute(token.made_at), end(token), token.label.clone()];
+            list(&tokens, json, "That user has no token.", ["Token", "Made", "Expires", "Label"], row)
         }
         Command::Revoke { name, id } => people.revoke(&name, &id, by).map_err(UsageError::explained),
     }
 }
 
-fn list<T: Serialize>(
+fn expiry(typed: &str) -> Result<Expiry, &'static str> {
+    let end = (!typed.trim().eq_ignore_ascii_case("never")).then(|| time::from_now(typed));
+    end.transpose().map(Expiry).map_err(|_| "write how long as 12h, 30d, 6mo or 1y, or write never")
+}
+
+fn list<T: Serialize, const N: usize>(
     items: &[T],
     json: bool,
     none: &str,
-    headings: [&str; 3],
-    row: impl Fn(&T) -> [String; 3],
+    headings: [&str; N],
+    row: impl Fn(&T) -> [String; N],
 ) -> Result<(), UsageError> {
     if json { terminal::print_json(&items) } else { listing::print(headings, items.iter().map(row), none) }
 }

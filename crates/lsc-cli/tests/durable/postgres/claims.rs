@@ -3,9 +3,9 @@
 use logicscript::engine::store::{PostgresStore, Store};
 use serde_json::json;
 
-use super::relay::Relay;
 use super::shared;
 use crate::common::crm::{Crm, TASKS, assert_refused, calls, wait};
+use crate::common::relay::Relay;
 use crate::common::stores::{Role, postgres, sql};
 
 #[cfg(unix)]

@@ -1,7 +1,6 @@
 //! What only a shared store has: moving into it, its address, and its plans.
 
 mod claims;
-mod relay;
 mod tokens;
 
 use serde_json::json;

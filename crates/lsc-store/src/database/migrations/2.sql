@@ -81,6 +81,25 @@ CREATE INDEX decisions_by_person ON decisions (person, at);
 ALTER TABLE runs ADD COLUMN inputs TEXT;
 
 -- The web server's schedules, mail and tokens.
+ALTER TABLE schedules ADD COLUMN retry TEXT; -- JSON: the slot that is being tried again, and when
+
+-- What has gone wrong, and needs a person.
+CREATE TABLE alerts (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    run TEXT,
+    as_of BIGINT, -- if set, the alert lasts only while its run has this updated_at
+    body TEXT NOT NULL -- JSON
+);
+
+-- The mail that has yet to be sent, a row for each recipient.
+CREATE TABLE outbox (topic TEXT, recipient TEXT, due_at BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (topic, recipient));
+CREATE INDEX outbox_by_time ON outbox (due_at);
+
+-- Format 1 told only runners, and only of requests.
+UPDATE runs SET tell_at = updated_at
+    WHERE state <> 'done' AND (state = 'interrupted' OR state = 'cancelled' AND sent > 0 OR asked_of <> 'runner');
 
 -- The documents that runs have read, and the files that their runners gave. Each is stored once.
 CREATE TABLE documents (sha256 TEXT PRIMARY KEY, body BLOB NOT NULL, checksum BIGINT NOT NULL);

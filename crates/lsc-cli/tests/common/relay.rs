@@ -5,6 +5,8 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+const SILENCE: u32 = u32::MAX;
+
 pub struct Relay {
     pub address: String,
     /// Only connections from the latest era are carried.
@@ -32,6 +34,11 @@ impl Relay {
     pub fn silence_open_connections(&self) {
         self.era.fetch_add(1, Ordering::SeqCst);
     }
+
+    /// And those that are made later.
+    pub fn silence_all_connections(&self) {
+        self.era.store(SILENCE, Ordering::SeqCst);
+    }
 }
 
 fn carry(from: &TcpStream, to: &TcpStream, era: &Arc<AtomicU32>) {
@@ -39,7 +46,7 @@ fn carry(from: &TcpStream, to: &TcpStream, era: &Arc<AtomicU32>) {
     let (opened_in, mut bytes) = (era.load(Ordering::SeqCst), [0; 8192]);
     std::thread::spawn(move || {
         while let Ok(count @ 1..) = from.read(&mut bytes) {
-            if era.load(Ordering::SeqCst) == opened_in {
+            if era.load(Ordering::SeqCst) == opened_in && opened_in != SILENCE {
                 _ = to.write_all(&bytes[..count]);
             }
         }
