@@ -43,6 +43,13 @@ fn at_confirmation() -> Walk {
     walk
 }
 
+/// An approval with edits shows their plan first.
+fn approve_edits(walk: &Walk) {
+    walk.browser.click(APPROVE);
+    walk.look("What you changed");
+    walk.browser.click(APPROVE);
+}
+
 fn received(walk: &Walk, count: usize) -> Vec<String> {
     eventually(|| Some(walk.team.crm.received()).filter(|received| received.len() >= count))
 }
@@ -52,9 +59,9 @@ fn received(walk: &Walk, count: usize) -> Vec<String> {
 fn after_back_the_next_entry_has_its_own_account() {
     let (walk, id) = at_first_request(ONE_BY_ONE, "Post entry 1?");
     walk.retype("input.edit", "6200");
-    walk.browser.click(APPROVE);
+    approve_edits(&walk);
     walk.look("Post entry 2?");
-    walk.back();
+    walk.browser.value("history.go(-2)");
     eventually(|| (walk.browser.value("all('#question')[0]?.innerText") == "Post entry 2?").then_some(()));
     assert_eq!(walk.browser.value("all('input.edit')[0].value"), "7100");
     walk.browser.click(APPROVE);
@@ -147,7 +154,7 @@ fn enter_is_no_part_of_an_edit_and_a_reason_beside_approve_is_asked_about() {
         walk.browser.click(APPROVE);
         walk.look("Which do you mean?");
         assert_eq!(walk.team.report(&id, "waiting")["request"]["id"], 1);
-        walk.browser.click(APPROVE);
+        approve_edits(&walk);
         assert_eq!(received(&walk, 1), ["6200: April"]);
     }
 }
@@ -168,7 +175,7 @@ def run():
     );
     walk.retype("[name=text-1-1]", "12345678");
     walk.browser.type_into("[name=text-1-2]", "s");
-    walk.browser.click(APPROVE);
+    approve_edits(&walk);
     assert_eq!(received(&walk, 1), ["12345678 E\u{200b}lms O\u{200b}ak"]);
 }
 
@@ -198,7 +205,7 @@ def run():
         (walk.browser.value("all('.edited').map(it => it.value)"), walk.team.crm.received()),
         (json!(["6200"]), vec![])
     );
-    walk.browser.click(APPROVE);
+    approve_edits(&walk);
     assert_eq!(received(&walk, 1), ["6200"]);
 }
 
