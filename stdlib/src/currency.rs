@@ -20,8 +20,9 @@ const SIGNS: [(Currency, &str, u32); 4] = [
 ];
 
 /// Any three capital letters, five bits each.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Debug)]
 #[serde(into = "String", try_from = "String")]
+#[debug("{self}")]
 pub struct Currency(NonZeroU16);
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -118,12 +119,6 @@ pub(crate) fn is_sign_or_code(word: &str) -> bool {
 impl fmt::Display for Currency {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.code().into_iter().try_for_each(|letter| fmt::Write::write_char(out, letter.into()))
-    }
-}
-
-impl fmt::Debug for Currency {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, out)
     }
 }
 

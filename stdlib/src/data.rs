@@ -9,12 +9,14 @@ use crate::limits::Sizes;
 use crate::value::tag;
 use crate::{Growth, Heap, JsonError, JsonText, Kind, Number, Result, Value};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, derive_more::From)]
 pub enum Data {
     #[default]
     None,
     Bool(bool),
+    #[from]
     Number(Number),
+    #[from(&str)]
     Text(String),
     List(Vec<Data>),
     Tuple(Vec<Data>),
@@ -71,18 +73,6 @@ impl Data {
 
     pub fn get(&self, name: &str) -> Option<&Data> {
         self.fields().find(|(key, _)| *key == name).map(|(_, value)| value)
-    }
-}
-
-impl From<&str> for Data {
-    fn from(text: &str) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl From<Number> for Data {
-    fn from(number: Number) -> Self {
-        Self::Number(number)
     }
 }
 

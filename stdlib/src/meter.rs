@@ -17,7 +17,8 @@ const TICKS_PER_ITEM: i64 = 16;
 const STRIDE: i64 = 4096 * TICKS_PER_OPERATION;
 
 /// Time since any fixed moment. The core has no clock of its own, so one is handed in.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Clock")]
 pub struct Clock(Arc<dyn Fn() -> Duration + Send + Sync>);
 
 impl Clock {
@@ -27,12 +28,6 @@ impl Clock {
 
     pub fn elapsed(&self) -> Duration {
         (self.0)()
-    }
-}
-
-impl fmt::Debug for Clock {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("Clock")
     }
 }
 

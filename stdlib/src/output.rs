@@ -8,8 +8,11 @@ use crate::sheet::{self, Settings};
 use crate::wording::grouped;
 use crate::{Currency, Data, Fault, Heap, JsonText, Kind, Sheet, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum OutputFormat {
     Excel,
     Json,
@@ -22,22 +25,9 @@ pub enum OutputFormat {
 }
 
 impl OutputFormat {
-    pub const ALL: [Self; 8] =
-        [Self::Excel, Self::Json, Self::Text, Self::Html, Self::Pdf, Self::Csv, Self::Markdown, Self::Image];
-
-    pub fn parse(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|format| format.to_string() == name)
-    }
-
     /// Whether only `lsc` has it, so that a script which uses it is not portable.
     pub fn is_extension(self) -> bool {
         matches!(self, Self::Csv | Self::Markdown | Self::Image)
-    }
-}
-
-impl fmt::Display for OutputFormat {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
     }
 }
 

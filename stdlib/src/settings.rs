@@ -22,8 +22,22 @@ pub struct SettingError {
 }
 
 /// How capable a model the script asks for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum ModelTier {
     /// Quick and cheap.
     Fast,
@@ -32,16 +46,6 @@ pub enum ModelTier {
     Standard,
     /// For hard reasoning.
     Deep,
-}
-
-impl ModelTier {
-    pub const ALL: [Self; 3] = [Self::Fast, Self::Standard, Self::Deep];
-}
-
-impl fmt::Display for ModelTier {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
 }
 
 /// Applies the rule of the setting with this name. Other names have none.
@@ -67,12 +71,7 @@ fn whole(value: &Data, range: RangeInclusive<u32>) -> Option<u32> {
 }
 
 pub fn model(value: &Data) -> Result<ModelTier, SettingError> {
-    let tier = match value.as_text() {
-        Some("fast") => Some(ModelTier::Fast),
-        Some("standard") => Some(ModelTier::Standard),
-        Some("deep") => Some(ModelTier::Deep),
-        _ => None,
-    };
+    let tier = value.as_text().and_then(|name| name.parse().ok());
     require(tier, "model", "one of the tiers \"fast\", \"standard\" and \"deep\"", value)
 }
 

@@ -10,10 +10,14 @@ use serde::{Serialize, Serializer};
 /// An error or a warning, in the words of the script's author.
 ///
 /// It serializes as an entry of `lsc check --format json`, which also has its other places and any suggested fix.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug, thiserror::Error, miette::Diagnostic)]
+#[error("{found}")]
+#[diagnostic(forward(found))]
 pub struct Diagnostic {
     found: lsc_vm::Diagnostic,
-    source: Source,
+    #[source_code]
+    #[debug(skip)]
+    script: Source,
 }
 
 /// A script that may not run. It prints each error on a line; `miette` shows them in the source.
@@ -25,7 +29,7 @@ pub struct CompileError {
 
 impl Diagnostic {
     pub(crate) fn all(found: impl IntoIterator<Item = lsc_vm::Diagnostic>, source: &Source) -> Vec<Self> {
-        found.into_iter().map(|found| Self { found, source: source.clone() }).collect()
+        found.into_iter().map(|found| Self { found, script: source.clone() }).collect()
     }
 
     /// Its stable name, such as `tainted-write`. `lsc explain` describes each.
@@ -60,11 +64,11 @@ impl Diagnostic {
 
     /// As `lsc check` prints it, with the lines that it is about, and without colour.
     pub fn render(&self) -> String {
-        self.found.render(&self.source, Colour::Plain)
+        self.found.render(&self.script, Colour::Plain)
     }
 
     fn position(&self) -> Position {
-        self.source.position(self.found.span.start)
+        self.script.position(self.found.span.start)
     }
 }
 
@@ -82,54 +86,15 @@ impl CompileError {
 impl fmt::Display for CompileError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let errors = self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
-        let line = |error: &Diagnostic| format!("{}:{}:{}: {error}", error.source.name(), error.line(), error.column());
+        let line = |error: &Diagnostic| format!("{}:{}:{}: {error}", error.script.name(), error.line(), error.column());
         out.write_str(&errors.map(|error| lsc_vm::printable(&line(error))).collect::<Vec<_>>().join("\n"))
     }
 }
 
 impl std::error::Error for CompileError {}
 
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.found.fmt(out)
-    }
-}
-
-impl fmt::Debug for Diagnostic {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (out.debug_struct("Diagnostic").field("code", &self.code()).field("line", &self.line()))
-            .field("message", &self.message())
-            .field("help", &self.help())
-            .finish_non_exhaustive()
-    }
-}
-
-impl std::error::Error for Diagnostic {}
-
-impl miette::Diagnostic for Diagnostic {
-    fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        self.found.code()
-    }
-
-    fn severity(&self) -> Option<Severity> {
-        self.found.severity()
-    }
-
-    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        self.found.help()
-    }
-
-    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        self.found.labels()
-    }
-
-    fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.source)
-    }
-}
-
 impl Serialize for Diagnostic {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.found.to_record(&self.source).serialize(serializer)
+        self.found.to_record(&self.script).serialize(serializer)
     }
 }

@@ -11,12 +11,15 @@ use crate::History;
 use crate::host::RecordError;
 
 /// A run that ended without a result. `miette` shows the place in the source.
+#[derive(Debug)]
 pub struct RunError(Box<Failed>);
 
+#[derive(derive_more::Debug)]
 struct Failed {
     kind: ErrorKind,
     error: lsc_vm::RunError,
     cause: Option<RecordError>,
+    #[debug(skip)]
     history: History,
 }
 
@@ -151,15 +154,6 @@ impl fmt::Display for RunError {
             self.line(),
             self.message()
         )))
-    }
-}
-
-impl fmt::Debug for RunError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (out.debug_struct("RunError").field("kind", &self.kind()).field("line", &self.line()))
-            .field("message", &self.message())
-            .field("source", &self.0.cause)
-            .finish_non_exhaustive()
     }
 }
 

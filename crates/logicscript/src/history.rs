@@ -7,8 +7,9 @@ use lsc_vm::Source;
 use crate::{Json, Number};
 
 /// What a run has done since it started, across all of its pauses.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 pub struct History {
+    #[debug(skip)]
     pub(crate) source: Source,
     pub(crate) dry_run: bool,
     pub(crate) kept: Box<lsc_vm::History>,
@@ -125,14 +126,5 @@ impl Notice {
     pub(crate) fn of(notice: &lsc_vm::Notice) -> Self {
         let lsc_vm::Notice { code, line, message, help, .. } = notice.clone();
         Self { code: code.name(), line, message, help }
-    }
-}
-
-impl fmt::Debug for History {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (out.debug_struct("History").field("log", &self.log()).field("writes", &self.writes()))
-            .field("notices", &self.notices())
-            .field("usage", &self.usage())
-            .finish_non_exhaustive()
     }
 }

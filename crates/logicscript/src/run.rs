@@ -8,14 +8,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lsc_vm::{Call, Clock, Deliverable, Driver, Halt, Reply, block_on};
+use lsc_vm::{Call, Canceller, Clock, Deliverable, Driver, Halt, Reply, block_on};
 
 use crate::host::{Blocking, Entry, ModelRequest, PageRequest, Preparation, RecordError, ToolCall};
 use crate::start::clock;
 use crate::{AsyncHost, History, Host, Json, Request, RunError, Waiting};
 
 /// A run that is ready to go on. It is `Send`.
+#[derive(derive_more::Debug)]
 #[must_use = "a run does nothing until it is driven"]
+#[debug("Run({:?})", machine.script().source().name())]
 pub struct Run {
     pub(crate) machine: Box<lsc_vm::Run>,
     pub(crate) history: lsc_vm::History,
@@ -41,12 +43,6 @@ pub struct Output {
     pub(crate) run: Option<String>,
 }
 
-/// Ends runs from any thread: at once while they compute, and otherwise when the step that they are in is over.
-///
-/// Such a run fails with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled). Its clones share one flag.
-#[derive(Clone, Debug, Default)]
-pub struct Canceller(pub(crate) lsc_vm::Canceller);
-
 impl Run {
     pub(crate) fn new(machine: lsc_vm::Run) -> Self {
         Self { machine: Box::new(machine), history: Default::default() }
@@ -54,7 +50,7 @@ impl Run {
 
     /// Lets `canceller` end this run. That lasts across pauses, but not through [`Waiting::to_bytes`].
     pub fn with_canceller(mut self, canceller: &Canceller) -> Self {
-        self.machine.set_canceller(canceller.0.clone());
+        self.machine.set_canceller(canceller.clone());
         self
     }
 
@@ -157,12 +153,6 @@ impl<H: AsyncHost> Driver for HostDriver<'_, H> {
     }
 }
 
-impl fmt::Debug for Run {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Run").field("script", &self.machine.script().source().name()).finish_non_exhaustive()
-    }
-}
-
 impl Outcome {
     /// `None` for a run that is waiting, which is dropped.
     pub fn done(self) -> Option<Output> {
@@ -189,22 +179,5 @@ impl Output {
     /// Its log, its writes and what it used.
     pub fn history(&self) -> &History {
         &self.history
-    }
-}
-
-impl Canceller {
-    /// One that has cancelled nothing.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Ends every run that has it, and any that is given it later.
-    pub fn cancel(&self) {
-        self.0.cancel();
-    }
-
-    /// Whether [`cancel`](Self::cancel) has been called, so that a host can give up a slow read.
-    pub fn is_cancelled(&self) -> bool {
-        self.0.is_cancelled()
     }
 }

@@ -141,7 +141,7 @@ impl Runs {
         by: &str,
         work: impl FnOnce(&mut Caller<'_>) -> Result<Session, EngineError>,
     ) -> Result<Report, RunsError> {
-        let session = work(&mut Caller { name: by, watch: &mut |_| {}, stop: self.stop.0.clone() });
+        let session = work(&mut Caller { name: by, watch: &mut |_| {}, stop: self.stop.clone() });
         session.and_then(Session::saved).map(Report::new).map_err(RunsError::of)
     }
 }

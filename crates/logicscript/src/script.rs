@@ -10,7 +10,8 @@ use lsc_vm::{Gates, Source};
 use crate::{Catalog, CompileError, Diagnostic, Json, RunBuilder};
 
 /// A script that has passed the checker. It is cheap to clone, and serves any number of runs on any threads.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Script({:?})", self.name())]
 pub struct Script {
     pub(crate) compiled: lsc_vm::Script,
     /// The checker's verdict on a real run whose own gate is closed, and on one whose gate is open.
@@ -79,11 +80,5 @@ impl Script {
             (!closed.is_empty()).then(|| CompileError::new(closed))
         };
         self.refusals[usize::from(allow_updates)].get_or_init(verdict).as_ref()
-    }
-}
-
-impl fmt::Debug for Script {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Script").field("name", &self.name()).finish_non_exhaustive()
     }
 }

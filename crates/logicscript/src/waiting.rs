@@ -15,6 +15,8 @@ use crate::start::clock;
 use crate::{Answer, Catalog, History, Host, Plan, Request, Run};
 
 /// A run that waits for a person. It is `Send`, and holds no thread and no host.
+#[derive(derive_more::Debug)]
+#[debug("Waiting({:?})", self.request().prompt())]
 pub struct Waiting(Box<Paused>);
 
 struct Paused {
@@ -148,12 +150,6 @@ impl Waiting {
         let mut waiting = Self::new(run, Request { asked, plan }, expires_at, None);
         waiting.close_gates(gates);
         Ok(waiting)
-    }
-}
-
-impl fmt::Debug for Waiting {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Waiting").field("prompt", &self.request().prompt()).finish_non_exhaustive()
     }
 }
 

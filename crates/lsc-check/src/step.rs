@@ -34,7 +34,8 @@ pub enum StepKind {
 }
 
 /// A tool as the script spells it. The catalog decides what it means.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Display)]
+#[display("{connector}.{tool}")]
 pub struct ToolName {
     pub span: Span,
     pub connector: String,
@@ -130,7 +131,9 @@ pub enum RequestKind {
 }
 
 /// What an `except` can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantArray,
+)]
 pub enum Failure {
     SchemaError,
     LimitExceeded,
@@ -140,34 +143,4 @@ pub enum Failure {
     ConnectorError,
     TimedOut,
     Rejected,
-}
-
-impl Failure {
-    pub const ALL: [Self; 8] = [
-        Self::SchemaError,
-        Self::LimitExceeded,
-        Self::ModelError,
-        Self::Abstain,
-        Self::LowConfidence,
-        Self::ConnectorError,
-        Self::TimedOut,
-        Self::Rejected,
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|failure| failure.to_string() == name)
-    }
-}
-
-/// The name that a script uses.
-impl fmt::Display for Failure {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
-}
-
-impl fmt::Display for ToolName {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}.{}", self.connector, self.tool)
-    }
 }

@@ -18,7 +18,8 @@ use crate::store_folder;
 type Connect = dyn Fn(&Config) -> Result<Box<dyn Services>, EngineError> + Send + Sync;
 
 /// The runs of one project. Its clones share the store.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Engine({store:?})")]
 pub struct Engine {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) config: Option<PathBuf>,
@@ -165,11 +166,5 @@ impl Engine {
             #[cfg(not(feature = "live"))]
             None => Err(EngineError::NeedsFixtures),
         }
-    }
-}
-
-impl fmt::Debug for Engine {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Runs").field("store", &self.store).finish_non_exhaustive()
     }
 }

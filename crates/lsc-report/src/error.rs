@@ -4,18 +4,19 @@ use std::path::PathBuf;
 
 use lsc_stdlib::OutputFormat;
 use lsc_stdlib::wording::{grouped, listed, quoted};
+use strum::VariantArray;
 
 use crate::Form;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
-    #[error("its name must end in one of {}", listed(Form::ALL))]
+    #[error("its name must end in one of {}", listed(Form::VARIANTS))]
     UnknownForm,
     #[error("this build of lsc cannot write {0} files, since it lacks the feature \"{feature}\"", feature = .0.extension())]
     NotBuilt(Form),
     #[error("the program that prints PDFs is missing; copy it to {} from the release that lsc came with", .0.display())]
     NoPrinter(PathBuf),
-    #[error("a result of the format \"{format}\" cannot be {form}; it can be {}", listed(Form::ALL.into_iter().filter(|form| form.may_take(*format))))]
+    #[error("a result of the format \"{format}\" cannot be {form}; it can be {}", listed(Form::VARIANTS.iter().filter(|form| form.may_take(*format))))]
     WrongFormat { form: Form, format: OutputFormat },
     #[error("only a list of records, a dict of such lists or a workbook can be {0}")]
     NotTables(Form),

@@ -4,10 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use lsc_stdlib::OutputFormat;
+use strum::VariantArray;
 
 use crate::ExportError;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray, derive_more::Display)]
+#[display(".{}", self.extension())]
 pub enum Form {
     Xlsx,
     Csv,
@@ -23,13 +25,10 @@ pub enum Form {
 }
 
 impl Form {
-    pub const ALL: [Self; 9] =
-        [Self::Xlsx, Self::Csv, Self::Pdf, Self::Html, Self::View, Self::Json, Self::Text, Self::Markdown, Self::Svg];
-
     /// By the end of a file's name, in any letter case.
     pub fn of(path: &Path) -> Result<Self, ExportError> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let fitting = Self::ALL.into_iter().filter(|form| name.ends_with(&form.to_string()));
+        let fitting = Self::VARIANTS.iter().copied().filter(|form| name.ends_with(&form.to_string()));
         fitting.max_by_key(|form| form.extension().len()).ok_or(ExportError::UnknownForm)
     }
 
@@ -95,12 +94,5 @@ impl Form {
             Self::Markdown => !matches!(format, Html | Pdf | Image),
             Self::Pdf | Self::Html | Self::View | Self::Json | Self::Text => true,
         }
-    }
-}
-
-/// `.xlsx`
-impl fmt::Display for Form {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, ".{}", self.extension())
     }
 }

@@ -11,7 +11,8 @@ use logicscript::engine::vm::{
 
 use crate::difference::{self, Difference};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Part {
     Result,
     Failure,
@@ -55,22 +56,6 @@ impl Judgement {
 }
 
 impl Part {
-    pub(crate) fn named(key: &str) -> Option<Self> {
-        [Self::Result, Self::Failure, Self::Question, Self::Writes, Self::Notices]
-            .into_iter()
-            .find(|part| part.key() == key)
-    }
-
-    pub(crate) fn key(self) -> &'static str {
-        match self {
-            Self::Result => "result",
-            Self::Failure => "failure",
-            Self::Question => "question",
-            Self::Writes => "writes",
-            Self::Notices => "notices",
-        }
-    }
-
     /// The details that a case may expect of a failure or a question, besides its kind.
     fn details(self) -> &'static [&'static str] {
         match self {
@@ -101,8 +86,8 @@ impl Expected {
             (Part::Failure | Part::Question, _) => {
                 let is_known = |(name, _)| name == "kind" || part.details().contains(&name);
                 if data.get("kind").is_none() || !data.fields().all(is_known) {
-                    let (key, others) = (part.key(), listed(part.details()));
-                    return Err(format!("{key} is a kind between quotes, or a table with kind and any of {others}"));
+                    let others = listed(part.details());
+                    return Err(format!("{part} is a kind between quotes, or a table with kind and any of {others}"));
                 }
             }
         }
@@ -111,7 +96,7 @@ impl Expected {
             (Part::Notices, _) => self.notices = Some(data),
             (_, None) => self.ending = Some((part, data)),
             (_, Some((other, _))) => {
-                return Err(format!("a run ends in one way, so expect {} or {}, not both", other.key(), part.key()));
+                return Err(format!("a run ends in one way, so expect {other} or {part}, not both"));
             }
         }
         Ok(())
@@ -130,7 +115,7 @@ impl Expected {
         let mut judgement = Judgement::default();
         let mut compare = |part: Part, expected: Option<&Data>, actual: Data| {
             let (before, none) = (judgement.differences.len(), Data::List(Vec::new()));
-            difference::find(part.key(), expected.unwrap_or(&none), &actual, &mut judgement.differences);
+            difference::find(&part.to_string(), expected.unwrap_or(&none), &actual, &mut judgement.differences);
             if judgement.differences.len() > before {
                 judgement.updates.push((part, expected.cloned(), actual));
             }

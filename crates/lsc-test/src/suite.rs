@@ -122,7 +122,7 @@ impl Reader<'_> {
                     let folder = if self.folder.as_os_str().is_empty() { Path::new(".") } else { self.folder };
                     script = Some(if key == "app" { name.into() } else { folder.join(name) });
                 }
-                _ if key == "name" || Part::named(key).is_some() => {
+                _ if key == "name" || key.parse::<Part>().is_ok() => {
                     return Err(at_key(format!("{key} belongs to one case, so put it under a line [[case]]")));
                 }
                 _ => self.setting(&mut shared, table, key, &["script", "app", "case"])?,
@@ -143,12 +143,12 @@ impl Reader<'_> {
     fn case(&self, table: &dyn TableLike, header: Option<Range<usize>>) -> Result<Case, ReadError> {
         let (mut setup, mut expected) = (Setup::default(), Expected::default());
         for (key, item) in table.iter().filter(|(key, _)| *key != "name") {
-            match Part::named(key) {
-                Some(part) => {
+            match key.parse() {
+                Ok(part) => {
                     let data = value::read(item, self.source.text())?;
                     expected.add(part, data).map_err(|cause| (place_of(table, key), cause))?;
                 }
-                None => self.setting(&mut setup, table, key, &["name", "result", "writes", "failure", "question"])?,
+                Err(_) => self.setting(&mut setup, table, key, &["name", "result", "writes", "failure", "question"])?,
             }
         }
         let name = table.get("name").and_then(Item::as_str).filter(|name| !name.trim().is_empty());

@@ -19,8 +19,8 @@ pub(crate) fn updated(text: &str, updates: &[CaseUpdate<'_>]) -> Option<String> 
         let case = cases.get_mut(*position)?;
         for (part, old, new) in *parts {
             match old {
-                Some(old) => entry(case, part.key(), old, new, ""),
-                None => drop(case.insert(part.key(), fresh(new))),
+                Some(old) => entry(case, &part.to_string(), old, new, ""),
+                None => drop(case.insert(&part.to_string(), fresh(new))),
             }
         }
     }

@@ -7,7 +7,7 @@ use lsc_check::step::Failure;
 use lsc_stdlib::{Fault, FaultKind, Finding};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 pub enum ErrorKind {
     AssertionFailed,
     ValidationFailed,
@@ -22,12 +22,6 @@ pub enum ErrorKind {
     /// The only kind that an `except` can catch.
     #[serde(untagged)]
     Step(Failure),
-}
-
-impl fmt::Display for ErrorKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -50,7 +44,8 @@ pub struct RunError {
     pub calls: Vec<Span>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
+#[display("{name} = {value}")]
 pub struct Variable {
     pub name: String,
     /// Cut short if it is long.
@@ -83,12 +78,6 @@ impl RunError {
             loops,
             calls,
         }
-    }
-}
-
-impl fmt::Display for Variable {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} = {}", self.name, self.value)
     }
 }
 

@@ -68,8 +68,9 @@ pub struct StepStart {
     pub data: Option<JsonText>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum StepKind {
     Read,
     Write,
@@ -83,8 +84,9 @@ pub enum StepKind {
     Approve,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum StepStatus {
     Done,
     Failed,
@@ -105,17 +107,5 @@ impl StepKind {
     /// Whether it calls a connector or a model.
     pub fn needs_services(self) -> bool {
         matches!(self, Self::Read | Self::Write | Self::Query | Self::Ask | Self::Agent)
-    }
-}
-
-impl fmt::Display for StepKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
-}
-
-impl fmt::Display for StepStatus {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
     }
 }

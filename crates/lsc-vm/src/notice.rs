@@ -14,7 +14,8 @@ use crate::bytecode::Instruction;
 use crate::journal::Entry;
 use crate::run::Run;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
+#[display("At line {line} [{code}]: {message} {help}")]
 pub struct Notice {
     pub code: Code,
     pub line: u32,
@@ -29,12 +30,6 @@ impl Notice {
         let help = format!("{} If it is meant, end the line with `# lsc: allow({})`.", self.help, self.code);
         Diagnostic { severity: Severity::Notice, ..Diagnostic::warning(self.code, self.span, &self.message) }
             .with_help(help)
-    }
-}
-
-impl fmt::Display for Notice {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "At line {} [{}]: {} {}", self.line, self.code, self.message, self.help)
     }
 }
 

@@ -34,8 +34,9 @@ pub struct PersonRequest {
 }
 
 /// The sorts of request to a person. Any of them can also time out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Hash, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum RequestKind {
     /// Yes or no.
     Confirm,
@@ -74,12 +75,6 @@ impl PersonRequest {
                 )
             }
         }
-    }
-}
-
-impl fmt::Display for RequestKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
     }
 }
 

@@ -63,22 +63,24 @@ pub enum Turn<'a> {
     Ended(Outcome),
 }
 
-/// Ends a run from any thread: at once while it computes, and otherwise when its step is over.
-#[derive(Clone, Debug, Default)]
+/// Ends runs from any thread: at once while they compute, and otherwise when the step that they are in is over.
+///
+/// Its clones share one flag. It can also be made from a flag that something else sets, such as a signal.
+#[derive(Clone, Debug, Default, derive_more::From)]
 pub struct Canceller(Arc<AtomicBool>);
 
-/// For a flag that something else sets, such as a signal.
-impl From<Arc<AtomicBool>> for Canceller {
-    fn from(flag: Arc<AtomicBool>) -> Self {
-        Self(flag)
-    }
-}
-
 impl Canceller {
+    /// One that has cancelled nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Ends every run that has it, and any that is given it later.
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
 
+    /// Whether [`cancel`](Self::cancel) has been called, so that a host can give up a slow read.
     pub fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }

@@ -16,29 +16,46 @@ use serde::{Deserialize, Serialize};
 pub(crate) use compare::REFERENCE_HELP;
 pub(crate) use slice::clamp_index;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display)]
 pub enum BinaryOp {
+    #[display("+")]
     Add,
+    #[display("-")]
     Subtract,
+    #[display("*")]
     Multiply,
+    #[display("/")]
     Divide,
+    #[display("//")]
     FloorDivide,
+    #[display("%")]
     Remainder,
+    #[display("**")]
     Power,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum CompareOp {
+    #[display("==")]
     Equal,
+    #[display("!=")]
     NotEqual,
+    #[display("<")]
     Less,
+    #[display("<=")]
     LessOrEqual,
+    #[display(">")]
     Greater,
+    #[display(">=")]
     GreaterOrEqual,
+    #[display("in")]
     In,
+    #[display("not in")]
     NotIn,
+    #[display("is")]
     Is,
+    #[display("is not")]
     IsNot,
 }
 
@@ -54,36 +71,5 @@ impl CompareOp {
             Self::Greater => order.is_gt(),
             Self::GreaterOrEqual => order.is_ge(),
         }
-    }
-}
-
-impl fmt::Display for BinaryOp {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Add => "+",
-            Self::Subtract => "-",
-            Self::Multiply => "*",
-            Self::Divide => "/",
-            Self::FloorDivide => "//",
-            Self::Remainder => "%",
-            Self::Power => "**",
-        })
-    }
-}
-
-impl fmt::Display for CompareOp {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::Less => "<",
-            Self::LessOrEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterOrEqual => ">=",
-            Self::In => "in",
-            Self::NotIn => "not in",
-            Self::Is => "is",
-            Self::IsNot => "is not",
-        })
     }
 }

@@ -39,8 +39,9 @@ pub(crate) use write::write;
 /// assert_eq!(json.read::<Vec<Decimal>>()?, amounts);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, derive_more::Display, derive_more::Debug)]
 #[serde(transparent)]
+#[debug("{_0}")]
 pub struct Json(pub(crate) JsonText);
 
 /// A value that cannot be written for a script, or read as the type that was asked for.
@@ -88,18 +89,6 @@ impl TryFrom<String> for Json {
 
     fn try_from(text: String) -> Result<Self, ValueError> {
         JsonText::parse(text).map(Self).map_err(ValueError::new)
-    }
-}
-
-impl fmt::Display for Json {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl fmt::Debug for Json {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
     }
 }
 

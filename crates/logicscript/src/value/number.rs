@@ -12,8 +12,22 @@ use super::ValueError;
 ///
 /// With `serde_json` it is a JSON number that keeps its digits. It works with no other format, and cannot be read
 /// inside `#[serde(flatten)]` or `#[serde(untagged)]`; a `Decimal` can.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    derive_more::Display,
+    derive_more::Debug,
+)]
 #[serde(transparent)]
+#[debug("{_0}")]
 pub struct Number(pub(crate) lsc_vm::Number);
 
 impl Number {
@@ -52,17 +66,5 @@ impl FromStr for Number {
 
     fn from_str(text: &str) -> Result<Self, ValueError> {
         lsc_vm::Number::parse(text).map(Self).map_err(ValueError::new)
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl fmt::Debug for Number {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
     }
 }

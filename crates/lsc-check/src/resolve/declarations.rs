@@ -8,6 +8,7 @@ use lsc_stdlib::wording::listed;
 use lsc_stdlib::{Data, OutputFormat, ShapeId};
 use lsc_syntax::ast::{self, Name};
 use lsc_syntax::{Code, Diagnostic, Span};
+use strum::VariantArray;
 
 use super::scope::{Meaning, Scope};
 use super::types::TypeUse;
@@ -121,7 +122,7 @@ impl<'s> Resolver<'s> {
     }
 
     fn output(&mut self, span: Span, value: &Data) -> Option<OutputFormat> {
-        let format = value.as_text().and_then(OutputFormat::parse);
+        let format = value.as_text().and_then(|name| name.parse::<OutputFormat>().ok());
         match format {
             Some(format) if format.is_extension() => {
                 let message = format!("OUTPUT = {value} is an addition of lsc, which other runtimes may refuse.");
@@ -130,7 +131,7 @@ impl<'s> Resolver<'s> {
             }
             Some(_) => {}
             None => {
-                let names = OutputFormat::ALL.map(|format| format!("\"{format}\""));
+                let names = OutputFormat::VARIANTS.iter().map(|format| format!("\"{format}\""));
                 let error = Diagnostic::error(Code::InvalidOutput, span, format!("There is no output format {value}."));
                 self.refuse(error.with_help(format!("Write one of: {}.", listed(names))));
             }

@@ -9,7 +9,8 @@ use lsc_vm::CallError;
 pub(crate) type MaySend = Arc<dyn Fn() -> bool + Send + Sync>;
 
 /// Clones share one check. Until a check is set, every write passes.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, derive_more::Debug)]
+#[debug("Fence")]
 pub(crate) struct Fence(Arc<Mutex<Option<MaySend>>>);
 
 impl Fence {
@@ -22,11 +23,5 @@ impl Fence {
             true => Ok(()),
             false => Err(CallError::Unavailable("it was held back, and nothing was sent".into())),
         }
-    }
-}
-
-impl fmt::Debug for Fence {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("Fence")
     }
 }

@@ -48,7 +48,8 @@ pub struct Target {
 }
 
 /// A script that may not run.
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display)]
+#[display("the script cannot run{}", self.first_error().unwrap_or_default())]
 pub struct Refused {
     pub source: Source,
     pub diagnostics: Vec<Diagnostic>,
@@ -172,9 +173,16 @@ impl Target {
     }
 }
 
+impl std::error::Error for Refused {}
+
 impl Refused {
     pub(crate) fn new(source: Source, diagnostics: Vec<Diagnostic>, dry_run: bool) -> Self {
         Self { source, diagnostics, dry_run }
+    }
+
+    fn first_error(&self) -> Option<String> {
+        let error = self.diagnostics.iter().find(|diagnostic| diagnostic.is_error())?;
+        Some(format!(": at line {}, {}", self.source.line_of(error.span), error.message))
     }
 
     pub fn report(&self) -> Report {
@@ -182,16 +190,6 @@ impl Refused {
         Report { diagnostics, ..Report::new(self.source.clone(), self.dry_run) }
     }
 }
-
-impl std::fmt::Display for Refused {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("the script cannot run")?;
-        let mut first = self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).take(1);
-        first.try_for_each(|error| write!(out, ": at line {}, {}", self.source.line_of(error.span), error.message))
-    }
-}
-
-impl std::error::Error for Refused {}
 
 /// The inputs that a run of an app may not leave blank: those that neither its script nor its settings expect to be.
 pub fn required_inputs(script: &Script, app: &AppConfig) -> Vec<String> {

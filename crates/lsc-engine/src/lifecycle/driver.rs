@@ -60,11 +60,13 @@ struct DurableDriver<'a, 'c> {
     last_reply: (Option<String>, Duration),
 }
 
+#[derive(derive_more::From)]
 enum Stop {
     Suspend(State),
     Cancel(CancelRequest),
     /// With the line of the step that could not be taken.
     Blocked(Box<Obstacle>, u32),
+    #[from(EngineError)]
     Failed(Box<EngineError>),
 }
 
@@ -351,10 +353,4 @@ fn started_step(entries: &[Entry]) -> Option<&StepStart> {
 
 fn unless_cancelled(request: Option<CancelRequest>) -> Result<(), Stop> {
     request.map_or(Ok(()), |request| Err(Stop::Cancel(request)))
-}
-
-impl From<EngineError> for Stop {
-    fn from(error: EngineError) -> Self {
-        Self::Failed(error.into())
-    }
 }

@@ -38,10 +38,12 @@ use crate::lifecycle::recovery::Claimed;
 const NOBODY: &str = "nobody";
 
 /// Who moves a run on.
+#[derive(derive_more::Debug)]
 pub struct Caller<'a> {
     /// For the audit.
     pub name: &'a str,
     /// Sees each new entry of the journal. After a pause it first sees the start of the step that the run is in.
+    #[debug(skip)]
     pub watch: &'a mut dyn FnMut(&Entry),
     /// Stops the run between two steps, and leaves it to be resumed.
     pub stop: Canceller,
@@ -184,11 +186,5 @@ impl Session {
 impl From<Report> for Session {
     fn from(report: Report) -> Self {
         Self { report, unsaved: None, obstacle: None, run: None, was_late: false }
-    }
-}
-
-impl fmt::Debug for Caller<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Caller").field("name", &self.name).finish_non_exhaustive()
     }
 }

@@ -9,6 +9,7 @@ use lsc_stdlib::{FIELD, Group, OutputFormat, Passing, reference};
 use lsc_syntax::Span;
 use lsc_syntax::ast::{self, ClassKind, Name};
 use lsp_types::CompletionItemKind as ItemKind;
+use strum::VariantArray;
 
 use super::entry::{Entry, escaped};
 use super::infer::Inferred;
@@ -64,7 +65,9 @@ impl<'r> Analysis<'r> {
                 [field].into_iter().chain(self.constants()).chain(plain(ItemKind::KEYWORD, LITERALS)).collect()
             }
             ("def", _) if in_header && !tokens.follows(at, "(") && !tokens.follows(at, ",") => self.types().collect(),
-            (_, "except") if at > start && !tokens.follows(at, "as") => plain(ItemKind::CLASS, Failure::ALL).collect(),
+            (_, "except") if at > start && !tokens.follows(at, "as") => {
+                plain(ItemKind::CLASS, Failure::VARIANTS).collect()
+            }
             ("def" | "class", _) => {
                 let keywords = if at == start { &STATEMENTS[..] } else { &IN_EXPRESSIONS };
                 self.in_scope(at).chain(plain(ItemKind::KEYWORD, keywords.iter().chain(&LITERALS))).collect()
@@ -84,13 +87,13 @@ impl<'r> Analysis<'r> {
         let compared = match (before.text, assigned, before.parent) {
             ("[", ..) if tokens.is_applied(at - 1) => return self.fields(self.infer_before(at - 1).as_ref()),
             ("==" | "!=", ..) => self.infer_before(at - 1),
-            (_, Some("OUTPUT"), None) => return plain(ItemKind::ENUM_MEMBER, OutputFormat::ALL).collect(),
+            (_, Some("OUTPUT"), None) => return plain(ItemKind::ENUM_MEMBER, OutputFormat::VARIANTS).collect(),
             (_, Some(name), Some(open)) => match self.class(tokens.text(open.saturating_sub(1))) {
                 Some(class) => {
                     let field = class.fields.iter().find(|field| field.name.text == name);
                     field.and_then(|field| self.annotated(&field.annotation))
                 }
-                None if name == "model" => return plain(ItemKind::ENUM_MEMBER, ModelTier::ALL).collect(),
+                None if name == "model" => return plain(ItemKind::ENUM_MEMBER, ModelTier::VARIANTS).collect(),
                 None => None,
             },
             ("[" | "(" | ",", ..) => {

@@ -2,6 +2,7 @@
 
 use lsc_check::flow::{Kind, Node};
 use lsc_vm::printable;
+use strum::VariantArray;
 
 use super::wrap::{DETAIL_LINES, cells, subject_lines, wrap};
 use super::{Family, Picture, details, straight_label, title};
@@ -25,13 +26,13 @@ pub(super) fn draw(picture: &Picture<'_>) -> String {
     let mut chart = Chart::default();
     chart.sequence(picture, &picture.flow.boxes, Vec::new());
     let captions = picture.captions().into_iter().map(|caption| format!("    %% {}\n", escaped(&caption)));
-    let classes = Family::ALL.map(Family::appearance).map(|[class, _, border, ground]| {
+    let classes = Family::VARIANTS.iter().map(|family| family.appearance()).map(|[class, _, border, ground]| {
         format!("    classDef {class} fill:{ground},stroke:{border},color:#17202e\n")
     });
     let faded = picture.flow.all().filter(|node| picture.is_faded(node));
     let faded = faded.map(|node| format!("    style b{} opacity:0.45,color:#8590a2,stroke-dasharray:4 3\n", node.id));
     let (captions, faded) = (String::from_iter(captions), String::from_iter(faded));
-    format!("flowchart TD\n{captions}{}{}{}{faded}", chart.boxes, chart.arrows, classes.concat())
+    format!("flowchart TD\n{captions}{}{}{}{faded}", chart.boxes, chart.arrows, String::from_iter(classes))
 }
 
 impl Chart {

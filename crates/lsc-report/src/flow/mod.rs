@@ -70,7 +70,7 @@ impl<'a> Picture<'a> {
 }
 
 /// The kinds of box that look alike.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::VariantArray)]
 enum Family {
     Plain,
     End,
@@ -85,11 +85,6 @@ enum Family {
 }
 
 impl Family {
-    const ALL: [Self; 10] = {
-        use Family::*;
-        [Plain, End, Read, Write, Ai, Person, Check, Caution, Path, Loop]
-    };
-
     fn of(kind: Kind) -> Self {
         match kind {
             Kind::Calculate | Kind::Break | Kind::Continue => Self::Plain,

@@ -1,5 +1,7 @@
 //! The picture as SVG: a file of its own, or a part of the page.
 
+use strum::VariantArray;
+
 use super::card::Font;
 use super::layout::Layout;
 use super::wrap::wrap;
@@ -49,10 +51,10 @@ pub(super) fn in_page(picture: &Picture<'_>) -> (String, i64) {
 
 /// The style sheet. It has no CSS variables, which many SVG viewers do not support.
 pub(super) fn style() -> String {
-    let families = Family::ALL.map(Family::appearance).map(|[class, ink, border, ground]| {
+    let families = Family::VARIANTS.iter().map(|family| family.appearance()).map(|[class, ink, border, ground]| {
         format!(
             ".{class} .card {{ fill: {ground}; stroke: {border} }} .{class} .title {{ fill: {ink} }} .{class} .icon {{ stroke: {ink} }}\n"
         )
     });
-    include_str!("boxes.css").to_owned() + &families.concat()
+    include_str!("boxes.css").to_owned() + &String::from_iter(families)
 }

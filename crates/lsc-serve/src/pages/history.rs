@@ -5,6 +5,7 @@ use jiff::{Timestamp, ToSpan};
 use logicscript::engine::{Filter, RunSummary, State};
 use lsc_report::facts;
 use maud::html;
+use strum::VariantNames;
 
 use super::app::path_of;
 use super::layout::{badge, marks, name_of, table};
@@ -54,7 +55,7 @@ pub(super) fn runs(visit: &Visit<'_>) -> HttpResult {
                 "State"
                 select name="state" {
                     option value="" { "Any state" }
-                    @for state in State::NAMES { option selected[fields.get("state") == Some(state)] { (state) } }
+                    @for &state in State::VARIANTS { option selected[fields.get("state") == Some(state)] { (state) } }
                 }
             }
             @if user_session.person.admin { label { "Started by" input name="runner" value=[fields.get("runner")] placeholder="Anyone" list="people"; } }

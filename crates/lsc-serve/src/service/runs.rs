@@ -4,6 +4,7 @@ use logicscript::engine::{Filter, Report, RunId, RunSummary, Settlement, State};
 use lsc_check::flow::Flow;
 use lsc_report::flow::{Overlay, PastRun, Picture};
 use lsc_report::{Finished, Form};
+use strum::VariantArray;
 
 use super::{Result, UserSession};
 use crate::refusal::Refusal;
@@ -36,7 +37,7 @@ impl UserSession<'_> {
     pub(crate) fn result(&self, id: &RunId, extension: Option<&str>) -> Result<File> {
         let report = self.report(id)?;
         let result = report.result.as_ref().ok_or_else(|| Refusal::conflict("this run has no result"))?;
-        let named = |extension| Form::ALL.into_iter().find(|form| form.extension() == extension);
+        let named = |extension| Form::VARIANTS.iter().copied().find(|form| form.extension() == extension);
         let form =
             extension.map_or(Some(Form::natural(result.format)), named).ok_or_else(|| Refusal::not_found("format"))?;
         let run = Finished {

@@ -7,11 +7,14 @@ use serde::de::DeserializeOwned;
 
 use super::StoreError;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::From)]
 pub enum Cell<'a> {
     Null,
+    #[from(i64, u32)]
     Integer(i64),
+    #[from(&'a str, String)]
     Text(Cow<'a, str>),
+    #[from(&'a [u8], Vec<u8>)]
     Bytes(Cow<'a, [u8]>),
 }
 
@@ -77,45 +80,9 @@ impl Cell<'_> {
     }
 }
 
-impl From<i64> for Cell<'_> {
-    fn from(value: i64) -> Self {
-        Self::Integer(value)
-    }
-}
-
-impl From<u32> for Cell<'_> {
-    fn from(value: u32) -> Self {
-        Self::Integer(value.into())
-    }
-}
-
 impl From<Timestamp> for Cell<'_> {
     fn from(value: Timestamp) -> Self {
         Self::Integer(value.as_microsecond())
-    }
-}
-
-impl<'a> From<&'a str> for Cell<'a> {
-    fn from(value: &'a str) -> Self {
-        Self::Text(value.into())
-    }
-}
-
-impl From<String> for Cell<'_> {
-    fn from(value: String) -> Self {
-        Self::Text(value.into())
-    }
-}
-
-impl<'a> From<&'a [u8]> for Cell<'a> {
-    fn from(value: &'a [u8]) -> Self {
-        Self::Bytes(value.into())
-    }
-}
-
-impl From<Vec<u8>> for Cell<'_> {
-    fn from(value: Vec<u8>) -> Self {
-        Self::Bytes(value.into())
     }
 }
 

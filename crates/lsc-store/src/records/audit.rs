@@ -39,8 +39,9 @@ pub struct AuditRecord {
     pub reply: Option<JsonText>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum AuditKind {
     Write,
     Answer,
@@ -57,8 +58,9 @@ pub enum AuditKind {
     Access,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum WriteOutcome {
     Made,
     Refused,
@@ -114,25 +116,5 @@ impl WriteOutcome {
             Reply::Failed(_) => Self::Refused,
             _ => Self::Made,
         }
-    }
-}
-
-impl fmt::Display for AuditKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
-}
-
-impl fmt::Display for WriteOutcome {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
-}
-
-impl FromStr for WriteOutcome {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        Self::deserialize(StrDeserializer::new(name))
     }
 }

@@ -36,8 +36,9 @@ pub struct ChainEntry {
     pub hash: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum EntryKind {
     /// Its body is an `AuditRecord`.
     Event,
@@ -50,7 +51,8 @@ pub enum EntryKind {
 }
 
 /// One line that stands for the whole audit as it was at some time: the place and the hash of an entry.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{SEAL_PREFIX}:{chain}:{}:{}", head.length, head.hash)]
 pub struct Seal {
     pub chain: String,
     pub head: ChainHead,
@@ -110,26 +112,6 @@ impl ChainHead {
 
 fn as_text<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&String::from_utf8_lossy(bytes))
-}
-
-impl fmt::Display for EntryKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
-}
-
-impl FromStr for EntryKind {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        Self::deserialize(StrDeserializer::new(name))
-    }
-}
-
-impl fmt::Display for Seal {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{SEAL_PREFIX}:{}:{}:{}", self.chain, self.head.length, self.head.hash)
-    }
 }
 
 impl FromStr for Seal {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::database::{Cell, FromCell};
 
 /// Letters and digits only, so it is safe as the name of a file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, derive_more::Display)]
 #[serde(try_from = "String")]
 pub struct RunId(String);
 
@@ -52,11 +52,5 @@ impl TryFrom<String> for RunId {
 impl FromCell for RunId {
     fn from_cell(cell: Cell<'static>) -> Option<Self> {
         String::from_cell(cell)?.parse().ok()
-    }
-}
-
-impl fmt::Display for RunId {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
     }
 }

@@ -11,7 +11,8 @@ use crate::records::Person;
 pub const ID_LENGTH: usize = 8;
 
 /// Neither stands for the other: a browser sends its session unasked, and a token lasts much longer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, strum::Display)]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     Session,
     Token,
@@ -28,15 +29,6 @@ pub struct Token {
     pub secret: Option<String>,
 }
 
-impl Kind {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Session => "session",
-            Self::Token => "token",
-        }
-    }
-}
-
 /// False if there is no such user.
 pub fn add(
     sql: Sql<'_>,
@@ -48,7 +40,7 @@ pub fn add(
 ) -> Result<bool> {
     let is_user = users::find(sql, name)?.is_some();
     if is_user {
-        let values = cells![hash, name, kind.name(), label, Timestamp::now(), expires_at];
+        let values = cells![hash, name, kind.to_string(), label, Timestamp::now(), expires_at];
         sql.execute("INSERT INTO credentials VALUES ($1, $2, $3, $4, $5, $6)", values)?;
     }
     Ok(is_user)
@@ -57,7 +49,7 @@ pub fn add(
 pub fn holder(sql: Sql<'_>, hash: &str, kind: Kind) -> Result<Option<Person>> {
     let select = "SELECT person FROM credentials JOIN users USING (name)
         WHERE hash = $1 AND kind = $2 AND (expires_at IS NULL OR expires_at > $3)";
-    sql.query(select, cells![hash, kind.name(), Timestamp::now()])?.first_mut().map(Row::take_json).transpose()
+    sql.query(select, cells![hash, kind.to_string(), Timestamp::now()])?.first_mut().map(Row::take_json).transpose()
 }
 
 pub fn tokens(sql: Sql<'_>, name: &str) -> Result<Vec<Token>> {
@@ -84,7 +76,7 @@ pub fn delete(sql: Sql<'_>, hash: &str) -> Result<()> {
 }
 
 pub fn delete_all(sql: Sql<'_>, name: &str, kind: Kind) -> Result<()> {
-    sql.execute("DELETE FROM credentials WHERE name = $1 AND kind = $2", cells![name, kind.name()])
+    sql.execute("DELETE FROM credentials WHERE name = $1 AND kind = $2", cells![name, kind.to_string()])
 }
 
 /// A token that has expired stays, so that it can be told from one that never was.
@@ -94,5 +86,5 @@ pub fn delete_expired_sessions(sql: Sql<'_>) -> Result<()> {
 
 pub fn expiry(sql: Sql<'_>, hash: &str, kind: Kind) -> Result<Option<Timestamp>> {
     let select = "SELECT expires_at FROM credentials WHERE hash = $1 AND kind = $2";
-    Ok(only(sql.query(select, cells![hash, kind.name()])?)?.flatten())
+    Ok(only(sql.query(select, cells![hash, kind.to_string()])?)?.flatten())
 }

@@ -7,8 +7,9 @@ use super::{Result, Sql, checked};
 use crate::database::{StoreError, cells};
 use crate::records::RunId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Part {
     Origin,
     Inputs,
@@ -22,20 +23,8 @@ pub enum Part {
 }
 
 impl Part {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Origin => "origin",
-            Self::Inputs => "inputs",
-            Self::Fixtures => "fixtures",
-            Self::Snapshot => "snapshot",
-            Self::Place => "place",
-            Self::Ending => "ending",
-            Self::Destination => "destination",
-        }
-    }
-
     fn of(self, run: &RunId) -> String {
-        format!("the {} of the run {run}", self.name())
+        format!("the {self} of the run {run}")
     }
 }
 
@@ -43,12 +32,12 @@ pub fn put(sql: Sql<'_>, run: &RunId, part: Part, body: &[u8]) -> Result<()> {
     let [body, checksum] = checked(body);
     let insert = "INSERT INTO parts VALUES ($1, $2, $3, $4)
         ON CONFLICT (run, name) DO UPDATE SET body = excluded.body, checksum = excluded.checksum";
-    sql.execute(insert, cells![run.as_str(), part.name(), body, checksum])
+    sql.execute(insert, cells![run.as_str(), part.to_string(), body, checksum])
 }
 
 pub fn find(sql: Sql<'_>, run: &RunId, part: Part) -> Result<Option<Vec<u8>>> {
     let select = "SELECT body, checksum FROM parts WHERE run = $1 AND name = $2";
-    let row = sql.query(select, cells![run.as_str(), part.name()])?.pop();
+    let row = sql.query(select, cells![run.as_str(), part.to_string()])?.pop();
     row.map(|mut row| row.take_checked(|| part.of(run))).transpose()
 }
 

@@ -58,7 +58,7 @@ impl<'s> Resolver<'s> {
 
     fn failure(&mut self, name: Name<'s>, possible: &[Failure], handled: &[Failure]) -> Option<Failure> {
         let Name { span, text } = name;
-        let error = match Failure::named(text) {
+        let error = match text.parse::<Failure>().ok() {
             Some(failure) if handled.contains(&failure) => {
                 Diagnostic::warning(Code::ExceptClause, span, format!("{text} is already handled above."))
                     .with_help("Remove it here.")

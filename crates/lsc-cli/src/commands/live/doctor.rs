@@ -11,6 +11,7 @@ use lsc_vm::wording::{counted, listed};
 use lsc_vm::{ModelTier, printable};
 use miette::Diagnostic;
 use serde::Serialize;
+use strum::VariantArray;
 
 use crate::commands::runs::audit::{REMEDY, faults_of};
 use crate::error::UsageError;
@@ -65,7 +66,7 @@ pub(crate) fn run(arguments: &Arguments, config: &Config) -> Result<Exit, UsageE
             Err(error) => note(Finding::failed(&subject, Status::Error, &error))?,
         }
     }
-    for tier in [ModelTier::Fast, ModelTier::Standard, ModelTier::Deep] {
+    for &tier in ModelTier::VARIANTS {
         note(model(config, tier))?;
     }
     lock(config, listed).map(&mut note).transpose()?;

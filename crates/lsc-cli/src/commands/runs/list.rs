@@ -7,6 +7,7 @@ use logicscript::engine::{Filter, RunSummary, State};
 use lsc_stdlib::wording::shortened;
 use lsc_vm::{BoundInputs, Data};
 use serde::Serialize;
+use strum::VariantNames;
 
 use crate::error::UsageError;
 use crate::project::Project;
@@ -20,7 +21,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "NAME")]
     app: Option<String>,
     /// Only the runs in this state
-    #[arg(long, value_parser = PossibleValuesParser::new(State::NAMES).try_map(|name| name.parse::<State>()))]
+    #[arg(long, value_parser = PossibleValuesParser::new(State::VARIANTS).try_map(|name| name.parse::<State>()))]
     state: Option<State>,
     /// How many, from the newest back
     #[arg(long, short = 'n', value_name = "NUMBER", default_value_t = 50)]

@@ -39,6 +39,8 @@ use crate::arguments::refused;
 /// How long a token that has worked is trusted with a write.
 const TOKEN_CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
+#[derive(derive_more::Debug)]
+#[debug("RestClient({:?})", url.host_str())]
 pub(crate) struct RestClient {
     http: Http,
     /// The base address, unless the sign-in names another instance.
@@ -172,11 +174,5 @@ impl RestClient {
     fn reply(&mut self, response: Response) -> Reply {
         self.last_accepted = (response.status != StatusCode::UNAUTHORIZED).then(Instant::now);
         Reply::new(response, &self.secrets)
-    }
-}
-
-impl fmt::Debug for RestClient {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("RestClient").field("host", &self.url.host_str()).finish_non_exhaustive()
     }
 }

@@ -32,7 +32,8 @@ const KEY_NAMES: [&str; 12] =
 const CREDENTIAL: &str = "a credential, such as a token or a password";
 
 /// Clones share one list.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, derive_more::Debug)]
+#[debug("{REDACTED}")]
 pub(crate) struct Secrets(Arc<Mutex<Matchers>>);
 
 #[derive(Default)]
@@ -186,12 +187,6 @@ fn credentials_in(header: &str) -> Vec<String> {
 
 fn password_in(address: &str) -> Option<String> {
     Some(percent_decode_str(Url::parse(address).ok()?.password()?).decode_utf8_lossy().into_owned())
-}
-
-impl fmt::Debug for Secrets {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(REDACTED)
-    }
 }
 
 #[cfg(test)]

@@ -34,6 +34,8 @@ const INHERITED: &[&str] = if cfg!(windows) {
     &["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "USER"]
 };
 
+#[derive(derive_more::Debug)]
+#[debug("Local")]
 pub(super) struct Local {
     program: String,
     arguments: Vec<String>,
@@ -98,11 +100,5 @@ impl Local {
                 (_, program) => format!("cannot start {program}: {error}"),
             })
         })
-    }
-}
-
-impl std::fmt::Debug for Local {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_struct("Local").finish_non_exhaustive()
     }
 }

@@ -21,6 +21,8 @@ use crate::live::http::{cause, private_url};
 use crate::live::remote::RemoteSettings;
 use crate::live::service::Setup;
 
+#[derive(derive_more::Debug)]
+#[debug("Remote")]
 pub(super) struct Remote {
     name: String,
     url: Url,
@@ -93,11 +95,5 @@ impl Remote {
         config.retry_config = Arc::new(resuming);
         let transport = StreamableHttpClientTransport::with_client(PackingClient(client), config);
         Ok(Connection { transport, peer: Peer::Http(refusal) })
-    }
-}
-
-impl std::fmt::Debug for Remote {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_struct("Remote").finish_non_exhaustive()
     }
 }

@@ -20,7 +20,8 @@ use crate::models::ModelConfig;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
 const MAX_MESSAGE: usize = 600;
 
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display)]
+#[display("{}", address.base.origin().ascii_serialization())]
 pub(super) struct Endpoint {
     tier: ModelTier,
     address: Address,
@@ -107,13 +108,6 @@ impl Endpoint {
         };
         let message = if message.is_empty() { message } else { format!(": {}", message.trim_end_matches('.')) };
         format!("{self} answered {status}{message}. {advice}").trim_end().into()
-    }
-}
-
-/// Only the origin: a path or a query may hold a secret.
-impl fmt::Display for Endpoint {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.address.base.origin().ascii_serialization())
     }
 }
 

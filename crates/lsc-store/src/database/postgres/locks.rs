@@ -39,7 +39,9 @@ struct Session {
     backend: Option<String>,
 }
 
+#[derive(derive_more::Debug)]
 struct AdvisoryLock {
+    #[debug(skip)]
     database: Arc<Database>,
     key: i64,
 }
@@ -195,11 +197,5 @@ impl Drop for AdvisoryLock {
             // Ending the session lets go of it too.
             let _ = session.ask(|connection| connection.query("SELECT pg_advisory_unlock($1)", cells![self.key]));
         }
-    }
-}
-
-impl std::fmt::Debug for AdvisoryLock {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_tuple("AdvisoryLock").field(&self.key).finish()
     }
 }

@@ -26,6 +26,8 @@ const CHANNEL: &str = "lsc_work";
 const LONGEST_ABSENCE: Duration = Duration::from_secs(60);
 const ATTEMPTS: usize = 3;
 
+#[derive(derive_more::Debug)]
+#[debug("PostgresStore")]
 pub struct PostgresStore {
     written: String,
     config: Option<String>,
@@ -295,11 +297,5 @@ impl Drop for Loan<'_> {
         pool.lent -= 1;
         pool.idle.extend(usable);
         self.database.returned.notify_one();
-    }
-}
-
-impl fmt::Debug for PostgresStore {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("PostgresStore").finish_non_exhaustive()
     }
 }

@@ -54,7 +54,7 @@ pub(crate) struct Arguments {
     fixtures: Option<PathBuf>,
     /// The tier of the model that writes it
     #[arg(long, default_value = "standard", value_name = "TIER")]
-    #[arg(value_parser = PossibleValuesParser::new(["fast", "standard", "deep"]).try_map(tier))]
+    #[arg(value_parser = PossibleValuesParser::new(["fast", "standard", "deep"]).try_map(|name| name.parse::<ModelTier>()))]
     model: ModelTier,
     /// Start no further AI call once this many US dollars are spent
     #[arg(long, value_name = "DOLLARS", default_value = "1", value_parser = dollars)]
@@ -62,10 +62,6 @@ pub(crate) struct Arguments {
     /// Print one JSON report, which holds the script too, and never prompt
     #[arg(long)]
     json: bool,
-}
-
-fn tier(name: String) -> Result<ModelTier, lsc_stdlib::settings::SettingError> {
-    lsc_stdlib::settings::model(&Data::Text(name))
 }
 
 fn dollars(typed: &str) -> Result<Number, &'static str> {
