@@ -4,7 +4,6 @@
 //! The count depends only on the script and its data, never on the machine or on when garbage is collected.
 
 use std::cell::Cell;
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;

@@ -1,7 +1,5 @@
 //! What `run` returns, as a result: its format, its exact JSON, and the layout of its tables.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::sheet::{self, Settings};

@@ -1,6 +1,5 @@
 //! What the settings of a step may be. The checker applies these rules to literals, and the VM to parameters.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 

@@ -4,7 +4,6 @@ use std::fmt;
 
 use lsc_syntax::{Colour, Position};
 use lsc_vm::Source;
-use miette::{LabeledSpan, Severity, SourceCode};
 use serde::{Serialize, Serializer};
 
 /// An error or a warning, in the words of the script's author.

@@ -1,7 +1,5 @@
 //! What a run has done, as an embedder reads it.
 
-use std::fmt;
-
 use lsc_vm::Source;
 
 use crate::{Json, Number};

@@ -3,7 +3,6 @@
 //! Driving takes the run by value. So a run whose journal failed, or whose future was dropped during a call, is gone,
 //! and nothing can make it hand out the same write again.
 
-use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 

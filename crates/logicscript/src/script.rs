@@ -1,6 +1,5 @@
 //! A checked script. Compiling applies every check but the write gates, which belong to a run and are applied as it starts.
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use lsc_syntax::Code;

@@ -2,7 +2,6 @@
 //!
 //! No run comes back from bytes without the gates as they are now, and no answer counts once its time is up.
 
-use std::fmt;
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 

@@ -30,15 +30,8 @@ pub use taint::Taintedness;
 
 #[derive(Debug)]
 pub struct Checked {
-    /// `None` when any diagnostic is an error.
-    pub program: Option<Program>,
-    /// In the order of their places.
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-#[derive(Debug)]
-pub struct Resolved {
-    /// Present whenever the script has one meaning, even if it breaks a rule that an error reports.
+    /// After [`check`], `None` when any diagnostic is an error. After [`resolve`], present whenever the script has one
+    /// meaning, even if it breaks a rule that an error reports.
     pub program: Option<Program>,
     /// In the order of their places.
     pub diagnostics: Vec<Diagnostic>,
@@ -59,9 +52,9 @@ pub fn check(source: Source, catalog: &Catalog, gates: Gates) -> Checked {
 }
 
 /// Resolves names without a catalog, and without the verdict of [`check`].
-pub fn resolve(source: Source) -> Resolved {
+pub fn resolve(source: Source) -> Checked {
     let resolve::Resolution { program, sound, diagnostics } = resolve::script(&source, None);
-    Resolved { program: program.filter(|_| sound), diagnostics: in_order(diagnostics) }
+    Checked { program: program.filter(|_| sound), diagnostics: in_order(diagnostics) }
 }
 
 /// Whether the variable or the field whose name is at `word` is tainted, and why.

@@ -1,7 +1,5 @@
 //! A step as the checker resolved it: everything about it that is fixed before the run.
 
-use std::fmt;
-
 use lsc_stdlib::{CompareOp, Data, NumberFormat, ShapeId};
 use lsc_syntax::Span;
 use serde::{Deserialize, Serialize};

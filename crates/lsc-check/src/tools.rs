@@ -30,7 +30,7 @@ pub(crate) fn check(program: &Program, catalog: &Catalog, gates: Gates, diagnost
 
 /// Whether a name that the script does not define is taken for a connector that nothing describes.
 pub(crate) fn may_be_connector(catalog: &Catalog, name: &str) -> bool {
-    catalog.is_open() && name.starts_with(char::is_uppercase)
+    catalog.open && name.starts_with(char::is_uppercase)
 }
 
 struct ToolChecker<'a> {

@@ -2,7 +2,7 @@
 
 use lsc_report::{facts, log_line};
 use lsc_stdlib::Number;
-use lsc_stdlib::wording::counted;
+use lsc_stdlib::wording::{counted, one_line};
 use lsc_syntax::printable;
 use lsc_vm::{Answer, Entry, LeftOut, Reply, StepKind, StepStart, StepStatus, ToolReply};
 
@@ -95,6 +95,5 @@ fn aside(what: &str, text: &str) {
 }
 
 fn shortened(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    printable(&lsc_stdlib::wording::shortened(&line, LONGEST_DETAIL))
+    printable(&lsc_stdlib::wording::shortened(&one_line(text), LONGEST_DETAIL))
 }

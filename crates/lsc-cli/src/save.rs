@@ -4,6 +4,7 @@ use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use lsc_report::BYTE_ORDER_MARK;
 use tempfile::NamedTempFile;
 
 use crate::error::UsageError;
@@ -57,6 +58,13 @@ pub(crate) fn over(path: &Path, contents: &[u8]) -> io::Result<()> {
         return Err(io::Error::other("it is read-only"));
     }
     whole(&path, contents)
+}
+
+/// `text` with the byte-order mark and the line ends of the file that it replaces.
+pub(crate) fn in_style_of(old: &[u8], text: &str) -> Vec<u8> {
+    let mark = if old.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
+    let line_end = if old.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
+    (mark.to_owned() + &text.replace('\n', line_end)).into_bytes()
 }
 
 /// Its error leaves out the scratch file's name, which means nothing to the user.

@@ -1,6 +1,5 @@
 //! The engine of one project, and its store: the PostgreSQL database that the config names, or else a SQLite file.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::error::{Refusal, ServeError};
 use crate::outcome::to_json;
-use crate::service::{Call, OWN_TOOLS, Project, Service, locked, tool};
+use crate::service::{Call, OWN_TOOLS, Project, Service, tool};
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_DESCRIPTION: usize = 1_000;
@@ -93,7 +93,7 @@ impl Service {
                 "Nothing was run: a person must read these inputs, so they may have {most} bytes."
             )));
         }
-        let _one_at_a_time = locked(&self.proposing);
+        let _one_at_a_time = self.proposing.lock();
         let (waiting, record) = (self.waiting()?, prepared.record());
         for other in waiting.iter().filter(|other| (&other.record.app, other.record.mode) == (&record.app, record.mode))
         {

@@ -32,7 +32,7 @@ impl Scope {
     pub(crate) fn of(files: &Project) -> Result<Self, ServeError> {
         let (mut catalog, table) = (files.catalog(), &files.config.mcp);
         // A project with no connectors gets placeholder connectors, which cannot be called.
-        if catalog.is_open() {
+        if catalog.open {
             catalog.connectors.clear();
         }
         let entries =

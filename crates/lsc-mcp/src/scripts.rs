@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::error::Refusal;
 use crate::guard::Guard;
 use crate::outcome::answer;
-use crate::service::{Call, Project, Service, locked};
+use crate::service::{Call, Project, Service};
 
 /// The name that errors and the list of runs show for a script that has no file.
 const NAME: &str = "script";
@@ -56,7 +56,7 @@ impl Service {
         let (Project { files, scope, .. }, log) = (project, self.setup.log);
         let table = files.config.mcp.clone();
         let uses_ai = program.steps.iter().any(|step| matches!(step.kind, StepKind::Ask(_)));
-        let mut spent = uses_ai.then(|| locked(&self.spent));
+        let mut spent = uses_ai.then(|| self.spent.lock());
         let limits = limits(&table, spent.as_deref())?;
 
         let (guarded, unguarded) = (scope.clone(), self.setup.engine.clone());

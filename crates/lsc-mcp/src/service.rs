@@ -4,12 +4,12 @@
 //! The config is read again for each call, so hiding a tool or closing a gate needs no restart.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use logicscript::engine::project::{Config, Fixtures};
 use logicscript::engine::vm::{Canceller, Number};
 use logicscript::engine::{Caller, Engine, Prepared, Report, RunId, State};
 use lsc_stdlib::wording::listed;
+use parking_lot::Mutex;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool};
 use serde_json::{Value, json};
 
@@ -170,11 +170,6 @@ impl Call {
             Some(_) => Err(Refusal("inputs must be an object, with a key for each parameter of run.".into())),
         }
     }
-}
-
-/// The guarded values are never left half-updated, so a poisoned lock is safe to use.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn tool(name: &str, description: String, schema: Value, only_reads: bool) -> Tool {

@@ -1,7 +1,7 @@
 //! The tools that an agent's scripts have: asking the connectors for them, and searching them.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -10,12 +10,13 @@ use logicscript::engine::vm::catalog::{Connector, Tool};
 use logicscript::engine::{EngineError, Services};
 use lsc_assist::tools::{Listing, listings, overview, ranked};
 use lsc_stdlib::wording::{counted, listed, shortened};
+use parking_lot::Mutex;
 use rmcp::model::CallToolResult;
 use serde_json::json;
 
 use crate::guard::Guard;
 use crate::outcome::answer;
-use crate::service::{Project, Service, locked};
+use crate::service::{Project, Service};
 
 /// How long a search or a check may use a server's cached list of tools. A run always fetches the list again.
 const FRESH_FOR: Duration = Duration::from_secs(300);
@@ -26,8 +27,7 @@ const LONGEST_QUERY: usize = 500;
 type CachedTools = (Instant, Option<Arc<[Tool]>>);
 
 /// The cache's key is the connector's settings and the `[mcp]` table, so a change to either fetches the list again.
-#[derive(Debug, Default)]
-pub(crate) struct Toolbox(Mutex<BTreeMap<String, CachedTools>>);
+pub(crate) type Toolbox = Mutex<BTreeMap<String, CachedTools>>;
 
 impl Service {
     /// The catalog in scope, with the present tools of the `wanted` connectors, and a notice for each that fails.
@@ -49,7 +49,7 @@ impl Service {
     fn refresh(&self, project: &Project, connector: &mut Connector) -> Result<(), String> {
         let (config, name) = (&project.files.config, connector.name.clone());
         let key = format!("{name} {:?} {:?}", config.connectors.get(&name), config.mcp.hide);
-        let known = locked(&self.toolbox.0).get(&key).filter(|(at, _)| at.elapsed() < FRESH_FOR).cloned();
+        let known = self.toolbox.lock().get(&key).filter(|(at, _)| at.elapsed() < FRESH_FOR).cloned();
         if let Some((_, tools)) = known {
             connector.tools = tools;
             return Ok(());
@@ -67,7 +67,7 @@ impl Service {
             })?
             .connector
             .tools;
-        locked(&self.toolbox.0).insert(key, (Instant::now(), connector.tools.clone()));
+        self.toolbox.lock().insert(key, (Instant::now(), connector.tools.clone()));
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 //! The forms that a result can be saved in, and which results can take each.
 
-use std::fmt;
 use std::path::Path;
 
 use lsc_stdlib::OutputFormat;

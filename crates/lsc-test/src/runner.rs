@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use logicscript::engine::project::{Config, FileError, FileKind, Fixtures, FixturesHost, Project, TrackedHost};
 use logicscript::engine::vm::{Catalog, Data, Diagnostic, Given, Halt, History, Outcome, Script, Source};
 use logicscript::engine::{Begun, Launch, Target};
+use parking_lot::Mutex;
 
 use crate::expectation::Observed;
 use crate::gaps::{Layer, Trace};
@@ -78,7 +79,7 @@ impl<'a> Runner<'a> {
         let Some(path) = path else {
             return Ok(Arc::new(Stack { fixtures: Fixtures::default().for_project(self.config), layers: Vec::new() }));
         };
-        let (path, mut files) = (shown(path), self.files.lock().unwrap_or_else(PoisonError::into_inner));
+        let (path, mut files) = (shown(path), self.files.lock());
         if let Some(stack) = files.get(&path) {
             return Ok(stack.clone());
         }
@@ -98,13 +99,13 @@ impl<'a> Runner<'a> {
             (script.and_then(|script| script.with_coverage()))
                 .map_err(|diagnostics| Arc::new(Refusal { source: source.clone(), diagnostics }))
         };
-        self.scripts.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(compile).clone()
+        self.scripts.lock().entry(key).or_insert_with(compile).clone()
     }
 
     /// The errors of the scripts, without duplicates.
     pub(crate) fn refusals(self) -> Vec<(Source, Vec<Diagnostic>)> {
         let mut refusals: Vec<(Source, Vec<Diagnostic>)> = Vec::new();
-        let scripts = self.scripts.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let scripts = self.scripts.into_inner();
         for refusal in scripts.into_values().filter_map(Result::err) {
             let earlier = refusals.pop_if(|(source, _)| source.name() == refusal.source.name());
             let mut errors = earlier.map(|(_, errors)| errors).unwrap_or_default();

@@ -30,6 +30,16 @@ pub enum Given {
     Data(Data),
 }
 
+impl Given {
+    /// As it was given, without conversion to a declared type.
+    pub fn to_data(&self) -> Data {
+        match self {
+            Self::Typed(text) => text.as_str().into(),
+            Self::Data(data) => data.clone(),
+        }
+    }
+}
+
 /// A run's inputs and parameters as its script gets them: converted to their types, and with the defaults.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BoundInputs {

@@ -1,7 +1,5 @@
 //! The journal: everything that a run did outside itself, in order. A report is a view of it.
 
-use std::fmt;
-
 use lsc_stdlib::settings::ModelTier;
 use lsc_stdlib::{JsonText, LogLine};
 use serde::{Deserialize, Serialize};

@@ -2,8 +2,6 @@
 //!
 //! A notice changes nothing in the run. Each place raises at most one, and a pause does not reset that.
 
-use std::fmt;
-
 use lsc_check::step::StepKind;
 use lsc_check::{Code, Diagnostic, Severity, Span, accepted_codes, answers};
 use lsc_stdlib::Finding;

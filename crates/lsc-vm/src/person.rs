@@ -1,10 +1,10 @@
 //! A question for a person, and the answer to it.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use lsc_stdlib::settings;
 use lsc_stdlib::{Currency, Data, JsonText, Number};
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +53,22 @@ pub enum RequestKind {
 }
 
 impl PersonRequest {
+    /// A request to the runner, with the usual timeout and nothing to show but its prompt.
+    pub fn new(line: u32, kind: RequestKind, prompt: String) -> Self {
+        Self {
+            line,
+            kind,
+            prompt,
+            by: settings::DEFAULT_BY.into(),
+            timeout_seconds: settings::DEFAULT_TIMEOUT.as_secs(),
+            options: None,
+            form: None,
+            value: None,
+            currencies: BTreeMap::new(),
+            read_only: false,
+        }
+    }
+
     /// From then on, any answer counts as [`Answer::Timeout`].
     pub fn expiry(&self, asked_at: Timestamp) -> Timestamp {
         asked_at.checked_add(Duration::from_secs(self.timeout_seconds)).unwrap_or(Timestamp::MAX)

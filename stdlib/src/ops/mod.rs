@@ -9,8 +9,6 @@ mod print;
 mod slice;
 mod sort;
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 pub(crate) use compare::REFERENCE_HELP;

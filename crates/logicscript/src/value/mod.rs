@@ -4,7 +4,6 @@ mod number;
 mod read;
 mod write;
 
-use std::fmt;
 use std::str::FromStr;
 
 use lsc_vm::{Data, JsonError, JsonText};

@@ -1,6 +1,5 @@
 //! A script's number, for an embedder.
 
-use std::fmt;
 use std::str::FromStr;
 
 use rust_decimal::Decimal;

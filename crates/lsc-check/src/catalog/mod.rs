@@ -107,14 +107,11 @@ impl Catalog {
             return Ok(bound);
         }
         let only = |matches: &dyn Fn(&Connector) -> bool| {
-            let mut found = self.connectors.iter().filter(|connector| matches(connector));
-            match (found.next(), found.next()) {
-                (None, _) => Err(Unresolved::Unknown),
-                (Some(connector), None) => Ok(connector),
-                _ => {
-                    let all = self.connectors.iter().filter(|connector| matches(connector));
-                    Err(Unresolved::Ambiguous(all.map(|connector| connector.name.clone()).collect()))
-                }
+            let found: smallvec::SmallVec<[_; 1]> = self.connectors.iter().filter(|it| matches(it)).collect();
+            match found[..] {
+                [] => Err(Unresolved::Unknown),
+                [connector] => Ok(connector),
+                _ => Err(Unresolved::Ambiguous(found.iter().map(|connector| connector.name.clone()).collect())),
             }
         };
         match only(&|connector| spells(identifier, &connector.name)) {

@@ -7,7 +7,7 @@ use lsc_syntax::{Span, comments};
 
 use super::{Kind, Node};
 use crate::Catalog;
-use crate::children::Child;
+use crate::children::{Child, statements_in};
 use crate::program::{Branch, Expr, ExprKind, HelperId, Input, Program, Stmt, StmtKind, Target};
 
 pub(super) fn boxes(program: &Program, catalog: &Catalog) -> Vec<Node> {
@@ -206,20 +206,6 @@ struct Checks {
 }
 
 impl Checks {
-    fn add_all(&mut self, body: &[Stmt]) {
-        for statement in body {
-            self.add_own(statement);
-            match &statement.kind {
-                StmtKind::If { branches, otherwise } => {
-                    branches.iter().for_each(|branch| self.add_all(&branch.body));
-                    self.add_all(otherwise);
-                }
-                StmtKind::For { body, .. } => self.add_all(body),
-                _ => {}
-            }
-        }
-    }
-
     fn add_own(&mut self, statement: &Stmt) {
         match &statement.kind {
             StmtKind::Expr(value)
@@ -257,7 +243,7 @@ fn helper_checks(program: &Program) -> Vec<Option<Kind>> {
     let mut news = Vec::new();
     for (at, helper) in program.helpers.iter().enumerate() {
         let mut own = Checks::default();
-        own.add_all(&helper.body);
+        statements_in(&helper.body).for_each(|statement| own.add_own(statement));
         own.helpers.iter().for_each(|called| callers[called.0].push(at));
         news.push((at, own.weightiest));
     }

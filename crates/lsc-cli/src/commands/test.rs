@@ -64,7 +64,8 @@ pub(crate) fn run(arguments: &Arguments, config: Option<&Path>) -> Result<Exit, 
         });
     }
     for (path, text) in &report.rewritten {
-        replace_text(path, text)
+        std::fs::read(path)
+            .and_then(|old| save::over(path, &save::in_style_of(&old, text)))
             .map_err(|cause| UsageError::new(format!("cannot update {}: {cause}", path.display())))?;
     }
     let (failed, troubled) = (report.failed() > 0, !report.troubles.is_empty());
@@ -85,12 +86,4 @@ pub(crate) fn run(arguments: &Arguments, config: Option<&Path>) -> Result<Exit, 
         (false, true) => Exit::Failure,
         (false, false) => Exit::Success,
     })
-}
-
-/// The file keeps its line ends and its byte-order mark.
-fn replace_text(path: &Path, text: &str) -> std::io::Result<()> {
-    let old = std::fs::read_to_string(path)?;
-    let mark = if old.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    let text = text.replace('\n', if old.contains("\r\n") { "\r\n" } else { "\n" });
-    save::over(path, format!("{mark}{text}").as_bytes())
 }

@@ -1,7 +1,6 @@
 //! A check just before each write is sent. Signing in and lookups can take so long that another process has taken over
 //! the run.
 
-use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use lsc_vm::CallError;

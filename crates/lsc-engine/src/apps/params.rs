@@ -61,15 +61,17 @@ impl Apps<'_> {
         check(&script, changes, |name| stored_value(name).is_some())?;
         let has_changed = |(name, value): &&(String, Option<Given>)| {
             let now = stored_value(name);
-            now != value.as_ref() && seen_value(name).is_some_and(|seen| *seen != now.map_or(Data::None, written))
+            now != value.as_ref()
+                && seen_value(name).is_some_and(|seen| *seen != now.map_or(Data::None, Given::to_data))
         };
         let changed: Vec<String> = changes.iter().filter(has_changed).map(|(name, _)| name.clone()).collect();
         if !changed.is_empty() {
             return Err(EngineError::ParamsChanged(changed));
         }
         if !changes.is_empty() {
-            let shown =
-                |(name, value): &(String, Option<Given>)| (name.clone(), value.as_ref().map_or(Data::None, written));
+            let shown = |(name, value): &(String, Option<Given>)| {
+                (name.clone(), value.as_ref().map_or(Data::None, Given::to_data))
+            };
             let detail = Data::record(changes.iter().map(shown)).to_json();
             let record = AuditRecord::new(AuditKind::Parameters, by, format!("Parameters of {app}"), detail);
             let record = AuditRecord { app: Some(app.clone()), ..record };
@@ -129,17 +131,10 @@ fn parameters(script: &Script, layers: [(ValueSource, Vec<(String, Given)>); 2])
         for (name, given) in values {
             let dropped = script.check_param(&name, &given).err().map(|error| error.to_string());
             match parameters.iter_mut().find(|known| known.name == name).filter(|_| dropped.is_none()) {
-                Some(known) => (known.value, known.from) = (written(&given), from),
-                None => parameters.push(Parameter { name, value: written(&given), from, dropped }),
+                Some(known) => (known.value, known.from) = (given.to_data(), from),
+                None => parameters.push(Parameter { name, value: given.to_data(), from, dropped }),
             }
         }
     }
     parameters
-}
-
-fn written(given: &Given) -> Data {
-    match given {
-        Given::Typed(text) => Data::from(&**text),
-        Given::Data(data) => data.clone(),
-    }
 }

@@ -72,7 +72,7 @@ impl Engine {
         }
         let source = edited.unwrap_or_else(|| origin.source());
         let script = Script::compile(source.clone(), &widened(&origin.catalog, project.catalog()), Gates::None)
-            .map_err(|diagnostics| Refused::new(source.clone(), diagnostics, origin.record.dry_run))?;
+            .map_err(|diagnostics| Refused { source: source.clone(), diagnostics, dry_run: origin.record.dry_run })?;
         let mut inputs = origin.inputs(file.as_deref());
         inputs.params.retain(|(name, value)| script.check_param(name, value).is_ok());
         inputs.params.extend_from_slice(params);

@@ -64,18 +64,10 @@ impl Question {
 
     /// The record that makes the run wait. `value` is the arguments of the write that is held.
     pub(crate) fn into_record(self, line: u32, value: Option<lsc_vm::JsonText>) -> JournalRecord {
-        let request = PersonRequest {
-            line,
-            kind: if self.options.is_some() { RequestKind::Choose } else { RequestKind::Confirm },
-            prompt: self.prompt,
-            by: if self.is_for_admin { "admin" } else { "runner" }.into(),
-            timeout_seconds: WAIT_SECONDS,
-            options: self.options,
-            form: None,
-            value,
-            currencies: Default::default(),
-            read_only: false,
-        };
+        let kind = if self.options.is_some() { RequestKind::Choose } else { RequestKind::Confirm };
+        let by = if self.is_for_admin { "admin" } else { "runner" }.into();
+        let asked = PersonRequest::new(line, kind, self.prompt);
+        let request = PersonRequest { by, timeout_seconds: WAIT_SECONDS, options: self.options, value, ..asked };
         JournalRecord::now(Event::Held { hold: self.hold, request })
     }
 }

@@ -3,7 +3,7 @@
 //! That request is stored with the run in one commit, so the run can never be resumed instead.
 
 use lsc_vm::wording::listed;
-use lsc_vm::{Data, Given, PersonRequest, RequestKind};
+use lsc_vm::{Data, PersonRequest, RequestKind};
 
 use crate::launch::prepare::Prepared;
 
@@ -29,22 +29,11 @@ impl Prepared {
         let warning = record.agent.as_ref().and_then(|_| self.warning())?;
         let name = record.app.as_ref().unwrap_or(&record.script);
         let from_json = self.inputs_file.as_deref().and_then(|json| Data::from_json(json).ok()).unwrap_or_default();
-        let others = self.origin.inputs.iter().map(|(name, given)| match given {
-            Given::Typed(text) => (&**name, Data::from(&**text)),
-            Given::Data(data) => (&**name, data.clone()),
-        });
+        let others = self.origin.inputs.iter().map(|(name, given)| (&**name, given.to_data()));
         let inputs = Data::record(from_json.fields().map(|(name, value)| (name, value.clone())).chain(others));
-        Some(PersonRequest {
-            line: self.script().source().line_of(self.script().program().run.span),
-            kind: RequestKind::Confirm,
-            prompt: format!("An agent asks to start {name}, with inputs that it chose. {warning} Start it?"),
-            by: "runner".into(),
-            timeout_seconds: WAIT_SECONDS,
-            options: None,
-            form: None,
-            value: Some(inputs.to_json()),
-            currencies: Default::default(),
-            read_only: false,
-        })
+        let line = self.script().source().line_of(self.script().program().run.span);
+        let prompt = format!("An agent asks to start {name}, with inputs that it chose. {warning} Start it?");
+        let asked = PersonRequest::new(line, RequestKind::Confirm, prompt);
+        Some(PersonRequest { timeout_seconds: WAIT_SECONDS, value: Some(inputs.to_json()), ..asked })
     }
 }

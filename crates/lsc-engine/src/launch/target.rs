@@ -53,7 +53,7 @@ pub struct Target {
 pub struct Refused {
     pub source: Source,
     pub diagnostics: Vec<Diagnostic>,
-    dry_run: bool,
+    pub(crate) dry_run: bool,
 }
 
 /// A run that has computed nothing yet.
@@ -126,8 +126,11 @@ impl Target {
         let gates =
             if launch.dry_run { Gates::None } else { Gates::All { allow_updates: self.allows_updates(launch) } };
         // A run can only call the connectors that are there.
-        Script::compile(source.clone(), &Catalog { open: false, ..catalog }, gates)
-            .map_err(|diagnostics| Refused::new(source.clone(), diagnostics, launch.dry_run))
+        Script::compile(source.clone(), &Catalog { open: false, ..catalog }, gates).map_err(|diagnostics| Refused {
+            source: source.clone(),
+            diagnostics,
+            dry_run: launch.dry_run,
+        })
     }
 
     pub fn start(
@@ -176,10 +179,6 @@ impl Target {
 impl std::error::Error for Refused {}
 
 impl Refused {
-    pub(crate) fn new(source: Source, diagnostics: Vec<Diagnostic>, dry_run: bool) -> Self {
-        Self { source, diagnostics, dry_run }
-    }
-
     fn first_error(&self) -> Option<String> {
         let error = self.diagnostics.iter().find(|diagnostic| diagnostic.is_error())?;
         Some(format!(": at line {}, {}", self.source.line_of(error.span), error.message))

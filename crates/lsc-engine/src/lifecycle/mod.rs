@@ -20,8 +20,6 @@ mod retry;
 pub(crate) mod settle;
 mod trial;
 
-use std::fmt;
-
 use lsc_store::tables::runs;
 use lsc_store::{CancelRequest, RunId, RunRecord, State};
 use lsc_vm::{Answer, Canceller, Entry, Reply, RequestKind, Run};

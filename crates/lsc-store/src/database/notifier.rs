@@ -1,7 +1,8 @@
 //! Wakes the threads of this process that wait for work.
 
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
 
 #[derive(Debug, Default)]
 pub(super) struct Notifier {
@@ -11,13 +12,14 @@ pub(super) struct Notifier {
 
 impl Notifier {
     pub(super) fn notify(&self) {
-        *self.count.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        *self.count.lock() += 1;
         self.changed.notify_all();
     }
 
     /// Waits until the count of notifications differs from `seen`, or the time is up. Gives that count.
     pub(super) fn wait(&self, seen: u64, most: Duration) -> u64 {
-        let count = self.count.lock().unwrap_or_else(PoisonError::into_inner);
-        *self.changed.wait_timeout_while(count, most, |count| *count == seen).unwrap_or_else(PoisonError::into_inner).0
+        let mut count = self.count.lock();
+        self.changed.wait_while_for(&mut count, |count| *count == seen, most);
+        *count
     }
 }

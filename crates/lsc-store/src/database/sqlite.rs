@@ -5,9 +5,9 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rusqlite::ffi::{SQLITE_CONSTRAINT_PRIMARYKEY, SQLITE_CONSTRAINT_UNIQUE};
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, TransactionBehavior, params_from_iter};
@@ -93,11 +93,10 @@ impl SqliteStore {
     }
 
     fn with_connection<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let taken = idle().pop();
+        let taken = self.idle.lock().pop();
         let mut connection = taken.map_or_else(|| self.open(), Ok)?;
         let result = work(&mut connection);
-        let mut idle = idle();
+        let mut idle = self.idle.lock();
         if idle.len() < IDLE_CONNECTIONS {
             idle.push(connection);
         }
@@ -155,9 +154,7 @@ impl Store for SqliteStore {
         let (behaviour, mut changes) = match access {
             Access::Read if !self.path().try_exists()? => return work(&mut Empty),
             Access::Read => (TransactionBehavior::Deferred, None),
-            Access::Write => {
-                (TransactionBehavior::Immediate, Some(self.writing.lock().unwrap_or_else(PoisonError::into_inner)))
-            }
+            Access::Write => (TransactionBehavior::Immediate, Some(self.writing.lock())),
         };
         self.with_connection(|connection| {
             if let Some(changes) = &mut changes {

@@ -1,11 +1,7 @@
 //! What the audit holds.
 
-use std::fmt;
-use std::str::FromStr;
-
 use jiff::Timestamp;
 use lsc_vm::{CallError, Data, JsonText, Number, Reply, ToolReply};
-use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, RunId};

@@ -1,9 +1,7 @@
 //! The audit's hash chains. `docs/audit.md` gives the same format to auditors, so it can never change.
 
-use std::fmt;
 use std::str::FromStr;
 
-use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest, Sha256};
 

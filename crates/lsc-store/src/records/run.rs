@@ -1,11 +1,7 @@
 //! What the table of runs holds for each run.
 
-use std::fmt;
-use std::str::FromStr;
-
 use jiff::Timestamp;
 use lsc_vm::{RequestKind, Usage};
-use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 use super::RunId;

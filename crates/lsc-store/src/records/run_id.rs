@@ -1,6 +1,5 @@
 //! The id of a run.
 
-use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::str::FromStr;
 

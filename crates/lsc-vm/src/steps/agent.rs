@@ -3,7 +3,7 @@
 //! A call that it may not make, or that fails, is told to the model and does not fail the step.
 
 use lsc_check::step::{Agent, Ask, ToolName};
-use lsc_stdlib::{Fault, JsonError, settings};
+use lsc_stdlib::{Fault, JsonError};
 
 use super::ask::Conversation;
 use super::{NotAccepted, Pending, StepRunner, Stepped, arguments};
@@ -34,18 +34,7 @@ impl StepRunner<'_> {
         while let Some(action) = conversation.actions.pop_front() {
             match action {
                 Action::Question { id, text } => {
-                    let request = PersonRequest {
-                        line: self.line(),
-                        kind: RequestKind::Question,
-                        prompt: text,
-                        by: settings::DEFAULT_BY.into(),
-                        timeout_seconds: settings::DEFAULT_TIMEOUT.as_secs(),
-                        options: None,
-                        form: None,
-                        value: None,
-                        currencies: Default::default(),
-                        read_only: false,
-                    };
+                    let request = PersonRequest::new(self.line(), RequestKind::Question, text);
                     return self
                         .wait(Entry::Person(request.clone()), Pending::AgentQuestion { conversation, id, request });
                 }

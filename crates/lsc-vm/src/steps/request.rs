@@ -37,21 +37,11 @@ impl StepRunner<'_> {
         if let Some(start) = self.start_entry() {
             start.subject.clone_from(&prompt);
         }
-        let mut asked = PersonRequest {
-            line: self.line(),
-            kind,
-            prompt,
-            by: self.setting(request.by.as_ref(), settings::by)?.unwrap_or_else(|| settings::DEFAULT_BY.into()),
-            timeout_seconds: self
-                .setting(request.timeout.as_ref(), settings::timeout)?
-                .unwrap_or(settings::DEFAULT_TIMEOUT)
-                .as_secs(),
-            options: None,
-            form: None,
-            value: None,
-            currencies: Default::default(),
-            read_only: false,
-        };
+        let mut asked = PersonRequest::new(self.line(), kind, prompt);
+        asked.by = self.setting(request.by.as_ref(), settings::by)?.unwrap_or(asked.by);
+        if let Some(timeout) = self.setting(request.timeout.as_ref(), settings::timeout)? {
+            asked.timeout_seconds = timeout.as_secs();
+        }
         match &request.kind {
             step::RequestKind::Confirm => {}
             step::RequestKind::Input(shape) => asked.form = Some(self.program.shapes.json_schema(*shape).to_json()),

@@ -10,12 +10,13 @@ mod tools;
 
 use std::path::Path;
 
+use logicscript::engine::Engine;
+use lsc_connectors::LiveHost;
 use lsc_connectors::SetupError;
 use lsc_project::Config;
 use lsc_vm::Catalog;
 use lsc_vm::catalog::Unresolved;
 use lsc_vm::wording::listed;
-use miette::Diagnostic;
 
 use crate::Exit;
 use crate::error::UsageError;
@@ -81,12 +82,11 @@ fn find_connector(config: &Config, given: &str) -> Result<String, UsageError> {
 
 impl From<SetupError> for UsageError {
     fn from(error: SetupError) -> Self {
-        error.help().into_iter().fold(Self::new(error.to_string()), |usage, help| usage.with_help(help.to_string()))
+        Self::explained(error)
     }
 }
 
 /// With the tokens that the project's runs use.
-#[cfg(feature = "live")]
-fn host(config: &lsc_project::Config) -> lsc_connectors::LiveHost {
-    logicscript::engine::Engine::of_project(config).live_host(config)
+fn host(config: &Config) -> LiveHost {
+    Engine::of_project(config).live_host(config)
 }

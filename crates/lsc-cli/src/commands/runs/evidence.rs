@@ -7,7 +7,7 @@ use logicscript::engine::{AuditFilter, AuditKind, AuditRecord, Engine, EngineErr
 use lsc_report::{Finished, Form};
 use lsc_stdlib::wording::{counted, shortened};
 use lsc_syntax::{Colour, printable};
-use lsc_vm::{Data, Given, StepKind};
+use lsc_vm::{Data, StepKind};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use zip::ZipWriter;
@@ -138,10 +138,7 @@ fn approval_of_version(engine: &Engine, report: &Report) -> Result<Vec<AuditReco
 
 fn add_inputs(archive: &mut Archive, engine: &Engine, run: &RunId, report: &Report) -> Result<(), UsageError> {
     let given = engine.given_inputs(run)?;
-    let as_given = given.values.into_iter().map(|(name, given)| match given {
-        Given::Typed(text) => (name, Data::Text(text)),
-        Given::Data(data) => (name, data),
-    });
+    let as_given = given.values.into_iter().map(|(name, given)| (name, given.to_data()));
     let fields =
         [("inputs", report.inputs.clone()), ("params", report.params.clone()), ("as_given", Data::record(as_given))];
     archive.add_json("inputs.json", &Data::record(fields))?;

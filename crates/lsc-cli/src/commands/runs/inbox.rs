@@ -60,6 +60,6 @@ fn row(run: &RunSummary) -> Option<[String; 6]> {
         super::title(&run.record),
         if request.by == "runner" { run.record.runner.clone() } else { request.by.clone() },
         if left.is_positive() { lsc_report::facts::length(left) } else { "overdue".into() },
-        request.prompt.split_whitespace().collect::<Vec<_>>().join(" "),
+        lsc_stdlib::wording::one_line(&request.prompt),
     ])
 }

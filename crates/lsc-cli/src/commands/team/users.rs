@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use logicscript::engine::Engine;
 use lsc_project::Config;
-use lsc_serve::{People, Person, Token};
+use lsc_serve::{People, PeopleError, Person, Token};
 use serde::Serialize;
 
 use crate::error::UsageError;
@@ -106,43 +106,34 @@ pub(crate) struct NewPassword {
 pub(super) fn run(command: Command, config: &Config) -> Result<(), UsageError> {
     let (people, by) = (People::new(Engine::of_project(config)), &project::user());
     match command {
-        Command::List { json } => list(
-            &people.list().map_err(UsageError::explained)?,
-            json,
-            "There is no user yet.",
-            ["User", "Roles", "Email"],
-            row,
-        ),
+        Command::List { json } => list(&people.list()?, json, "There is no user yet.", ["User", "Roles", "Email"], row),
         Command::Add { name, details, password } => {
             let person = details.applied_to(Person { name, ..Person::default() });
-            password.give(&person.name, |password| people.add(&person, password, by).map_err(UsageError::explained))
+            password.give(&person.name, |password| people.add(&person, password, by))
         }
         Command::Set { name, details, no_role, no_admin } => {
-            let mut person = details.applied_to(people.get(&name).map_err(UsageError::explained)?);
+            let mut person = details.applied_to(people.get(&name)?);
             if let Some(role) = no_role.iter().find(|role| !person.roles.contains(role)) {
                 return Err(UsageError::new(format!("{name} does not have the role {role}")));
             }
             person.roles.retain(|role| !no_role.contains(role));
             person.admin &= !no_admin;
-            people.change(&person, by).map_err(UsageError::explained)?;
+            people.change(&person, by)?;
             terminal::print(&listing::table(["User", "Roles", "Email"], [row(&person)]))
         }
         Command::Password { name, password } => {
-            password.give(&name, |password| people.set_password(&name, password, by).map_err(UsageError::explained))
+            password.give(&name, |password| people.set_password(&name, password, by))
         }
-        Command::Remove { name } => people.remove(&name, by).map_err(UsageError::explained),
+        Command::Remove { name } => Ok(people.remove(&name, by)?),
         Command::Token { name, label, expires_in: Expiry(end) } => {
-            let Token { id, secret, .. } = people.new_token(&name, &label, end, by).map_err(UsageError::explained)?;
+            let Token { id, secret, .. } = people.new_token(&name, &label, end, by)?;
             let lasts =
                 end.map_or("never expires".into(), |end| format!("expires at {}", Zone::of(config).minute(end)));
             terminal::say(&format!("The token {id} of {name}, which {lasts}, and is shown only now:\n"));
             terminal::print(&(secret.unwrap_or_default() + "\n"))
         }
         Command::Tokens { name, json } => {
-            let (tokens, zone) = (
-                people.get(&name).and_then(|_| people.tokens(&name)).map_err(UsageError::explained)?,
-                Zone::of(config),
-            );
+            let (tokens, zone) = (people.get(&name).and_then(|_| people.tokens(&name))?, Zone::of(config));
             let end = |token: &Token| match token.expires_at {
                 Some(end) if end <= Timestamp::now() => format!("{} (expired)", zone.minute(end)),
                 end => end.map_or("never".into(), |end| zone.minute(end)),
@@ -150,7 +141,13 @@ pub(super) fn run(command: Command, config: &Config) -> Result<(), UsageError> {
             let row = |token: &Token| [token.id.clone(), zone.minute(token.made_at), end(token), token.label.clone()];
             list(&tokens, json, "That user has no token.", ["Token", "Made", "Expires", "Label"], row)
         }
-        Command::Revoke { name, id } => people.revoke(&name, &id, by).map_err(UsageError::explained),
+        Command::Revoke { name, id } => Ok(people.revoke(&name, &id, by)?),
+    }
+}
+
+impl From<PeopleError> for UsageError {
+    fn from(error: PeopleError) -> Self {
+        Self::explained(error)
     }
 }
 
@@ -186,14 +183,13 @@ impl Details {
 }
 
 impl NewPassword {
-    fn give(&self, name: &str, set: impl FnOnce(&str) -> Result<(), UsageError>) -> Result<(), UsageError> {
+    fn give(&self, name: &str, set: impl FnOnce(&str) -> Result<(), PeopleError>) -> Result<(), UsageError> {
         if self.password_stdin {
             let line = std::io::stdin().lines().next().transpose();
-            return set(&line
-                .map_err(|cause| UsageError::new(format!("cannot read the password: {cause}")))?
-                .unwrap_or_default());
+            let line = line.map_err(|cause| UsageError::new(format!("cannot read the password: {cause}")))?;
+            return Ok(set(&line.unwrap_or_default())?);
         }
-        let password = People::random_password().map_err(UsageError::explained)?;
+        let password = People::random_password()?;
         set(&password)?;
         terminal::say(&format!(
             "The password of {name}, which is shown only now. They can change it after signing in.\n"

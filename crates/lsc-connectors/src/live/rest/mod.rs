@@ -11,7 +11,6 @@ mod reply;
 mod settings;
 mod sign_in;
 
-use std::fmt;
 use std::time::{Duration, Instant};
 
 use lsc_vm::{CallError, Data, ToolReply, Versions};

@@ -6,7 +6,6 @@
 mod matcher;
 mod variables;
 
-use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;

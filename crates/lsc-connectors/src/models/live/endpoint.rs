@@ -1,6 +1,5 @@
 //! Sends a tier's requests, tries again where that may help, and says what a refusal means.
 
-use std::fmt;
 use std::time::Duration;
 
 use lsc_vm::{CallError, ModelTier};

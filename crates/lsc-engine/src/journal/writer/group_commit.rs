@@ -1,10 +1,11 @@
 //! Delays the commit of a reply while the script computes, so that it can share a commit with the next call. If that
 //! call does not come soon, a thread commits the reply alone, and the script need not wait for it.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use lsc_store::{Append, Store, StoreError};
+use parking_lot::{Condvar, Mutex};
 
 /// A commit is delayed for up to twice this long.
 const DELAY: Duration = Duration::from_millis(2);
@@ -46,7 +47,7 @@ impl GroupCommit {
     ) -> Option<Result<bool, StoreError>> {
         self.0.change(|slot| (slot.replies, slot.pending) = (slot.replies + 1, Some((append, store))));
         work();
-        let mut slot = self.0.slot();
+        let mut slot = self.0.slot.lock();
         slot.pending = None;
         slot.committed.take()
     }
@@ -59,12 +60,8 @@ impl Drop for GroupCommit {
 }
 
 impl Shared {
-    fn slot(&self) -> MutexGuard<'_, Slot> {
-        self.slot.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn change(&self, change: impl FnOnce(&mut Slot)) {
-        change(&mut self.slot());
+        change(&mut self.slot.lock());
         self.changed.notify_one();
     }
 
@@ -74,7 +71,7 @@ impl Shared {
             seen = replies;
             std::thread::sleep(DELAY);
             // The slot stays locked during the commit, so that the run waits for its result.
-            let mut slot = self.slot();
+            let mut slot = self.slot.lock();
             if let Some((append, store)) = (slot.replies == seen).then(|| slot.pending.take()).flatten() {
                 slot.committed = Some(append.commit(&store));
             }
@@ -82,8 +79,8 @@ impl Shared {
     }
 
     fn replies_after(&self, seen: u64) -> Option<u64> {
-        let slot = self.changed.wait_while(self.slot(), |slot| slot.replies == seen && !slot.is_closed);
-        let slot = slot.unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.slot.lock();
+        self.changed.wait_while(&mut slot, |slot| slot.replies == seen && !slot.is_closed);
         (!slot.is_closed).then_some(slot.replies)
     }
 }

@@ -4,7 +4,7 @@
 //! A process takes its locks for lost well before that, and gets back those that nobody else holds.
 
 use std::collections::{HashMap, hash_map::Entry};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
@@ -22,10 +22,7 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 const BACKEND: &str = "pid || ' ' || extract(epoch FROM backend_start)";
 
 #[derive(Default)]
-pub(super) struct Locks(Mutex<Session>);
-
-#[derive(Default)]
-struct Session {
+pub(super) struct Session {
     /// With the time at which the last statement that it answered was sent.
     connection: Option<(Connection, Instant)>,
     /// The term of each, until it is lost.
@@ -54,7 +51,7 @@ impl Database {
     pub(super) fn lock(self: &Arc<Self>, key: i64) -> Result<Option<Box<dyn Lock>>, StoreError> {
         let mut attempts = 1..ATTEMPTS;
         loop {
-            let mut session = self.session();
+            let mut session = self.session.lock();
             self.open(&mut session)?;
             if let Some(wait) = session.courtesy_ends.and_then(|end| end.checked_duration_since(Instant::now())) {
                 drop(session);
@@ -77,21 +74,17 @@ impl Database {
     }
 
     pub(super) fn holds(&self, key: i64) -> bool {
-        self.locks.0.try_lock().is_ok_and(|session| session.keys.get(&key).is_some_and(Option::is_some))
+        self.session.try_lock().is_some_and(|session| session.keys.get(&key).is_some_and(Option::is_some))
     }
 
     /// The same session hears the notifications.
     pub(super) fn listen(self: &Arc<Self>) {
-        if let Ok(mut session) = self.locks.0.try_lock()
+        if let Some(mut session) = self.session.try_lock()
             && !session.has_heartbeat
         {
             // A worker looks for work from time to time anyway, and says then what is wrong.
             let _ = self.open(&mut session);
         }
-    }
-
-    fn session(&self) -> MutexGuard<'_, Session> {
-        self.locks.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Connects, unless it is connected, and takes back its locks.
@@ -104,8 +97,8 @@ impl Database {
             session.connection = None;
             if session.has_heartbeat {
                 // The pool's connections may have been cut too, without knowing it.
-                self.pool().idle.clear();
-                self.away_since().get_or_insert_with(Instant::now);
+                self.pool.lock().idle.clear();
+                self.away_since.lock().get_or_insert_with(Instant::now);
             }
             let connected = self.connect(Some(&self.notifier));
             session.failure = connected.as_ref().err().map(|error| (Instant::now(), error.clone()));
@@ -169,7 +162,7 @@ impl Session {
 fn beat(database: &Weak<Database>) {
     while let Some(database) = database.upgrade() {
         // Whoever needs a lock next gets the error.
-        let _ = database.confirm(&mut database.session(), 5);
+        let _ = database.confirm(&mut database.session.lock(), 5);
         drop(database);
         std::thread::sleep(std::time::Duration::from_millis(100));
     }
@@ -182,7 +175,7 @@ fn try_lock(connection: &mut Connection, key: i64) -> Result<bool, StoreError> {
 
 impl Lock for AdvisoryLock {
     fn term(&self) -> Result<Option<u64>, StoreError> {
-        let mut session = self.database.session();
+        let mut session = self.database.session.lock();
         self.database.confirm(&mut session, 2)?;
         Ok(session.keys.get(&self.key).copied().flatten())
     }
@@ -190,7 +183,7 @@ impl Lock for AdvisoryLock {
 
 impl Drop for AdvisoryLock {
     fn drop(&mut self) {
-        let mut session = self.database.session();
+        let mut session = self.database.session.lock();
         if let Entry::Occupied(entry) = session.keys.entry(self.key)
             && entry.remove().is_some()
         {

@@ -9,15 +9,16 @@ mod failure;
 mod guarded;
 mod locks;
 
-use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
 
 use self::address::Address;
 use self::connection::Connection;
 use self::failure::{Absence, BEHIND_POOLER, Unreachable};
-use self::locks::{Locks, key_of};
+use self::locks::{Session, key_of};
 use super::notifier::Notifier;
 use super::{Access, Lock, MIGRATIONS, Statement, Store, StoreError, Transaction, cells};
 
@@ -39,7 +40,7 @@ struct Database {
     config: Option<String>,
     pool: Mutex<Pool>,
     returned: Condvar,
-    locks: Locks,
+    session: Mutex<Session>,
     notifier: Arc<Notifier>,
     is_migrated: AtomicBool,
     /// When connecting began to fail. All who wait for the database share it, so that their waits do not add up.
@@ -71,13 +72,13 @@ impl PostgresStore {
 
     fn database(&self) -> Result<&Arc<Database>, StoreError> {
         let database = self.database.get_or_init(|| {
-            let (pool, returned, locks, notifier, is_migrated, away_since) = Default::default();
+            let (pool, returned, session, notifier, is_migrated, away_since) = Default::default();
             Ok(Arc::new(Database {
                 address: Address::read(&self.written)?,
                 config: self.config.clone(),
                 pool,
                 returned,
-                locks,
+                session,
                 notifier,
                 is_migrated,
                 away_since,
@@ -142,7 +143,7 @@ impl Store for PostgresStore {
     }
 
     fn is_away(&self) -> bool {
-        self.database().is_ok_and(|database| database.away_since().is_some())
+        self.database().is_ok_and(|database| database.away_since.lock().is_some())
     }
 
     fn notify(&self) {
@@ -166,9 +167,8 @@ impl Store for PostgresStore {
 
 impl Database {
     fn lend(&self) -> Loan<'_> {
-        let pool = self.pool();
-        let is_exhausted = |pool: &mut Pool| pool.lent >= self.address.pool_size;
-        let mut pool = self.returned.wait_while(pool, is_exhausted).unwrap_or_else(PoisonError::into_inner);
+        let mut pool = self.pool.lock();
+        self.returned.wait_while(&mut pool, |pool| pool.lent >= self.address.pool_size);
         pool.lent += 1;
         Loan { database: self, connection: pool.idle.pop() }
     }
@@ -179,7 +179,7 @@ impl Database {
         loop {
             let (error, absence) = match self.connect_once(notifier) {
                 Ok(connection) => {
-                    *self.away_since() = None;
+                    *self.away_since.lock() = None;
                     self.is_migrated.store(true, Ordering::Relaxed);
                     return Ok(connection);
                 }
@@ -187,11 +187,11 @@ impl Database {
             };
             let waited = match absence.filter(|_| self.is_migrated.load(Ordering::Relaxed)) {
                 None => return Err(error),
-                Some(Absence::Away) => self.away_since().get_or_insert(began).elapsed(),
+                Some(Absence::Away) => self.away_since.lock().get_or_insert(began).elapsed(),
                 Some(Absence::Full) => {
-                    *self.away_since() = None;
+                    *self.away_since.lock() = None;
                     // Ours may be what fills it. One that is idle serves, or else makes room.
-                    let idle = self.pool().idle.pop();
+                    let idle = self.pool.lock().idle.pop();
                     match idle.filter(|idle| notifier.is_none() && idle.is_still_usable()) {
                         Some(idle) => return Ok(idle),
                         None => began.elapsed(),
@@ -244,14 +244,6 @@ impl Database {
             false => Ok(()),
         }
     }
-
-    fn pool(&self) -> MutexGuard<'_, Pool> {
-        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn away_since(&self) -> MutexGuard<'_, Option<Instant>> {
-        self.away_since.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 fn format(connection: &mut Connection) -> Result<usize, StoreError> {
@@ -291,9 +283,9 @@ impl Drop for Loan<'_> {
     fn drop(&mut self) {
         let usable = self.connection.take().filter(|connection| connection.is_usable() && !std::thread::panicking());
         if usable.is_some() {
-            *self.database.away_since() = None;
+            *self.database.away_since.lock() = None;
         }
-        let mut pool = self.database.pool();
+        let mut pool = self.database.pool.lock();
         pool.lent -= 1;
         pool.idle.extend(usable);
         self.database.returned.notify_one();

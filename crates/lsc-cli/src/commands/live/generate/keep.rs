@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use logicscript::engine::Target;
-use lsc_report::BYTE_ORDER_MARK;
 use lsc_syntax::printable;
 
 use super::Arguments;
@@ -48,12 +47,9 @@ impl Keeper {
         if fs::read(path).ok() != self.before {
             return Err(cannot_save(path, "that file has changed in the meantime"));
         }
-        let before = self.before.as_deref().unwrap_or_default();
-        let mark = if before.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
-        let line_end = if before.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
-        let contents = mark.to_owned() + &script.replace('\n', line_end);
+        let contents = save::in_style_of(self.before.as_deref().unwrap_or_default(), script);
         let real = path.canonicalize().unwrap_or_else(|_| path.into());
-        save::whole(&real, contents.as_bytes()).map(|()| Some(path)).map_err(|cause| cannot_save(path, cause))
+        save::whole(&real, &contents).map(|()| Some(path)).map_err(|cause| cannot_save(path, cause))
     }
 }
 

@@ -110,7 +110,7 @@ fn connect<'a>(
     arguments: &Arguments,
 ) -> Result<Generator<'a>, UsageError> {
     let catalog = chosen(files.catalog(), &arguments.connectors)?;
-    if arguments.tries && catalog.is_open() {
+    if arguments.tries && catalog.open {
         session::say_notices(&["No connector is set up, so a script that uses one cannot be tried".into()]);
     }
     let mut generator = Generator::new(files, host, catalog.clone());
