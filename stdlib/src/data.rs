@@ -41,6 +41,23 @@ impl Data {
         Self::Dict(fields.into_iter().map(|(name, value)| (Self::Text(name.into()), value)).collect())
     }
 
+    pub fn texts(texts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::List(texts.into_iter().map(|text| Self::Text(text.into())).collect())
+    }
+
+    /// A record with one more field at its end.
+    pub fn with(mut self, name: &str, value: Data) -> Self {
+        if let Self::Dict(entries) = &mut self {
+            entries.push((name.into(), value));
+        }
+        self
+    }
+
+    /// A text without its quotes, and any other value as JSON.
+    pub fn to_plain(&self) -> String {
+        self.as_text().map_or_else(|| self.to_string(), String::from)
+    }
+
     pub fn as_text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }

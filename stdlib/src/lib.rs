@@ -14,6 +14,7 @@ mod fault;
 mod heap;
 pub mod hidden;
 mod json;
+pub mod json_schema;
 pub mod limits;
 mod locales;
 mod meter;

@@ -1,5 +1,6 @@
 //! The connectors that an embedder offers to scripts. Every gate starts closed.
 
+use lsc_vm::json_schema;
 use lsc_vm::{Data, catalog};
 
 use crate::{Json, ValueError};
@@ -61,7 +62,7 @@ impl Connector {
 
     /// Adds a tool, in place of any with its name.
     pub fn tool(mut self, tool: Tool) -> Self {
-        let others = self.0.tools.iter().flat_map(|tools| tools.iter()).filter(|known| known.name != tool.0.name);
+        let others = self.0.known_tools().iter().filter(|known| known.name != tool.0.name);
         self.0.tools = Some(others.cloned().chain([tool.0.clone()]).collect());
         self
     }
@@ -81,7 +82,7 @@ impl Tool {
 
     /// A tool that may change something.
     pub fn write(name: &str) -> Self {
-        Self(catalog::Tool { name: name.into(), description: String::new(), read: false, schema: None })
+        Self(catalog::Tool { name: name.into(), ..Default::default() })
     }
 
     /// What an agent is told of it.
@@ -93,11 +94,8 @@ impl Tool {
     /// It needs these arguments, of any type, and takes no other. Without this or a schema it takes any.
     pub fn arguments<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Self {
         let names: Vec<&str> = names.into_iter().collect();
-        self.0.schema = Some(Data::record([
-            ("type", "object".into()),
-            ("properties", Data::record(names.iter().map(|name| (*name, Data::Dict(Vec::new()))))),
-            ("required", Data::List(names.into_iter().map(Data::from).collect())),
-        ]));
+        self.0.schema =
+            Some(json_schema::object(names.iter().map(|name| (*name, Data::Dict(Vec::new()))), names.clone()));
         self
     }
 

@@ -89,10 +89,7 @@ impl Runs {
 
     /// Starts a run, and takes it as far as it goes. Here and below, `by` is the name that the audit gets.
     pub fn start(&self, launch: &Launch, by: &str) -> Result<Report, RunsError> {
-        let config = self.config.as_deref().map(lsc_project::Config::load).transpose().map_err(RunsError::of)?;
-        let fixtures =
-            launch.fixtures.as_deref().map(lsc_project::Fixtures::load).transpose().map_err(RunsError::of)?;
-        let project = Project::new(config.unwrap_or_default(), fixtures);
+        let project = Project::from_files(self.config.as_deref(), launch.fixtures.as_deref()).map_err(RunsError::of)?;
         let prepared = self.engine.prepare(project, &launch.app, &launch.launch, by);
         let prepared = prepared.and_then(|prepared| prepared.confirm(launch.is_confirmed)).map_err(RunsError::of)?;
         self.drive(by, |caller| self.engine.start(prepared, caller))

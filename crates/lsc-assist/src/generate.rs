@@ -12,6 +12,7 @@ use logicscript::engine::vm::{
 use logicscript::engine::vm::{Number, Said, Script, Source};
 use logicscript::engine::{EngineError, Launch, Target};
 use lsc_connectors::{LiveHost, SetupError};
+use lsc_stdlib::json_schema;
 use lsc_stdlib::wording::shortened;
 
 use crate::findings::findings;
@@ -213,19 +214,14 @@ impl<'a> Generator<'a> {
             if inputs.is_empty() { String::new() } else { format!("\n`run` takes the inputs {}.", inputs.join(", ")) };
         let opening = if existing.is_some() { FROM_A_SCRIPT } else { FROM_NOTHING };
 
-        let (fields, text) = (["script", "note"], Data::record([("type", "string".into())]));
-        let schema = Data::record([
-            ("type", "object".into()),
-            ("properties", Data::record(fields.map(|name| (name, text.clone())))),
-            ("required", Data::List(fields.map(Data::from).into())),
-            ("additionalProperties", Data::Bool(false)),
-        ]);
+        let fields = ["script", "note"];
+        let schema = json_schema::object(fields.map(|name| (name, json_schema::of_type("string"))), fields);
         ModelRequest {
             tier: task.tier,
             background: Some(reference()),
             instruction: format!("{opening}\n\n<request>\n{}\n</request>\n\n{RULES}{inputs}", task.description),
             data: Data::record(data).to_json(),
-            schema: schema.to_json(),
+            schema: schema.with("additionalProperties", Data::Bool(false)).to_json(),
             examples: None,
             tools: None,
             transcript: Vec::new(),

@@ -6,6 +6,7 @@ use std::fmt;
 use logicscript::engine::vm::catalog::{Connector, Tool};
 use logicscript::engine::vm::{Catalog, Data};
 use lsc_connectors::query_rules;
+use lsc_stdlib::json_schema;
 use lsc_stdlib::wording::{counted, listed, one_line, shortened, spaced};
 use serde::Serialize;
 
@@ -30,7 +31,7 @@ pub fn listings(catalog: &Catalog, may_query: impl Fn(&Connector) -> bool) -> Ve
         listings.extend(
             query_rules(connector).filter(|_| may_query(connector)).map(|rules| query(connector, rules.description)),
         );
-        listings.extend(connector.tools.as_deref().unwrap_or_default().iter().filter_map(|tool| {
+        listings.extend(connector.known_tools().iter().filter_map(|tool| {
             Some(Listing {
                 call: shortened(&format!("{}({})", call(connector, tool)?, parameters(tool)), LONGEST_LISTING),
                 read: connector.only_reads(&tool.name),
@@ -116,7 +117,6 @@ pub fn kinds(schema: &Data) -> Vec<String> {
     if let Some(choices) = schema.get("anyOf").or(schema.get("oneOf")).and_then(Data::as_items) {
         return choices.iter().flat_map(kinds).collect();
     }
-    let types = schema.get("type").map_or(&[][..], |types| types.as_items().unwrap_or(std::slice::from_ref(types)));
     let word = |name| match name {
         "string" => "str",
         "number" => "float",
@@ -127,7 +127,7 @@ pub fn kinds(schema: &Data) -> Vec<String> {
         "null" => "None",
         other => other,
     };
-    types.iter().filter_map(Data::as_text).map(word).map(String::from).collect()
+    json_schema::types(schema).map(word).map(String::from).collect()
 }
 
 /// Each argument's description and further keywords, and then any definitions that those refer to.

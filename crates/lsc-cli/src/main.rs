@@ -1,10 +1,10 @@
 //! The `lsc` command.
 
+mod checking;
 mod commands;
 mod destination;
 mod diff;
 mod error;
-mod gate;
 mod help;
 mod listing;
 mod progress;

@@ -48,7 +48,7 @@ pub(crate) fn given<'a>(record: &'a Data, name: &str) -> Option<&'a Data> {
 
 /// A value as text, without quotes.
 pub(crate) fn plain(value: &Data) -> String {
-    value.as_text().map_or_else(|| value.to_string(), String::from)
+    value.to_plain()
 }
 
 /// Calls `visit` with the path, the name and the value of each field at any depth. `path` is that of `data` itself.

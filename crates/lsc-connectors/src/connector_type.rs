@@ -56,6 +56,8 @@ pub struct QueryRules {
     pub marks_last_page: bool,
     /// The fields that a query without `select=` gives. Empty if it gives all of them.
     pub default_fields: &'static [&'static str],
+    /// The read tools that can reach any kind of record, as `query` can. `lsc mcp` closes them together with it.
+    pub general_reads: &'static [&'static str],
     pub missing: Missing,
     pub schema: Schema,
 }

@@ -2,6 +2,7 @@
 
 use lsc_vm::Data;
 use lsc_vm::catalog::{Tool, identifier};
+use lsc_vm::json_schema;
 use serde::Deserialize;
 
 use crate::settings::ConnectorConfig;
@@ -72,10 +73,8 @@ impl ToolConfig {
         usual_description: &str,
         arguments: Vec<(&str, Data, bool)>,
     ) -> Tool {
-        let required = arguments.iter().filter(|(.., is_required)| *is_required).map(|(name, ..)| (*name).into());
-        let required = Data::List(required.collect());
-        let properties = Data::record(arguments.into_iter().map(|(name, schema, _)| (name, schema)));
-        let schema = Data::record([("type", "object".into()), ("properties", properties), ("required", required)]);
+        let required = arguments.iter().filter(|(.., is_required)| *is_required).map(|(name, ..)| *name);
+        let schema = json_schema::object(arguments.iter().map(|(name, schema, _)| (*name, schema.clone())), required);
         let description = self.description.as_deref().unwrap_or(usual_description).into();
         Tool { name: name.into(), description, read, schema: Some(schema) }
     }

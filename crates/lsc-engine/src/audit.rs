@@ -110,7 +110,7 @@ pub(crate) fn changes(origin: &Origin, run_state: &RunState, added: &JournalReco
 fn answered(answer: &Answer, PendingRequest { request, plan, .. }: &PendingRequest) -> Data {
     let labels = |positions: &[usize]| {
         let chosen = positions.iter().filter_map(|position| request.options.as_ref()?.get(*position));
-        ("chosen", Data::List(chosen.map(|label| Data::from(&**label)).collect()))
+        ("chosen", Data::texts(chosen))
     };
     let about = match answer {
         Answer::Choose(position) => Some(labels(&[*position])),

@@ -75,8 +75,7 @@ impl Projects {
 
 impl Project {
     fn load(config: Option<&Path>, options: &Options) -> Result<Self, Box<dyn std::error::Error>> {
-        // The config has been looked for already, so there is no folder to look in.
-        let project = lsc_project::Project::load(config, options.fixtures.as_deref(), Path::new(""))?;
+        let project = lsc_project::Project::from_files(config, options.fixtures.as_deref())?;
         Ok(Self {
             catalog: project.catalog(),
             load_error: None,

@@ -39,7 +39,7 @@ impl Services for Guard {
             let problem = "a mistake in the settings closes it, and the server's log describes that".into();
             return Err(SetupError::connector(name, problem).into());
         }
-        let tools = connector.tools.as_deref().unwrap_or_default().iter();
+        let tools = connector.known_tools().iter();
         let reads = tools.filter(|tool| connector.only_reads(&tool.name) && self.scope.shows_tool(name, tool));
         self.reads.extend(reads.map(|tool| (name.to_owned(), tool.name.clone())));
         self.started.connectors.push(connector.clone());

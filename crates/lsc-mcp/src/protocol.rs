@@ -29,7 +29,7 @@ const LONGEST_CLIENT_NAME: usize = 40;
 /// The stack size of a main thread, so that any script that `lsc` can check and run works here too.
 const STACK_BYTES: usize = 8 << 20;
 /// How long runs get to record their cancellation after the client has disconnected.
-const LAST_WORDS: Duration = Duration::from_secs(3);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 /// Clients give up on a call that is silent, some after a few seconds.
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
@@ -60,7 +60,7 @@ pub fn serve(setup: Setup) -> Result<(), ServeError> {
             Err(error) => Err(failed(&error)),
         }
     });
-    runtime.shutdown_timeout(LAST_WORDS);
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
     served
 }
 

@@ -12,8 +12,6 @@ use crate::error::ServeError;
 
 /// The tool name that stands for a connector's `query` in the `[mcp]` table.
 const QUERY: &str = "query";
-/// The built-in reads that can reach any kind of record.
-const QUERIES: [&str; 5] = [QUERY, "qbo_query", "get_report", "sf_soql_query", "sf_get_record"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scope {
@@ -83,11 +81,11 @@ impl Scope {
     fn close_queries(&mut self, connector: &Connector) {
         let (name, mut reads) = (&connector.name, tools_of(connector));
         reads.retain(|tool| tool.read);
-        if !connector.takes_queries() || reads.iter().all(|tool| self.shows_tool(name, tool)) {
-            return;
-        }
+        let hides_a_read = reads.iter().any(|tool| !self.shows_tool(name, tool));
+        let Some(rules) = lsc_connectors::query_rules(connector).filter(|_| hides_a_read) else { return };
+        let is_query = |tool: &Tool| tool.name == QUERY || rules.general_reads.contains(&&*tool.name);
         let entry = |tool: Tool| Entry { connector: name.clone(), tools: Some(tool.name) };
-        let queries = reads.into_iter().filter(|tool| QUERIES.contains(&&*tool.name)).map(entry);
+        let queries = reads.into_iter().filter(is_query).map(entry);
         self.hidden.extend(queries.filter(|entry| !self.allowed.contains(entry)));
     }
 }
@@ -127,14 +125,9 @@ fn check_entries(key: &str, entries: &[Entry], connector: &Connector) -> Result<
 
 /// The connector's tools, including its `query` if it has one.
 fn tools_of(connector: &Connector) -> Vec<Tool> {
-    connector
-        .takes_queries()
-        .then(query)
-        .into_iter()
-        .chain(connector.tools.iter().flat_map(|tools| tools.to_vec()))
-        .collect()
+    connector.takes_queries().then(query).into_iter().chain(connector.known_tools().to_vec()).collect()
 }
 
 fn query() -> Tool {
-    Tool { name: QUERY.into(), description: String::new(), read: true, schema: None }
+    Tool { name: QUERY.into(), read: true, ..Tool::default() }
 }

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use logicscript::engine::project::{Config, Fixtures};
+use logicscript::engine::project;
 use logicscript::engine::vm::{Canceller, Number};
 use logicscript::engine::{Caller, Engine, Prepared, Report, RunId, State};
 use lsc_stdlib::wording::listed;
@@ -51,7 +51,7 @@ pub(crate) struct Service {
 /// The project as it is at one call.
 #[derive(Debug)]
 pub(crate) struct Project {
-    pub(crate) files: logicscript::engine::project::Project,
+    pub(crate) files: project::Project,
     pub(crate) scope: Scope,
     /// The tool name and the app name of each offered app.
     pub(crate) apps: Vec<(String, String)>,
@@ -75,11 +75,7 @@ impl Service {
     }
 
     fn load(&self) -> Result<Project, ServeError> {
-        let config = self.setup.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
-        let files = logicscript::engine::project::Project::new(
-            config,
-            self.setup.fixtures.as_deref().map(Fixtures::load).transpose()?,
-        );
+        let files = project::Project::from_files(self.setup.config.as_deref(), self.setup.fixtures.as_deref())?;
         Ok(Project { scope: Scope::of(&files)?, apps: apps::offered(&files.config)?, files })
     }
 

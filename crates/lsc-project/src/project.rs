@@ -17,7 +17,13 @@ pub struct Project {
 impl Project {
     /// Without a named config, the nearest one at or above `folder` is used.
     pub fn load(config: Option<&Path>, fixtures: Option<&Path>, folder: &Path) -> Result<Self, FileError> {
-        Ok(Self::new(Config::find(config, folder)?, fixtures.map(Fixtures::load).transpose()?))
+        Self::from_files(config.map(Path::to_owned).or_else(|| Config::nearest(folder)).as_deref(), fixtures)
+    }
+
+    /// Without a config, the project's is empty.
+    pub fn from_files(config: Option<&Path>, fixtures: Option<&Path>) -> Result<Self, FileError> {
+        let config = config.map(Config::load).transpose()?.unwrap_or_default();
+        Ok(Self::new(config, fixtures.map(Fixtures::load).transpose()?))
     }
 
     pub fn new(config: Config, fixtures: Option<Fixtures>) -> Self {

@@ -1,6 +1,6 @@
 //! A field of a form, as its JSON Schema describes it to a prompt or to a page.
 
-use lsc_stdlib::{Data, FieldType};
+use lsc_stdlib::{Data, FieldType, json_schema};
 
 #[derive(Clone, Copy, Debug)]
 pub struct FormField<'a> {
@@ -13,14 +13,9 @@ pub struct FormField<'a> {
 
 impl<'a> FormField<'a> {
     pub fn all(form: &'a Data) -> impl Iterator<Item = Self> {
-        let required = form.get("required").and_then(Data::as_items).unwrap_or_default();
-        let properties = form.get("properties").into_iter().flat_map(Data::fields);
-        properties.map(|(name, schema)| Self {
-            name,
-            schema,
-            required: required.contains(&name.into()),
-            is_money: false,
-        })
+        let is_required = |name| json_schema::required(form).any(|required| required == name);
+        let field = move |(name, schema)| Self { name, schema, required: is_required(name), is_money: false };
+        json_schema::properties(form).map(field)
     }
 
     /// The script's own, if it gives one.

@@ -13,8 +13,8 @@ pub mod tables;
 pub use append::Append;
 #[cfg(feature = "postgres")]
 pub use database::PostgresStore;
-pub use database::UnusableStore;
 pub use database::{Access, Cell, FromCell, Lock, Row, SqliteStore, Statement, Store, StoreError, Transaction};
+pub use database::{UnusableStore, Work};
 pub use digest::digest;
 pub use records::{AuditFilter, AuditKind, AuditRecord, CancelRequest, Filter, Mode, NotAnId, Person, RequestSummary};
 pub use records::{ChainEntry, ChainHead, EntryKind, NotASeal, Seal};

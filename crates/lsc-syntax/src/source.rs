@@ -48,10 +48,10 @@ pub struct Position {
 }
 
 /// A script, or any other file that an error may quote. Clones share the text.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Source(Arc<Contents>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Contents {
     name: String,
     text: String,

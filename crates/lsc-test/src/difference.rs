@@ -11,7 +11,7 @@ use similar::{Algorithm, DiffTag};
 use crate::value::flat;
 
 /// The time limit for pairing rows. After it, the pairing may not have the fewest differences.
-const PATIENCE: Duration = Duration::from_secs(1);
+const PAIRING_TIMEOUT: Duration = Duration::from_secs(1);
 /// Characters of a value that a line shows.
 const SHOWN: usize = 160;
 
@@ -50,7 +50,9 @@ impl fmt::Display for Difference {
 pub(crate) fn paired(old: &[Data], new: &[Data]) -> Vec<(Option<usize>, Option<usize>)> {
     let [old, new] = [old, new].map(|items| items.iter().map(Data::sorted).collect::<Vec<_>>());
     let mut pairs = Vec::new();
-    for change in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + PATIENCE)) {
+    for change in
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + PAIRING_TIMEOUT))
+    {
         let (tag, mut olds, mut news) = change.as_tag_tuple();
         while !olds.is_empty() || !news.is_empty() {
             // If one side has more rows, a row stays unpaired when the next row matches its counterpart better.

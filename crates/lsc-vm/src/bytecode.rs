@@ -5,7 +5,6 @@
 //! Operations are counted without an instruction of their own. Each place in a function knows how many statements
 //! come before it, so running straight on needs no counting, and a jump adds the difference between its two ends.
 
-use std::fmt;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -15,10 +14,12 @@ use lsc_check::program::{LocalId, StepId};
 use lsc_check::step::Failure;
 use lsc_stdlib::{Builtin, CompareOp, Heap, Layout, NumberFormat, Value};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, derive_more::Debug)]
+#[debug("r{_0}")]
 pub(crate) struct Reg(pub(crate) u16);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
+#[debug("@{target} ({:+})", i64::from(*ticks) / lsc_stdlib::TICKS_PER_OPERATION)]
 pub(crate) struct Jump {
     pub(crate) target: u32,
     /// Added to the meter when the jump is taken. Negative when it skips statements.
@@ -249,17 +250,5 @@ impl Instruction {
             | Self::NextKey { jump, .. } => Some(jump),
             _ => None,
         }
-    }
-}
-
-impl fmt::Debug for Reg {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "r{}", self.0)
-    }
-}
-
-impl fmt::Debug for Jump {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "@{} ({:+})", self.target, i64::from(self.ticks) / lsc_stdlib::TICKS_PER_OPERATION)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use lsc_check::Program;
 use lsc_check::program::Input;
+use lsc_stdlib::json_schema;
 use lsc_stdlib::settings::{self, SettingError};
 use lsc_stdlib::wording::{closest, counted, listed};
 use lsc_stdlib::{
@@ -106,12 +107,8 @@ fn takes_all(program: &Program) -> bool {
 /// The JSON Schema of the inputs that `run` takes.
 pub fn schema(program: &Program) -> Data {
     let property = |(name, kind): (_, Option<_>)| (name, program.shapes.schema_of(kind.unwrap_or(&FieldType::Any)));
-    Data::record([
-        ("type", "object".into()),
-        ("properties", Data::record(named(program).map(property))),
-        ("required", Data::List(named(program).map(|(name, _)| name.into()).collect())),
-        ("additionalProperties", Data::Bool(takes_all(program))),
-    ])
+    let schema = json_schema::object(named(program).map(property), named(program).map(|(name, _)| name));
+    schema.with("additionalProperties", Data::Bool(takes_all(program)))
 }
 
 /// A value for each parameter of `run`, and the record of `Params`.

@@ -45,6 +45,7 @@ pub use lsc_check::step::Failure;
 pub use lsc_check::{Code, Diagnostic, DiagnosticRecord, Source, Span, printable};
 pub use lsc_stdlib::Document;
 pub use lsc_stdlib::hidden;
+pub use lsc_stdlib::json_schema;
 pub use lsc_stdlib::limits::QUERY_ROWS;
 pub use lsc_stdlib::settings::ModelTier;
 pub use lsc_stdlib::{Amount, AmountNotation, DateError, DateOrder, Side, WrittenDate, schema_sample};

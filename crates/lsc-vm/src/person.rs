@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use lsc_stdlib::settings;
 use lsc_stdlib::{Currency, Data, JsonText, Number};
+use lsc_stdlib::{json_schema, settings};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,11 +84,8 @@ impl PersonRequest {
             RequestKind::Question => r#"{"text": "…"}"#.into(),
             RequestKind::Input => {
                 let form = self.form.as_ref().and_then(|form| form.to_data().ok()).unwrap_or_default();
-                let required = form.get("required").and_then(Data::as_items).unwrap_or_default();
-                format!(
-                    r#"{{"form": {{{}}}}}"#,
-                    required.iter().map(|name| format!("{name}: …")).collect::<Vec<_>>().join(", ")
-                )
+                let fields = json_schema::required(&form).map(|name| format!("{}: …", Data::from(name)));
+                format!(r#"{{"form": {{{}}}}}"#, fields.collect::<Vec<_>>().join(", "))
             }
         }
     }

@@ -3,8 +3,6 @@
 mod read;
 mod write;
 
-use std::fmt;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::value::RawValue;
 
@@ -13,7 +11,9 @@ pub use read::JsonError;
 use crate::Data;
 
 /// JSON that is carried as its text, so that no number in it is rounded on the way. With serde it stays JSON.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, derive_more::Display, derive_more::Debug)]
+#[display("{}", _0.as_str())]
+#[debug("{self}")]
 pub struct JsonText(String);
 
 impl JsonText {
@@ -51,18 +51,6 @@ impl JsonText {
             }
             Err(error) => Err(JsonError::from_jiter(&self.0, error)),
         }
-    }
-}
-
-impl fmt::Display for JsonText {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl fmt::Debug for JsonText {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
     }
 }
 

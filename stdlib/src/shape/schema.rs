@@ -1,7 +1,7 @@
 //! A Shape as JSON Schema, which is how a model and a form are told what to give.
 
 use super::{Constraints, Field, FieldType, ShapeId, Shapes};
-use crate::{Data, Number};
+use crate::{Data, Number, json_schema};
 
 type Keywords = Vec<(&'static str, Data)>;
 
@@ -24,7 +24,7 @@ impl Shapes {
             FieldType::Int => typed("integer", Vec::new()),
             FieldType::Float | FieldType::Money => typed("number", Vec::new()),
             FieldType::Bool => typed("boolean", Vec::new()),
-            FieldType::Enum(members) => typed("string", vec![("enum", texts(members))]),
+            FieldType::Enum(members) => typed("string", vec![("enum", Data::texts(members))]),
             FieldType::Date => typed("string", vec![("format", "date".into())]),
             FieldType::DateTime => typed("string", vec![("format", "date-time".into())]),
             FieldType::List(item) => typed("array", vec![("items", Data::record(self.keywords(item)))]),
@@ -32,7 +32,7 @@ impl Shapes {
             FieldType::Shape(id) => {
                 let fields = &self[*id].fields;
                 let properties = Data::record(fields.iter().map(|field| (&field.name, self.field_schema(field))));
-                let required = texts(fields.iter().filter(|field| field.required).map(|field| &field.name));
+                let required = Data::texts(fields.iter().filter(|field| field.required).map(|field| &field.name));
                 let title = self[*id].name.as_str().into();
                 let closed = ("additionalProperties", Data::Bool(false));
                 typed("object", vec![("title", title), ("properties", properties), ("required", required), closed])
@@ -61,10 +61,6 @@ impl Shapes {
     }
 }
 
-fn texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> Data {
-    Data::List(texts.into_iter().cloned().map(Data::Text).collect())
-}
-
 /// A value of the form that a JSON Schema describes. It may miss a constraint.
 pub fn schema_sample(schema: &Data) -> Data {
     let first = |key| schema.get(key)?.as_items()?.first();
@@ -73,8 +69,7 @@ pub fn schema_sample(schema: &Data) -> Data {
     }
     match first("type").or(schema.get("type")).and_then(Data::as_text) {
         Some("object") => {
-            let properties = schema.get("properties").into_iter().flat_map(Data::fields);
-            Data::record(properties.map(|(name, schema)| (name, schema_sample(schema))))
+            Data::record(json_schema::properties(schema).map(|(name, schema)| (name, schema_sample(schema))))
         }
         Some("array") => Data::List(schema.get("items").map(schema_sample).into_iter().collect()),
         Some("string") if schema.get("format") == Some(&"date".into()) => "2027-01-31".into(),

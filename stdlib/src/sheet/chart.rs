@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::lay_out::{Cells, no_such_column};
-use super::settings::{column_name, one_of, title, unfit};
+use super::settings::{one_of, title, unfit};
 use crate::wording::{grouped, listed, quoted};
 use crate::{Data, Fault, Heap, Kind, Result, Value, limits};
 
@@ -50,7 +50,7 @@ pub(super) fn fit(heap: &Heap, given: &Data, columns: &[Cells], row_count: usize
     }
 
     let position = |name: &Data| {
-        let name = column_name(name);
+        let name = name.to_plain();
         heap.meter.charge_items(columns.len())?;
         columns.iter().position(|cells| cells.name == name).ok_or_else(|| no_such_column(&name, columns))
     };

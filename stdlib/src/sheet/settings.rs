@@ -34,14 +34,10 @@ pub(super) fn title(what: &str, given: &Data) -> Result<Option<String>> {
     Ok(Some(words.join(" ")).filter(|title| !title.trim().is_empty()))
 }
 
-pub(super) fn column_name(key: &Data) -> String {
-    key.as_text().map_or_else(|| key.to_string(), String::from)
-}
-
 fn by_column<T>(setting: &str, given: Option<&Data>, read: impl Fn(&Data) -> Result<T>) -> Result<Vec<(String, T)>> {
     match given {
         None => Ok(Vec::new()),
-        Some(Data::Dict(entries)) => entries.iter().map(|(key, value)| Ok((column_name(key), read(value)?))).collect(),
+        Some(Data::Dict(entries)) => entries.iter().map(|(key, value)| Ok((key.to_plain(), read(value)?))).collect(),
         Some(other) => Err(unfit(setting, "a dict with a column's name as each key", other)),
     }
 }
@@ -50,7 +46,7 @@ impl Settings {
     pub(super) fn columns(&self) -> Result<Option<Vec<String>>> {
         let Some(columns) = &self.columns else { return Ok(None) };
         let names = columns.as_items().ok_or_else(|| unfit("columns=", "a list of names", columns))?;
-        Ok(Some(names.iter().map(column_name).collect()))
+        Ok(Some(names.iter().map(Data::to_plain).collect()))
     }
 
     pub(super) fn formats(&self) -> Result<Vec<(String, ColumnFormat)>> {
@@ -142,5 +138,5 @@ fn highlight(rule: &Data) -> Result<Highlight> {
         &[("red", Red), ("amber", Amber), ("green", Green), ("bold", Bold)],
         part("style")?,
     )?;
-    Ok(Highlight { column: column_name(part("column")?), test, style })
+    Ok(Highlight { column: part("column")?.to_plain(), test, style })
 }

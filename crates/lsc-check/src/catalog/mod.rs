@@ -6,7 +6,7 @@ mod upgrade;
 
 use std::sync::Arc;
 
-use lsc_stdlib::Data;
+use lsc_stdlib::{Data, json_schema};
 use serde::{Deserialize, Serialize};
 
 /// Marks the schema of an argument that goes beyond the language guide.
@@ -56,7 +56,7 @@ pub struct Connector {
     pub read_only: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tool {
     pub name: String,
     pub description: String,
@@ -95,10 +95,6 @@ pub enum ClosedGate {
 }
 
 impl Catalog {
-    pub fn is_open(&self) -> bool {
-        self.open
-    }
-
     /// The connector that a script means: by its app's name for it, else by its own name as an identifier, else by its
     /// type if only one has it.
     pub fn connector(&self, identifier: &str) -> Result<&Connector, Unresolved> {
@@ -158,6 +154,11 @@ impl Connector {
     /// How a script writes its name.
     pub fn identifier(&self) -> String {
         identifier(&self.name)
+    }
+
+    /// Empty while its tools are unknown.
+    pub fn known_tools(&self) -> &[Tool] {
+        self.tools.as_deref().unwrap_or_default()
     }
 
     /// Whether `query` can be used with it.
@@ -236,7 +237,7 @@ impl Tool {
 
     /// The name and the schema of each argument that the tool lists.
     pub fn arguments(&self) -> impl Iterator<Item = (&str, &Data)> {
-        self.schema.iter().filter_map(|schema| schema.get("properties")).flat_map(Data::fields)
+        self.schema.iter().flat_map(json_schema::properties)
     }
 
     pub fn takes_workbooks(&self) -> bool {
@@ -244,8 +245,7 @@ impl Tool {
     }
 
     pub fn required_arguments(&self) -> impl Iterator<Item = &str> {
-        let required = self.schema.as_ref().and_then(|schema| schema.get("required")?.as_items());
-        required.unwrap_or_default().iter().filter_map(Data::as_text)
+        self.schema.iter().flat_map(json_schema::required)
     }
 
     /// `path` is how the script calls the tool.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::checking::{self, Checker, Fixing, Format, Tally};
 use crate::error::UsageError;
-use crate::gate::{self, Fixing, Format, Gate, Tally};
 use crate::{Exit, terminal};
 
 #[derive(Debug, clap::Args)]
@@ -40,10 +40,11 @@ pub(crate) fn run(arguments: &Arguments, config: Option<&Path>) -> Result<Exit, 
         (false, true) => Fixing::Apply,
         (false, false) => Fixing::Off,
     };
-    let gate = Gate { config: &files.config, catalog: files.catalog(), allow_updates: arguments.allow_updates, fixing };
-    let findings = gate.check(&arguments.paths)?;
+    let checker =
+        Checker { config: &files.config, catalog: files.catalog(), allow_updates: arguments.allow_updates, fixing };
+    let findings = checker.check(&arguments.paths)?;
     match fixing {
-        Fixing::Show => gate::print_diffs(&findings)?,
+        Fixing::Show => checking::print_diffs(&findings)?,
         Fixing::Apply | Fixing::Off => arguments.format.print(&findings)?,
     }
     findings.troubles.iter().for_each(|trouble| terminal::say(&UsageError::new(trouble).render()));

@@ -15,7 +15,7 @@ pub(crate) use self::file::{Content, File, digest};
 
 /// The JSON Schema of `content`, and of each argument that says how it is written.
 pub(crate) fn arguments() -> Vec<(&'static str, Data)> {
-    let texts = |texts: &[&str]| Data::List(texts.iter().map(|text| (*text).into()).collect());
+    let texts = |texts: &[&str]| Data::texts(texts.iter().copied());
     let of_type = |types: &[&str], meaning: &str| {
         let types = if let [only] = types { (*only).into() } else { texts(types) };
         Data::record([("type", types), ("description", meaning.into())])
@@ -41,7 +41,7 @@ pub(crate) fn arguments() -> Vec<(&'static str, Data)> {
 }
 
 /// A write that takes `content`.
-pub(crate) fn tool(name: &str, description: &str, mut schema: Vec<(Data, Data)>) -> Tool {
-    schema.push((TAKES_WORKBOOKS.into(), Data::Bool(true)));
-    Tool { name: name.into(), description: description.into(), read: false, schema: Some(Data::Dict(schema)) }
+pub(crate) fn tool(name: &str, description: &str, schema: Data) -> Tool {
+    let schema = Some(schema.with(TAKES_WORKBOOKS, Data::Bool(true)));
+    Tool { name: name.into(), description: description.into(), read: false, schema }
 }

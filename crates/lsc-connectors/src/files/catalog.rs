@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lsc_stdlib::{Data, date_languages};
+use lsc_vm::json_schema;
 
 use lsc_vm::catalog::Tool;
 
@@ -84,11 +85,7 @@ pub(super) fn tools() -> Arc<[Tool]> {
 
 fn save() -> Tool {
     let path = ("path", Data::record([("type", "string".into()), ("description", PATH.2.into())]));
-    let schema = vec![
-        ("type".into(), "object".into()),
-        ("properties".into(), Data::record([path].into_iter().chain(content::arguments()))),
-        ("required".into(), Data::List(vec!["path".into(), "content".into()])),
-    ];
+    let schema = json_schema::object([path].into_iter().chain(content::arguments()), ["path", "content"]);
     let description = "Saves a new file, in the form that the end of its name picks, such as .csv, .xlsx or .pdf. It never \
         replaces a file, and gives path, size and sha256.";
     content::tool("save", description, schema)
@@ -98,12 +95,8 @@ fn tool(name: &str, description: &str, arguments: &[Argument]) -> Tool {
     let properties = arguments.iter().map(|(name, takes, meaning)| {
         (*name, Data::record(takes.keywords().into_iter().chain([("description", (*meaning).into())])))
     });
-    let required = arguments.iter().filter(|(name, ..)| *name == PATH.0).map(|(name, ..)| (*name).into());
-    let schema = Data::record([
-        ("type", "object".into()),
-        ("properties", Data::record(properties)),
-        ("required", Data::List(required.collect())),
-    ]);
+    let required = arguments.iter().filter(|(name, ..)| *name == PATH.0).map(|(name, ..)| *name);
+    let schema = json_schema::object(properties, required);
     Tool { name: name.into(), description: description.into(), read: true, schema: Some(schema) }
 }
 
@@ -111,10 +104,8 @@ impl Takes {
     fn keywords(self) -> Vec<(&'static str, Data)> {
         let (kind, more) = match self {
             Self::A(kind) => (kind, None),
-            Self::OneOf(texts) => {
-                ("string", Some(("enum", Data::List(texts.iter().map(|text| (*text).into()).collect()))))
-            }
-            Self::Language => ("string", Some(("enum", Data::List(date_languages().map(Data::from).collect())))),
+            Self::OneOf(texts) => ("string", Some(("enum", Data::texts(texts.iter().copied())))),
+            Self::Language => ("string", Some(("enum", Data::texts(date_languages())))),
             Self::Texts => ("array", Some(("items", Data::record(TEXT.keywords())))),
             Self::ColumnTypes => {
                 let types = Self::OneOf(&["text", "number", "date", "bool"]);

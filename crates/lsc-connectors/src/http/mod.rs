@@ -36,8 +36,7 @@ pub(crate) static TYPE: ConnectorType = ConnectorType {
 };
 
 fn tools(config: &ConnectorConfig) -> Result<Vec<Tool>, SettingError> {
-    let of_types =
-        |types: &[&str]| Data::record([("type", Data::List(types.iter().map(|name| (*name).into()).collect()))]);
+    let of_types = |types: &[&str]| Data::record([("type", Data::texts(types.iter().copied()))]);
     let anything = || Data::Dict(Vec::new());
     each_tool(config, EXAMPLE, |name, tool| {
         let route = Route::of(tool)?;

@@ -1,7 +1,6 @@
 //! Where the bytes of a run's documents and uploads are kept.
 
 use std::collections::HashMap;
-use std::fmt::{self, Debug};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use lsc_vm::Document;
@@ -13,7 +12,8 @@ use crate::document_store::DocumentStore;
 #[derive(Clone, Debug)]
 pub(crate) struct Documents(Arc<Mutex<Arc<dyn DocumentStore>>>);
 
-#[derive(Default)]
+#[derive(Default, derive_more::Debug)]
+#[debug("InMemory")]
 struct InMemory(Mutex<HashMap<String, Vec<u8>>>);
 
 impl Documents {
@@ -53,11 +53,5 @@ impl DocumentStore for InMemory {
 
     fn get(&self, sha256: &str) -> Result<Option<Vec<u8>>, String> {
         Ok(self.0.lock().unwrap_or_else(PoisonError::into_inner).get(sha256).cloned())
-    }
-}
-
-impl Debug for InMemory {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("InMemory")
     }
 }

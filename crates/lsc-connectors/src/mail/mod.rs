@@ -47,12 +47,11 @@ fn tools(config: &ConnectorConfig) -> Result<Vec<Tool>, SettingError> {
 }
 
 fn send(allowed: &[String]) -> Tool {
-    let texts = |texts: &[&str]| Data::List(texts.iter().map(|text| (*text).into()).collect());
-    let addresses = |name| (name, Data::record([("type", texts(&["string", "array"])), ("items", text("").1)]));
+    let addresses = |name| (name, Data::record([("type", Data::texts(["string", "array"])), ("items", text("").1)]));
     let meaning =
         "A dict of each file's name and its content, or a list of documents and of dicts with name and content.";
-    let attach = Data::record([("type", texts(&["object", "array", "null"])), ("description", meaning.into())]);
-    let mut schema = record([addresses("to"), text("subject"), text("body")], [addresses("cc"), ("attach", attach)]);
-    schema.push((RECIPIENTS.into(), texts(&allowed.iter().map(String::as_str).collect::<Vec<_>>())));
+    let attach = Data::record([("type", Data::texts(["object", "array", "null"])), ("description", meaning.into())]);
+    let schema = record([addresses("to"), text("subject"), text("body")], [addresses("cc"), ("attach", attach)]);
+    let schema = schema.with(RECIPIENTS, Data::texts(allowed));
     content::tool("send", &format!("Sends one mail in plain text. It can go only to {}.", allowed.join(", ")), schema)
 }

@@ -16,6 +16,8 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use crate::live::secrets::expand_address;
 use crate::loopback::is_loopback;
 
+#[derive(derive_more::Debug)]
+#[debug("{}", self.shown())]
 pub struct Server {
     pub config: tokio_postgres::Config,
     /// Loading the system's certificates takes longer than a small run does, so it is not done without need.
@@ -105,12 +107,6 @@ impl Server {
         };
         let port = self.config.get_ports().first().map(|port| format!(":{port}")).unwrap_or_default();
         format!("postgres://{host}{port}/{}", self.config.get_dbname().unwrap_or_default())
-    }
-}
-
-impl std::fmt::Debug for Server {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(&self.shown())
     }
 }
 

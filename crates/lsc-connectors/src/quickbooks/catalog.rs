@@ -115,10 +115,10 @@ pub(super) fn tools() -> Arc<[Tool]> {
             text("location"),
             text("tax_code"),
             number("tax_amount"),
-            ("tax_on", Data::record([("enum", Data::List(vec!["Sales".into(), "Purchase".into()]))])),
+            ("tax_on", Data::record([("enum", Data::texts(["Sales", "Purchase"]))])),
         ],
     );
-    let line = Data::Dict([line, vec![("additionalProperties".into(), Data::Bool(false))]].concat());
+    let line = line.with("additionalProperties", Data::Bool(false));
     let general = [
         read(
             "qbo_query",

@@ -39,6 +39,7 @@ pub(crate) static TYPE: ConnectorType = ConnectorType {
             supports_not_equal: false,
             marks_last_page: false,
             default_fields: &[],
+            general_reads: &["qbo_query", "get_report"],
             missing: Missing::LeftOut,
             schema: schema::fields,
         }),

@@ -32,6 +32,7 @@ pub(crate) static TYPE: ConnectorType = ConnectorType {
             supports_not_equal: true,
             marks_last_page: true,
             default_fields: &["Id"],
+            general_reads: &["sf_soql_query", "sf_get_record"],
             missing: Missing::Null,
             schema: |_| None,
         }),

@@ -89,7 +89,7 @@ impl Apps<'_> {
         let detail = Data::record([
             ("digest", Data::from(&*version.digest)),
             ("allow_updates", Data::Bool(version.allow_updates)),
-            ("writes", Data::List(review.script.writes().into_iter().map(Data::Text).collect())),
+            ("writes", Data::texts(review.script.writes())),
             ("note", version.note.clone().map_or(Data::None, Data::Text)),
         ]);
         let subject = format!("Version {} of {}", version.number, version.app);
@@ -169,8 +169,8 @@ pub(crate) fn notice_of_draft(version: &Version, target: &Target) -> Option<Stri
 /// Each side is a name and a text.
 pub fn unified_diff(before: (&str, &str), after: (&str, &str)) -> String {
     /// After this, a diff is still right but may not be the shortest.
-    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(1);
-    let diff = similar::TextDiff::configure().timeout(PATIENCE).diff_lines(before.1, after.1);
+    const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(1);
+    let diff = similar::TextDiff::configure().timeout(TIMEOUT).diff_lines(before.1, after.1);
     diff.unified_diff().header(before.0, after.0).to_string()
 }
 

@@ -97,7 +97,7 @@ fn query_arguments(PageRequest { select, filters, .. }: PageRequest) -> JsonText
         Data::List(vec![Data::Text(filter.field), Data::Text(filter.op.to_string()), filter.value])
     };
     let conditions = (!filters.is_empty()).then(|| ("where", Data::List(filters.into_iter().map(condition).collect())));
-    let fields = select.map(|fields| ("select", Data::List(fields.into_iter().map(Data::Text).collect())));
+    let fields = select.map(|fields| ("select", Data::texts(fields)));
     Data::record(conditions.into_iter().chain(fields)).to_json()
 }
 

@@ -22,7 +22,7 @@ pub enum Status {
     Unfinished,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Report {
     /// `None` for a script that was refused.
     pub state: Option<State>,
@@ -73,24 +73,7 @@ impl Ending {
 
 impl Report {
     pub(crate) fn new(source: Source, dry_run: bool) -> Self {
-        Self {
-            state: None,
-            record: None,
-            source,
-            dry_run,
-            inputs: Data::None,
-            params: Data::None,
-            result: None,
-            history: History::default(),
-            dropped_log_lines: 0,
-            request: None,
-            doubt: None,
-            error: None,
-            can_be_retried: false,
-            diagnostics: Vec::new(),
-            notices: Vec::new(),
-            usage: Usage::default(),
-        }
+        Self { source, dry_run, ..Self::default() }
     }
 
     pub(crate) fn of(origin: &Origin, run_state: RunState, state: State, usage: Usage) -> Self {

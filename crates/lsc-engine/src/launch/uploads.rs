@@ -3,7 +3,6 @@
 //! The script gets a path such as `upload:march.ofx`, which only the tools of a files connector can open. A text from
 //! a request never names a file of the server.
 
-use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::sync::Arc;
@@ -20,11 +19,12 @@ use crate::launch::target::Launch;
 
 const LONGEST_NAME: usize = 120;
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 pub struct Upload {
     pub input: String,
     /// The file's name. Any folders before it are dropped.
     pub name: String,
+    #[debug(skip)]
     pub bytes: Arc<[u8]>,
 }
 
@@ -121,10 +121,4 @@ fn plain_name(path: &str) -> String {
 
 fn unfit(input: &str, problem: String) -> EngineError {
     EngineError::Upload { input: input.into(), problem }
-}
-
-impl fmt::Debug for Upload {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Upload").field("input", &self.input).field("name", &self.name).finish_non_exhaustive()
-    }
 }

@@ -78,9 +78,8 @@ impl Entry {
     pub(super) fn tool(connector: &Connector, tool: &Tool) -> Self {
         let is_required = |name: &str| tool.required_arguments().any(|required| required == name);
         let argument = |(name, schema): (&str, &Data)| {
-            let plain = |said: &Data| said.as_text().map_or_else(|| said.to_string(), String::from);
-            let choice = |items: &[Data]| items.iter().map(plain).collect::<Vec<_>>().join(" or ");
-            let said = |key| schema.get(key).map(|said| said.as_items().map_or_else(|| plain(said), choice));
+            let choice = |items: &[Data]| items.iter().map(Data::to_plain).collect::<Vec<_>>().join(" or ");
+            let said = |key| schema.get(key).map(|said| said.as_items().map_or_else(|| said.to_plain(), choice));
             let head = if is_required(name) { format!("{name}=") } else { format!("[{name}=]") };
             let doc: Vec<String> = ["type", "enum", "description"].into_iter().filter_map(said).collect();
             (Self { head, doc: escaped(&doc.join(": ")), ..Self::new(name, ItemKind::VARIABLE) }, Passing::Named)

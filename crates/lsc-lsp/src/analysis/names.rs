@@ -127,12 +127,7 @@ impl<'r> Analysis<'r> {
     fn members(&self, of: Option<Inferred<'_>>) -> Vec<Entry> {
         let groups = match &of {
             Some(Inferred::Connector(connector)) => {
-                return connector
-                    .tools
-                    .iter()
-                    .flat_map(|tools| &**tools)
-                    .map(|it| Entry::tool(connector, it))
-                    .collect();
+                return connector.known_tools().iter().map(|it| Entry::tool(connector, it)).collect();
             }
             Some(Inferred::Object) => return Vec::new(),
             Some(Inferred::Money) => return plain(ItemKind::FIELD, ["amount", "currency"]).collect(),

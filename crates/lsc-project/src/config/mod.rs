@@ -76,14 +76,6 @@ struct ConfigFile {
 }
 
 impl Config {
-    /// The named file, or else the nearest `lsc.toml` at or above `folder`, or else an empty config.
-    pub fn find(named: Option<&Path>, folder: &Path) -> Result<Self, FileError> {
-        named
-            .map(Path::to_owned)
-            .or_else(|| Self::nearest(folder))
-            .map_or(Ok(Self::default()), |path| Self::load(&path))
-    }
-
     pub fn nearest(path: &Path) -> Option<PathBuf> {
         path.canonicalize().ok()?.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
     }

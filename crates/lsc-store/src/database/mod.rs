@@ -36,14 +36,13 @@ pub(crate) struct Migration {
     then: &'static [MigrationStep],
 }
 
+/// What is done in one transaction.
+pub type Work<'a> = &'a mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>;
+
 pub trait Store: Debug + Send + Sync {
     /// Runs `work` on one state of the store, whose schema is the newest. Its changes are whole and durable when this
     /// returns, and all or none are made if it fails. `work` may be run again, after a run that came to nothing.
-    fn transact(
-        &self,
-        access: Access,
-        work: &mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
-    ) -> Result<(), StoreError>;
+    fn transact(&self, access: Access, work: Work<'_>) -> Result<(), StoreError>;
 
     /// A transaction that makes `changes` only if `guard` gives a row, and says whether it did. Each change ends in a
     /// `WHERE` clause, and none touches the rows of another. It may be tried again when it may have been made, so the

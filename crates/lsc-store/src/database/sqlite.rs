@@ -13,7 +13,7 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, TransactionBehavior, params_from_iter};
 
 use super::notifier::Notifier;
-use super::{Access, Cell, Lock, MIGRATIONS, Migration, Row, Store, StoreError, Transaction};
+use super::{Access, Cell, Lock, MIGRATIONS, Migration, Row, Store, StoreError, Transaction, Work};
 
 const FILE_NAME: &str = "runs.sqlite";
 const LOCKS: &str = "locks";
@@ -146,11 +146,7 @@ pub(crate) fn private_folder(store: &Path, name: &str) -> io::Result<PathBuf> {
 }
 
 impl Store for SqliteStore {
-    fn transact(
-        &self,
-        access: Access,
-        work: &mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
-    ) -> Result<(), StoreError> {
+    fn transact(&self, access: Access, work: Work<'_>) -> Result<(), StoreError> {
         let (behaviour, mut changes) = match access {
             Access::Read if !self.path().try_exists()? => return work(&mut Empty),
             Access::Read => (TransactionBehavior::Deferred, None),

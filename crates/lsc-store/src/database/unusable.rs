@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::notifier::Notifier;
-use super::{Access, Lock, Store, StoreError, Transaction};
+use super::{Access, Lock, Store, StoreError, Work};
 
 #[derive(Debug)]
 pub struct UnusableStore {
@@ -12,11 +12,7 @@ pub struct UnusableStore {
 }
 
 impl Store for UnusableStore {
-    fn transact(
-        &self,
-        _: Access,
-        _: &mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
-    ) -> Result<(), StoreError> {
+    fn transact(&self, _: Access, _: Work<'_>) -> Result<(), StoreError> {
         Err(self.error.clone())
     }
 

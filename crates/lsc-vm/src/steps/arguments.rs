@@ -2,6 +2,7 @@
 //! `additionalProperties` and `items`. Every other keyword is left to the service.
 
 use lsc_check::catalog::Tool;
+use lsc_stdlib::json_schema;
 use lsc_stdlib::wording::listed;
 use lsc_stdlib::{Data, Heap, Kind, Result, Value};
 
@@ -37,8 +38,7 @@ fn in_value(heap: &Heap, schema: &Data, value: Value) -> Result<Option<Unfit>> {
     let must_be = |expected: String| {
         Some(Unfit { place: String::new(), problem: format!("must be {expected}, not {}", heap.describe(value)) })
     };
-    let types = schema.get("type").map_or(&[][..], |types| types.as_items().unwrap_or(std::slice::from_ref(types)));
-    let types = || types.iter().filter_map(Data::as_text).map(|name| json_type(name, value));
+    let types = || json_schema::types(schema).map(|name| json_type(name, value));
     if types().next().is_some() && !types().any(|(_, fits)| fits) {
         return Ok(must_be(types().map(|(noun, _)| noun).collect::<Vec<_>>().join(" or ")));
     }
@@ -74,9 +74,9 @@ fn in_object(heap: &Heap, schema: &Data, dict: Value) -> Result<Option<Unfit>> {
             return Ok(unfit);
         }
     }
-    let mut required =
-        schema.get("required").and_then(Data::as_items).unwrap_or_default().iter().filter_map(Data::as_text);
-    Ok(required.find(|name| heap.lookup_name(dict, name).is_none()).and_then(|name| at(name, "is required")))
+    Ok(json_schema::required(schema)
+        .find(|name| heap.lookup_name(dict, name).is_none())
+        .and_then(|name| at(name, "is required")))
 }
 
 /// What a script's author would call the type, and whether the value has it.

@@ -1,17 +1,13 @@
 //! `lsc call`. It makes the call from a script of one step, so its checks and its reply are exactly those of a run.
 
 use std::convert::Infallible;
-use std::time::Duration;
 
-use jiff::Timestamp;
-use jiff::civil::Date;
+use logicscript::engine::{Launch, Target};
 use lsc_connectors::LiveHost;
 use lsc_project::Config;
 use lsc_stdlib::closest;
 use lsc_vm::catalog::{Connector, Tool};
-use lsc_vm::{
-    Catalog, Clock, Data, Gates, Given, Halt, Inputs, JsonText, Limits, Outcome, Run, Script, Settings, Source,
-};
+use lsc_vm::{Catalog, Data, Given, Halt, JsonText, Outcome, Run, Source};
 
 use super::find_connector;
 use crate::commands::run::pair;
@@ -57,7 +53,7 @@ pub(crate) fn run(arguments: &Arguments, config: &Config) -> Result<Exit, UsageE
 fn find_read<'a>(connector: &'a Connector, given: &str) -> Result<&'a Tool, UsageError> {
     let name = connector.identifier();
     let Some(tool) = connector.tool(given) else {
-        let known: Vec<String> = connector.tools.iter().flat_map(|tools| tools.iter()).map(Tool::identifier).collect();
+        let known: Vec<String> = connector.known_tools().iter().map(Tool::identifier).collect();
         let guess = closest(given, known.iter().map(String::as_str)).filter(|guess| *guess != given);
         let help = guess.map_or(format!("`lsc tools {name}` lists them."), |guess| format!("Did you mean {guess}?"));
         return Err(UsageError::new(format!("{name} has no tool {given}")).with_help(help));
@@ -83,14 +79,12 @@ fn start(connector: &Connector, tool: &Tool, given: Data) -> Result<Run, UsageEr
         connectors: vec![Connector { tools: Some([tool.clone()].into()), ..connector.clone() }],
         open: false,
     };
-    let script = Script::compile(Source::new("call", source), &catalog, Gates::None)
-        .map_err(|_| UsageError::new(format!("a script cannot write the name {call}")))?;
-    // The script does not look at the time.
-    let (started_at, today, limits) = (Timestamp::default(), Date::default(), Limits::default());
-    let settings = Settings { dry_run: true, allow_updates: false, limits, started_at, today, nonce: 0 };
-    let inputs = Inputs { values: vec![("arguments".into(), Given::Data(given))], ..Inputs::default() };
-    Run::start(&script, settings, &inputs, Clock::new(Duration::default))
-        .map_err(|error| UsageError::new(error.to_string()))
+    let inputs = vec![("arguments".into(), Given::Data(given))];
+    let (target, launch) =
+        (Target { path: "call".into(), app: None }, Launch { dry_run: true, inputs, ..Launch::default() });
+    let script = target.compile(&Source::new("call", source), catalog, &launch);
+    let script = script.map_err(|_| UsageError::new(format!("a script cannot write the name {call}")))?;
+    Ok(target.start(&script, &Config::default(), None, &launch)?.run)
 }
 
 fn perform(run: &mut Run, host: &mut LiveHost) -> Result<JsonText, UsageError> {

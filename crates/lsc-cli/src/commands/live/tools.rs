@@ -2,7 +2,7 @@
 
 use lsc_assist::tools::{call, parameters};
 use lsc_project::Config;
-use lsc_vm::catalog::{Connector, Tool};
+use lsc_vm::catalog::Connector;
 use lsc_vm::printable;
 use lsc_vm::wording::counted;
 use serde_json::json;
@@ -49,12 +49,8 @@ pub(crate) fn run(arguments: &Arguments, config: &Config) -> Result<Exit, UsageE
     Ok(exit)
 }
 
-fn tools(connector: &Connector) -> &[Tool] {
-    connector.tools.as_deref().unwrap_or_default()
-}
-
 fn as_json(connector: &Connector) -> impl Iterator<Item = serde_json::Value> {
-    tools(connector).iter().map(move |tool| {
+    connector.known_tools().iter().map(move |tool| {
         json!({
             "connector": connector.name, "tool": tool.name, "call": call(connector, tool),
             "read": connector.only_reads(&tool.name), "description": tool.description, "inputSchema": tool.schema,
@@ -63,9 +59,9 @@ fn as_json(connector: &Connector) -> impl Iterator<Item = serde_json::Value> {
 }
 
 fn section(connector: &Connector) -> String {
-    let count = counted(tools(connector).len(), "tool");
+    let count = counted(connector.known_tools().len(), "tool");
     let mut shown = format!("{BOLD}{}{BOLD:#} has {count}\n", printable(&connector.name));
-    for tool in tools(connector) {
+    for tool in connector.known_tools() {
         let (style, kind) = if connector.only_reads(&tool.name) { (GOOD, "read ") } else { (NOTICE, "write") };
         let signature = match call(connector, tool) {
             Some(call) => format!("{call}({})", parameters(tool)),

@@ -82,9 +82,6 @@ pub(super) fn print(runs: &[Listed<'_>], zone: &Zone, none: &str) -> Result<(), 
 fn in_brief(values: &Data) -> String {
     const LONGEST_VALUE: usize = 30;
     const LONGEST: usize = 80;
-    let pair = |(name, value): (&str, &Data)| {
-        let value = value.as_text().map_or_else(|| value.to_string(), String::from);
-        format!("{name}={}", shortened(&value, LONGEST_VALUE))
-    };
+    let pair = |(name, value): (&str, &Data)| format!("{name}={}", shortened(&value.to_plain(), LONGEST_VALUE));
     shortened(&values.fields().map(pair).collect::<Vec<_>>().join(" "), LONGEST)
 }

@@ -4,7 +4,6 @@ mod address;
 mod pages;
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use lsc_vm::{CallError, Data, JsonText, Preparation, ToolCall, ToolReply};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
@@ -25,6 +24,8 @@ use crate::live::service::{Service, Setup};
 use crate::replies::{self, ReplyContext};
 use crate::tool_config::each_tool;
 
+#[derive(derive_more::Debug)]
+#[debug("Api({:?})", url.host_str())]
 pub(crate) struct Api {
     http: Http,
     url: Url,
@@ -159,11 +160,5 @@ impl Service for Api {
 
     fn destination(&self) -> String {
         self.secrets.redact(format!("{}{}", self.url.origin().ascii_serialization(), self.url.path()))
-    }
-}
-
-impl fmt::Debug for Api {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Api").field("host", &self.url.host_str()).finish_non_exhaustive()
     }
 }

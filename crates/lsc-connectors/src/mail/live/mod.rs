@@ -2,7 +2,6 @@
 
 mod draft;
 
-use std::fmt;
 use std::time::Duration;
 
 use lettre::message::Mailbox;
@@ -24,6 +23,8 @@ use crate::live::service::{Service, Setup};
 use crate::loopback::is_loopback;
 use crate::settings::ConnectorConfig;
 
+#[derive(derive_more::Debug)]
+#[debug("Mail({:?})", sender.server)]
 pub(crate) struct Mail {
     sender: Sender,
     fence: Fence,
@@ -143,10 +144,4 @@ impl Service for Mail {
 
 fn words(error: &lettre::transport::smtp::Error) -> String {
     error.status().map_or_else(|| cause(error), |status| format!("{status} {}", cause(error)))
-}
-
-impl fmt::Debug for Mail {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Mail").field("server", &self.sender.server).finish_non_exhaustive()
-    }
 }

@@ -18,8 +18,8 @@ use crate::database::notifier::Notifier;
 use crate::database::{Cell, Row, StoreError, Transaction};
 
 /// Far longer than any statement of ours takes. It ends the wait for a database that has frozen.
-const PATIENCE: Duration = Duration::from_secs(120);
-const PATIENCE_TO_CONNECT: Duration = Duration::from_secs(30);
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(120);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const MOST_WAITING_BYTES: usize = 4 << 20;
 
 pub(super) struct Connection {
@@ -31,7 +31,7 @@ pub(super) struct Connection {
     is_lost: bool,
     waiter: Waiter,
     /// How long it waits for an answer.
-    pub(super) patience: Duration,
+    pub(super) timeout: Duration,
 }
 
 impl Connection {
@@ -41,7 +41,7 @@ impl Connection {
         let waiter = waiter.map_err(|error| Unreachable { error: error.into(), absence: None })?;
         let notifier = notifier.cloned();
         let connecting = address.server.connect(move || notifier.iter().for_each(|notifier| notifier.notify()));
-        let client = within(&waiter, PATIENCE_TO_CONNECT, connecting);
+        let client = within(&waiter, CONNECT_TIMEOUT, connecting);
         let client = client.map_err(|failure| Unreachable { absence: failure.absence(), error: failure.into() })?;
         Ok(Self {
             client,
@@ -50,7 +50,7 @@ impl Connection {
             waiting_bytes: 0,
             is_lost: false,
             waiter,
-            patience: PATIENCE,
+            timeout: STATEMENT_TIMEOUT,
         })
     }
 
@@ -67,13 +67,13 @@ impl Connection {
     /// Several statements, without parameters.
     pub(super) fn script(&mut self, sql: &str) -> Result<(), StoreError> {
         self.send()?;
-        let done = within(&self.waiter, self.patience, self.client.batch_execute(sql));
+        let done = within(&self.waiter, self.timeout, self.client.batch_execute(sql));
         self.noting(done)
     }
 
     /// The id of the database's process that answers. It prepares no statement, so it works through any pooler.
     pub(super) fn backend(&mut self) -> Result<Option<String>, StoreError> {
-        let messages = within(&self.waiter, self.patience, self.client.simple_query("SELECT pg_backend_pid()"));
+        let messages = within(&self.waiter, self.timeout, self.client.simple_query("SELECT pg_backend_pid()"));
         Ok(self.noting(messages)?.iter().find_map(|message| match message {
             SimpleQueryMessage::Row(row) => row.get(0).map(String::from),
             _ => None,
@@ -99,7 +99,7 @@ impl Connection {
             let parameters: Vec<&(dyn ToSql + Sync)> = cells.iter().map(|cell| cell as _).collect();
             self.client.query(statement, &parameters).await.inspect_err(|_| has_failed.set(true))
         });
-        let rows = within(&self.waiter, self.patience, async {
+        let rows = within(&self.waiter, self.timeout, async {
             let rows = try_join_all(queries).await?.pop().unwrap_or_default();
             rows.iter()
                 .map(|row| (0..row.len()).map(|at| row.try_get(at)).collect::<Result<_, _>>().map(Row::new))
@@ -122,7 +122,7 @@ impl Transaction for Connection {
         let statement = match self.statements.get(sql) {
             Some(statement) => statement.clone(),
             None => {
-                let prepared = within(&self.waiter, self.patience, self.client.prepare(sql));
+                let prepared = within(&self.waiter, self.timeout, self.client.prepare(sql));
                 let statement = self.noting(prepared)?;
                 self.statements.entry(sql.into()).or_insert(statement).clone()
             }
@@ -140,10 +140,10 @@ impl Transaction for Connection {
 
 fn within<T>(
     waiter: &Waiter,
-    patience: Duration,
+    timeout: Duration,
     work: impl Future<Output = Result<T, tokio_postgres::Error>>,
 ) -> Result<T, Failure> {
-    waiter.within(patience, work).ok_or(Failure::Silent(patience))?.map_err(Failure::Postgres)
+    waiter.within(timeout, work).ok_or(Failure::Silent(timeout))?.map_err(Failure::Postgres)
 }
 
 type Converted<T> = Result<T, Box<dyn Error + Sync + Send>>;

@@ -13,11 +13,11 @@ use super::connection::Connection;
 use super::{ATTEMPTS, CHANNEL, Database};
 use crate::database::{Lock, StoreError, Transaction, cells};
 
-/// What ended this process's session may have ended all of them. The others get this long to take their locks back.
-const COURTESY: Duration = Duration::from_secs(5);
-/// Those who queued behind a try to connect share its failure, and do not each wait for one of their own.
-const FAILURE_STANDS: Duration = Duration::from_millis(500);
-const LEAST_PATIENCE: Duration = Duration::from_secs(2);
+/// After a lost session, the other processes may have lost theirs too. They get this long to take their locks back.
+const GRACE_PERIOD: Duration = Duration::from_secs(5);
+/// Threads that waited behind a failed try to connect get its error for this long, and do not each try again.
+const FAILURE_CACHE_TIME: Duration = Duration::from_millis(500);
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(2);
 /// A process id may be given again, but not with the same start.
 const BACKEND: &str = "pid || ' ' || extract(epoch FROM backend_start)";
 
@@ -28,7 +28,7 @@ pub(super) struct Session {
     /// The term of each, until it is lost.
     keys: HashMap<i64, Option<u64>>,
     /// It takes no new lock until then.
-    courtesy_ends: Option<Instant>,
+    grace_ends: Option<Instant>,
     has_heartbeat: bool,
     /// When and why it last could not connect.
     failure: Option<(Instant, StoreError)>,
@@ -53,7 +53,7 @@ impl Database {
         loop {
             let mut session = self.session.lock();
             self.open(&mut session)?;
-            if let Some(wait) = session.courtesy_ends.and_then(|end| end.checked_duration_since(Instant::now())) {
+            if let Some(wait) = session.grace_ends.and_then(|end| end.checked_duration_since(Instant::now())) {
                 drop(session);
                 std::thread::sleep(wait);
                 continue;
@@ -91,7 +91,7 @@ impl Database {
     fn open(self: &Arc<Self>, session: &mut Session) -> Result<(), StoreError> {
         let mut attempts = 1..ATTEMPTS;
         while !session.connection.as_ref().is_some_and(|(connection, _)| connection.is_usable()) {
-            if let Some((_, error)) = session.failure.as_ref().filter(|(at, _)| at.elapsed() < FAILURE_STANDS) {
+            if let Some((_, error)) = session.failure.as_ref().filter(|(at, _)| at.elapsed() < FAILURE_CACHE_TIME) {
                 return Err(error.clone());
             }
             session.connection = None;
@@ -109,7 +109,7 @@ impl Database {
                 Err(_) => continue,
             }
             if std::mem::replace(&mut session.has_heartbeat, true) {
-                session.courtesy_ends = Some(Instant::now() + COURTESY.min(self.address.lease));
+                session.grace_ends = Some(Instant::now() + GRACE_PERIOD.min(self.address.lease));
             } else {
                 let database = Arc::downgrade(self);
                 std::thread::Builder::new().name("postgres-heartbeat".into()).spawn(move || beat(&database))?;
@@ -128,7 +128,7 @@ impl Database {
         let own = format!("SELECT {BACKEND} FROM pg_stat_activity WHERE pid = pg_backend_pid()");
         session.backend = connection.query(&own, &[])?.pop().map(|mut row| row.take()).transpose()?;
         // Silence must be noticed, and the locks taken back, before the lease is over.
-        connection.patience = (self.address.lease / 3).max(LEAST_PATIENCE);
+        connection.timeout = (self.address.lease / 3).max(SHORTEST_TIMEOUT);
         for (key, term) in &mut session.keys {
             if let Some(former) = *term {
                 *term = try_lock(connection, *key)?.then_some(former + 1);

@@ -20,7 +20,7 @@ use self::connection::Connection;
 use self::failure::{Absence, BEHIND_POOLER, Unreachable};
 use self::locks::{Session, key_of};
 use super::notifier::Notifier;
-use super::{Access, Lock, MIGRATIONS, Statement, Store, StoreError, Transaction, cells};
+use super::{Access, Lock, MIGRATIONS, Statement, Store, StoreError, Transaction, Work, cells};
 
 const CHANNEL: &str = "lsc_work";
 /// How long a database that has answered before may be away, as for a restart.
@@ -89,11 +89,7 @@ impl PostgresStore {
 }
 
 impl Store for PostgresStore {
-    fn transact(
-        &self,
-        access: Access,
-        work: &mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
-    ) -> Result<(), StoreError> {
+    fn transact(&self, access: Access, work: Work<'_>) -> Result<(), StoreError> {
         let begin = match access {
             Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
             Access::Write => "BEGIN",

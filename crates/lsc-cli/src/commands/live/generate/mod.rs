@@ -1,6 +1,6 @@
 //! `lsc generate`. Whatever can be refused is refused before anything is spent.
 
-mod keep;
+mod script_file;
 mod view;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use lsc_project::{FileError, FileKind, read_file};
 use lsc_stdlib::wording::{grouped, listed};
 use lsc_vm::{Catalog, Data, Given, ModelTier, Number};
 
-use self::keep::Keeper;
+use self::script_file::ScriptFile;
 use crate::commands::run::given;
 use crate::error::UsageError;
 use crate::project::Project;
@@ -81,14 +81,14 @@ pub(crate) fn run(arguments: &Arguments, config: Option<&Path>) -> Result<Exit, 
         None => Target { path: arguments.out.clone().unwrap_or_else(|| "the script".into()), app: None },
     };
     let existing = arguments.update.as_ref().map(|_| target.read()).transpose()?;
-    let keeper = Keeper::new(arguments, &target)?;
+    let file = ScriptFile::new(arguments, &target)?;
     let trial = arguments.tries.then(|| inputs(arguments)).transpose()?;
 
     let mut generator = connect(&files, engine.live_host(&files.config), arguments)?;
     let (tier, max_cost) = (arguments.model, arguments.max_cost);
     let mut task = Task { description, existing, target: &target, tier, max_cost, trial };
     let generated = generator.generate(&mut task, &mut view::Terminal::new(arguments.json));
-    view::report(&generated, task.existing.as_ref(), generator.catalog(), &keeper, arguments.json)
+    view::report(&generated, task.existing.as_ref(), generator.catalog(), &file, arguments.json)
 }
 
 fn inputs(arguments: &Arguments) -> Result<Vec<(String, Given)>, UsageError> {

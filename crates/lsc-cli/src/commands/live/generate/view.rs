@@ -11,7 +11,7 @@ use lsc_syntax::{Source, printable};
 use lsc_vm::{Catalog, Diagnostic, DiagnosticRecord, Effect, EffectKind, Gates, Number, Script};
 use serde::Serialize;
 
-use super::keep::Keeper;
+use super::script_file::ScriptFile;
 use crate::commands::apps::approve::effects_view;
 use crate::error::UsageError;
 use crate::terminal::{BOLD, COLOUR, DIM, NOTICE};
@@ -79,7 +79,7 @@ pub(super) fn report(
     generated: &Generated,
     existing: Option<&Source>,
     catalog: &Catalog,
-    keeper: &Keeper,
+    file: &ScriptFile,
     json: bool,
 ) -> Result<Exit, UsageError> {
     let written = generated.written.as_ref();
@@ -90,20 +90,20 @@ pub(super) fn report(
         match (&diff, text) {
             (Some(diff), _) if io::IsTerminal::is_terminal(&io::stdout()) => terminal::print(&diff::coloured(diff))?,
             (Some(diff), _) => terminal::print_exactly(diff)?,
-            (None, Some(text)) if keeper.path().is_none() => terminal::print_text(text)?,
+            (None, Some(text)) if file.path().is_none() => terminal::print_text(text)?,
             _ => {}
         }
         let before = existing.and_then(|source| Script::compile(source.clone(), catalog, Gates::None).ok());
         terminal::say(&summary(generated, before.as_ref()));
     }
-    let saved = text.filter(|_| !is_unchanged).map_or(Ok(None), |text| keeper.keep(text));
+    let saved = text.filter(|_| !is_unchanged).map_or(Ok(None), |text| file.save(text));
     let has_failed =
         written.is_none_or(|written| matches!(written.trial, Some(Trial { end: TrialEnd::Failed { .. }, .. })));
     if json {
         let saved = saved.as_ref().ok().and_then(|path| Some((*path)?.to_string_lossy().into_owned()));
         terminal::print_json(&as_json(generated, diff.as_deref(), saved, has_failed))?;
     } else {
-        match (&saved, text, keeper.path()) {
+        match (&saved, text, file.path()) {
             // What was paid for is not lost.
             (Err(_), Some(text), _) if diff.is_none() => terminal::print_text(text)?,
             (Ok(Some(path)), ..) => terminal::say(&format!("Saved {}.\n", printable(&path.to_string_lossy()))),

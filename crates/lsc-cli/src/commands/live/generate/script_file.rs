@@ -11,7 +11,7 @@ use crate::error::UsageError;
 use crate::{prompt, save, terminal};
 
 #[derive(Debug)]
-pub(super) struct Keeper {
+pub(super) struct ScriptFile {
     path: Option<PathBuf>,
     /// What the file held, if there was one.
     before: Option<Vec<u8>>,
@@ -19,7 +19,7 @@ pub(super) struct Keeper {
     may_ask: bool,
 }
 
-impl Keeper {
+impl ScriptFile {
     pub(super) fn new(arguments: &Arguments, target: &Target) -> Result<Self, UsageError> {
         let (force, may_ask) = (arguments.force, !arguments.json && terminal::can_prompt());
         let path = arguments.out.clone().or_else(|| arguments.update.as_ref().map(|_| target.shown_path().into()));
@@ -38,7 +38,7 @@ impl Keeper {
     }
 
     /// Gives the file, if it saved one. One that is replaced keeps its line ends, and a link stays a link.
-    pub(super) fn keep(&self, script: &str) -> Result<Option<&Path>, UsageError> {
+    pub(super) fn save(&self, script: &str) -> Result<Option<&Path>, UsageError> {
         let Some(path) = self.path() else { return Ok(None) };
         let question = || format!("Save it over {}?", printable(&path.to_string_lossy()));
         if self.before.is_some() && !(self.force || self.may_ask && prompt::confirm(&question()) == Some(true)) {

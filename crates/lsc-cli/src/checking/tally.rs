@@ -15,7 +15,7 @@ pub(crate) struct Tally {
     fixes: usize,
     fixed_scripts: usize,
     /// Files with no `run`, which may not be meant as scripts.
-    strangers: usize,
+    without_run: usize,
     first_code: Option<Code>,
 }
 
@@ -31,7 +31,7 @@ impl Tally {
             fixable: findings.scripts.iter().map(|script| fixes::safe(&script.diagnostics).count()).sum(),
             fixes: fixed().map(|fixed| fixed.count).sum(),
             fixed_scripts: fixed().count(),
-            strangers: all().filter(|diagnostic| diagnostic.code == Code::MissingRun).count(),
+            without_run: all().filter(|diagnostic| diagnostic.code == Code::MissingRun).count(),
             first_code: all().min_by_key(|diagnostic| diagnostic.severity).map(|diagnostic| diagnostic.code),
         }
     }
@@ -60,7 +60,7 @@ impl Tally {
         if may_fix_more && self.fixable > 0 {
             lines.push(format!("`lsc check --fix` can fix {} of the errors.", grouped(self.fixable)));
         }
-        if self.strangers > 0 && self.scripts > 1 {
+        if self.without_run > 0 && self.scripts > 1 {
             lines.push(
                 "To leave out files that are not LogicScript, list them in lsc.toml: [check] exclude = […].".to_owned(),
             );

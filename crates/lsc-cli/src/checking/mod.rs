@@ -33,7 +33,7 @@ pub(crate) enum Fixing {
 }
 
 #[derive(Debug)]
-pub(crate) struct Gate<'a> {
+pub(crate) struct Checker<'a> {
     pub(crate) config: &'a Config,
     pub(crate) catalog: Catalog,
     pub(crate) allow_updates: bool,
@@ -60,7 +60,7 @@ struct Script {
     trouble: Option<String>,
 }
 
-impl Gate<'_> {
+impl Checker<'_> {
     pub(crate) fn check(&self, paths: &[PathBuf]) -> Result<Findings, UsageError> {
         let found = Discovery::of(self.config)?.find(paths, ".py");
         if found.files.is_empty() && found.troubles.is_empty() {
@@ -70,7 +70,7 @@ impl Gate<'_> {
                  are left out.",
             ));
         }
-        let check = |path: &PathBuf| Ok(Some(self.script(path)?).filter(Script::has_news));
+        let check = |path: &PathBuf| Ok(Some(self.script(path)?).filter(Script::has_findings));
         // Starting threads takes longer than checking one script.
         let outcomes: Vec<Result<_, String>> = match &found.files[..] {
             [only] => vec![check(only)],
@@ -125,7 +125,7 @@ impl Script {
         Self { source, diagnostics, fixed: None, trouble: None }
     }
 
-    fn has_news(&self) -> bool {
+    fn has_findings(&self) -> bool {
         !self.diagnostics.is_empty() || self.fixed.is_some()
     }
 }
