@@ -37,9 +37,11 @@ fn init_overwrites_nothing() {
 /// Every command and every command under one, as the words that follow `lsc`.
 fn commands(project: &Project, above: &str) -> Vec<String> {
     let help = project.lsc(&format!("{above}--help")).out;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help.lines().take_while(|line| *line != "Options:");
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let paths = names.filter(|name| !["", "help"].contains(name)).map(|name| format!("{above}{name} "));
+    let paths = names
+        .filter(|name| name.starts_with(char::is_lowercase) && *name != "help")
+        .map(|name| format!("{above}{name} "));
     paths.flat_map(|path| [vec![path.clone()], commands(project, &path)].concat()).collect()
 }
 
