@@ -1,6 +1,7 @@
 //! MCP connectors.
 
 mod http;
+mod repeats;
 mod stdio;
 
 use lsc_engine::Launch;

@@ -2,7 +2,8 @@
 
 Arguments: `modern` speaks the protocol of 2026, `fragile` crashes when it is asked about that, `stubborn` ignores the
 end of its input and starts a child that does too,
-`changed` has other tools, and `odata` gives `echo` an argument `$filter`.
+`changed` has other tools, `odata` gives `echo` an argument `$filter`, and `hinted` says whether `post` is idempotent,
+which it is with `idempotent`.
 """
 
 import base64
@@ -36,7 +37,10 @@ def tools() -> list[dict[str, Any]]:
         "inputSchema": {"type": "object", "properties": properties, "required": ["code"]},
         "annotations": {"readOnlyHint": not changed},
     }
-    return [*listed, account, {"name": "void" if changed else "post", "inputSchema": {"type": "object"}}]
+    write: dict[str, Any] = {"name": "void" if changed else "post", "inputSchema": {"type": "object"}}
+    if "hinted" in MODES:
+        write["annotations"] = {"idempotentHint": "idempotent" in MODES}
+    return [*listed, account, write]
 
 
 def call(name: str, arguments: dict[str, Any], line: str) -> str:
