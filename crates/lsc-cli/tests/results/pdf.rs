@@ -50,9 +50,36 @@ fn a_table_goes_on_across_pages_under_its_heading_and_ends_with_its_foot() {
 #[test]
 fn a_long_table_is_not_squeezed_into_the_height_that_it_is_given() {
     let rows: String = (0..600).map(|row| format!("<tr><td>a{row}<td>b{row}")).collect();
-    for opening in ["<table style='height: 90px'>", "<style>div { display: flex; height: 100vh }</style><div><table>"] {
+    for opening in [
+        "<table style='height: 90px'>",
+        "<style>div { display: flex; height: 100vh }</style><div><table>",
+        "<div style='DISPLAY: Grid; grid-template-rows: 100vh'><table>",
+        "<style>@media print { body { display: flex; height: 100vh } }</style><table>",
+    ] {
         let pages = printed(&page(&format!("{opening}{rows}</table>")), false).get_pages().len();
         assert!(pages > 10, "{opening}: {pages} pages");
+    }
+}
+
+#[test]
+fn a_long_table_that_is_a_flex_or_grid_item_keeps_its_style_and_its_place() {
+    let drawn = |css: &str, rows: usize| {
+        let rows: String = (0..rows).map(|row| format!("<tr><td>a{row:03}<td>b{row:03}")).collect();
+        let html = format!(
+            "<style>{css} .box > table td {{ font-size: 11px }} td:not(.table)[title='table'] {{ display: none }}</style>\
+             <div class=box><p>Beside</p><table><tr><td>x<td>y<td title=table>Hidden{rows}</table></div>"
+        );
+        let pdf = printed(&page(&html), true);
+        let first_page = pdf.get_and_decode_page_content(pdf.page_iter().next().unwrap()).unwrap();
+        let places = first_page.operations.into_iter().filter(|operation| ["Tf", "Tm"].contains(&&*operation.operator));
+        places.take(20).map(|operation| format!("{:?}", operation.operands)).collect::<Vec<_>>()
+    };
+    for css in [
+        ".box { display: flex } table { flex: 1; order: -1; margin: 9px; padding: 5px }",
+        ".box { display: grid; grid-template-columns: 1fr 3fr } p + table { grid-column: 1 / 3 }",
+    ] {
+        let short = drawn(css, 100);
+        assert_eq!((short.len(), &short), (20, &drawn(css, 501)), "{css}");
     }
 }
 

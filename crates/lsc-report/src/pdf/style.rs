@@ -1,11 +1,15 @@
 //! Clean CSS, changed so that the PDF engine does with it what a browser does when it prints.
 
 use cssparser::{Parser, Token};
+use scraper::{ElementRef, Selector};
 
 use crate::html::css::nested;
 
 /// `paper.css` sets these to nothing on each side where a cell has a neighbour.
 const SHARED_BORDERS: &str = ";border-top-width:var(--lsc-top,1px);border-left-width:var(--lsc-left,1px)";
+
+/// The name of an element that stands in a table's place. Each selector of tables selects it too.
+pub(super) const TABLE_BLOCK: &str = "lsc-table";
 
 /// A style sheet or a list of declarations, of table cells or not. Each list of fonts will end in `fallbacks`.
 pub(super) fn for_paper(css: &str, is_of_cells: bool, fallbacks: &str) -> String {
@@ -29,6 +33,27 @@ pub(super) fn generated_text(css: &str) -> String {
         }
     });
     text
+}
+
+/// Whether any rule could make the element's children flex or grid items. In doubt it says yes.
+pub(super) fn may_be_flex_or_grid(element: ElementRef<'_>, css: &str) -> bool {
+    let selects = |selectors: &str| Selector::parse(selectors).map_or(true, |parsed| parsed.matches(&element));
+    let (mut applies, mut is_found) = (Vec::new(), false);
+    for css in [element.attr("style").unwrap_or_default(), css] {
+        walk(&mut Parser::new(css), false, &mut |part| match part {
+            Part::Opening(prelude) => applies.push(selects(prelude)),
+            Part::Closing => _ = applies.pop(),
+            Part::Declaration(text, _) => is_found |= applies.last() != Some(&false) && is_flex_or_grid(text),
+        });
+    }
+    is_found
+}
+
+fn is_flex_or_grid(declaration: &str) -> bool {
+    declaration.to_ascii_lowercase().split_once(':').is_some_and(|(name, value)| {
+        name.trim() == "display"
+            && ["flex", "grid", "contents", "inherit", "var("].iter().any(|word| value.contains(word))
+    })
 }
 
 enum Part<'a> {
@@ -76,8 +101,30 @@ fn opening(prelude: &str) -> String {
         Some(("top" | "bottom", side @ ("left" | "center" | "right"))) => {
             format!("{prelude}{{text-align:{side};padding-top:6mm;")
         }
-        _ => format!("{prelude}{{"),
+        _ => format!("{}{{", with_table_blocks(&mut Parser::new(prelude))),
     }
+}
+
+fn with_table_blocks(selectors: &mut Parser<'_>) -> String {
+    let (mut out, mut start) = (String::new(), selectors.position());
+    while let Ok(token) = selectors.next_including_whitespace().cloned() {
+        let text = selectors.slice_from(start);
+        match token {
+            Token::Ident(name) if name.eq_ignore_ascii_case("table") && !out.ends_with(['.', ':']) => {
+                out += &format!(":is(table,{TABLE_BLOCK})");
+            }
+            Token::Function(_) => {
+                out += &format!("{text}{})", nested(selectors, with_table_blocks).unwrap_or_default())
+            }
+            Token::SquareBracketBlock | Token::ParenthesisBlock => {
+                nested(selectors, |inside| while inside.next().is_ok() {});
+                out += selectors.slice_from(start);
+            }
+            _ => out += text,
+        }
+        start = selectors.position();
+    }
+    out
 }
 
 fn declaration(text: &str, is_of_cells: bool, fallbacks: &str) -> String {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use ego_tree::NodeId;
-use scraper::{ElementRef, Html};
+use scraper::{ElementRef, Html, Node};
 
-use super::dom;
+use super::{dom, style};
 use crate::ExportError;
 
 /// The engine numbers rows with 15 bits.
@@ -28,8 +28,13 @@ pub(super) fn adapt(page: &mut Html, css: &str) -> Result<String, ExportError> {
         let feet: Vec<_> =
             table.child_elements().filter(|part| part.value().name() == "tfoot").map(|foot| foot.id()).collect();
 
-        if rows > LONG_TABLE_ROWS && !may_be_stretched(table, css) {
+        if rows > LONG_TABLE_ROWS {
+            let is_item =
+                table.parent().and_then(ElementRef::wrap).is_some_and(|up| style::may_be_flex_or_grid(up, css));
             dom::edit(page, id, |table| dom::set_attribute(table, "data-lsc-long", ""));
+            if is_item {
+                put_in_block(page, id);
+            }
         }
         fillers.into_iter().flatten().for_each(|filler| filler.insert(page));
         let Some(mut table) = page.tree.get_mut(id) else { continue };
@@ -46,10 +51,22 @@ pub(super) fn adapt(page: &mut Html, css: &str) -> Result<String, ExportError> {
     Ok(paddings.into_iter().map(rule).collect())
 }
 
-/// A flex or grid box around a table gives it a height, whatever its own style says.
-fn may_be_stretched(table: ElementRef<'_>, css: &str) -> bool {
-    let styles = table.ancestors().filter_map(|outer| outer.value().as_element()?.attr("style"));
-    styles.chain([css]).map(str::to_ascii_lowercase).any(|css| css.contains("flex") || css.contains("grid"))
+/// A flex or grid box gives its items a height, into which the rows of a long table could be squeezed. A block gives
+/// none, so one takes the table's place as the item, with its attributes and its CSS.
+fn put_in_block(page: &mut Html, id: NodeId) {
+    let (Some(table), Node::Element(mut block)) = (dom::element(page, id), dom::new_element(style::TABLE_BLOCK, ""))
+    else {
+        return;
+    };
+    block.attrs.clone_from(&table.value().attrs);
+    // The engine reads this attribute only on a table.
+    let width = table.attr("width").map(|width| if width.ends_with('%') { width.into() } else { format!("{width}px") });
+    dom::add_style(&mut block, &format!("display:block !important;width:{}", width.unwrap_or_default()));
+    dom::wrap(page, &[id], Node::Element(block));
+    // The engine takes a table's percentage from its parent's width with the padding.
+    dom::wrap(page, &[id], dom::new_element("div", "all:unset !important;display:block !important"));
+    let fills_block = "all:unset !important;display:table !important;width:100% !important";
+    dom::edit(page, id, |table| dom::set_attribute(table, "style", fills_block));
 }
 
 /// Cells are kept whole, but one that is taller than a page would then be cut off.
