@@ -33,6 +33,7 @@ pub(crate) struct ToolConfig {
 pub(crate) struct PagesConfig {
     pub(crate) link: Option<String>,
     pub(crate) cursor: Option<String>,
+    pub(crate) last: Option<String>,
     pub(crate) parameter: Option<String>,
     pub(crate) number: Option<String>,
     pub(crate) first: Option<u8>,

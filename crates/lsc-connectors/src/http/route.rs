@@ -44,6 +44,11 @@ pub(super) enum Pages {
         path: String,
         parameter: String,
     },
+    /// The cursor is at this path in the page's last row.
+    Last {
+        path: String,
+        parameter: String,
+    },
     Number {
         parameter: String,
         first: u8,
@@ -134,15 +139,16 @@ impl Template {
 
 impl Pages {
     fn of(config: PagesConfig) -> Result<Self, String> {
-        let PagesConfig { link, cursor, parameter, number, first, offset } = config;
-        match (link, cursor, parameter, number, first, offset) {
-            (Some(path), None, None, None, None, None) => Ok(Self::Link(path)),
-            (None, Some(path), Some(parameter), None, None, None) => Ok(Self::Cursor { path, parameter }),
-            (None, None, None, Some(parameter), first, None) => {
+        let PagesConfig { link, cursor, last, parameter, number, first, offset } = config;
+        match (link, cursor, last, parameter, number, first, offset) {
+            (Some(path), None, None, None, None, None, None) => Ok(Self::Link(path)),
+            (None, Some(path), None, Some(parameter), None, None, None) => Ok(Self::Cursor { path, parameter }),
+            (None, None, Some(path), Some(parameter), None, None, None) => Ok(Self::Last { path, parameter }),
+            (None, None, None, None, Some(parameter), first, None) => {
                 Ok(Self::Number { parameter, first: first.unwrap_or(1) })
             }
-            (None, None, None, None, None, Some(parameter)) => Ok(Self::Offset { parameter }),
-            _ => Err("needs pages with one of: link; cursor and parameter; number; offset".into()),
+            (None, None, None, None, None, None, Some(parameter)) => Ok(Self::Offset { parameter }),
+            _ => Err("needs pages with one of: link; cursor and parameter; last and parameter; number; offset".into()),
         }
     }
 }

@@ -22,6 +22,8 @@ tools.by_header = { get = "/list?header=1", rows = "data" }
 tools.no_rows = { get = "/list?header=1" }
 tools.by_link = { get = "/list", rows = "data", pages = { link = "more.link" } }
 tools.by_cursor = { get = "/list", rows = "data", pages = { cursor = "more.after", parameter = "after" } }
+tools.by_last = { get = "/list", rows = "data", pages = { last = "Id", parameter = "after" } }
+tools.one_page = { get = "/list", rows = "data" }
 tools.by_number = { get = "/list", rows = "data", pages = { number = "page" } }
 tools.by_offset = { get = "/list", rows = "data", pages = { offset = "after" } }
 tools.ignored = { get = "/list", rows = "data", pages = { number = "p" } }
@@ -84,7 +86,7 @@ fn only_a_post_can_be_vouched_for_as_a_read() {
 #[test]
 fn each_kind_of_paging_gives_every_row_once() {
     let api = Scene::new(Api);
-    for tool in ["by_header", "by_link", "by_cursor", "by_number", "by_offset"] {
+    for tool in ["by_header", "by_link", "by_cursor", "by_last", "by_number", "by_offset"] {
         assert_eq!(api.ids(&format!("Api.{tool}()")), "1 2 3 4 5", "{tool}");
     }
     api.assert_refused("Api.ignored()", "its page 2 repeats an earlier one");
@@ -94,6 +96,35 @@ fn each_kind_of_paging_gives_every_row_once() {
         api.always("GET", Response::json(200, reply));
         assert_eq!(api.ids("Api.by_link()"), ids);
     }
+}
+
+#[test]
+fn a_page_that_tells_of_more_is_never_taken_for_the_last() {
+    let api = Scene::new(Api);
+    let answer = |mut reply: Value| {
+        reply["data"] = json!([{"Id": "1", "next": "2027-04-01"}]);
+        api.always("GET", Response::json(200, reply));
+    };
+    for (tool, reply, sign) in [
+        ("one_page", json!({"has_more": true}), "has_more"),
+        ("one_page", json!({"@odata.nextLink": "/list?skip=1"}), "@odata.nextLink"),
+        ("one_page", json!({"meta": {"nextPage": 2}}), "meta.nextPage"),
+        ("by_cursor", json!({"more": {"next_cursor": "b"}}), "more.next_cursor"),
+        ("by_cursor", json!({"more": {"after": null, "hasNextPage": true}}), "more.hasNextPage"),
+    ] {
+        answer(reply);
+        api.assert_refused(&format!("Api.{tool}()"), &format!("its page 1 says with {sign} that more rows follow"));
+    }
+    for (tool, reply) in [
+        ("one_page", json!({"next": null, "next_page": 0})),
+        ("one_page", json!({"has_more": false, "next_cursor": "b"})),
+        ("by_cursor", json!({"more": {"after": null, "next": "b"}})),
+    ] {
+        answer(reply);
+        assert_eq!(api.ids(&format!("Api.{tool}()")), "1");
+    }
+    api.always("GET", Response::json(200, json!({"data": [{"id": "1"}]})));
+    api.assert_refused("Api.by_last()", "the last row of its page 1 has no Id");
 }
 
 #[test]

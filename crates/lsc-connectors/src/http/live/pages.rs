@@ -4,16 +4,20 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
 use lsc_vm::wording::{grouped, listed};
-use lsc_vm::{CallError, Data, ToolReply};
+use lsc_vm::{CallError, Data, Number, ToolReply};
 use url::Url;
 
 use super::address::with_parameter;
 use super::{Api, Request};
-use crate::arguments::{plain, refused};
-use crate::http::route::Pages;
+use crate::arguments::{plain, refused, visit_fields};
+use crate::http::route::{Pages, Route};
 use crate::live::http::{LARGEST_REPLY, Response};
 
 const MOST_PAGES: usize = 5_000;
+/// The usual names of fields that tell of a further page, with only their letters.
+const MORE_FLAGS: [&str; 5] = ["hasmore", "hasmorepage", "hasnext", "hasnextpage", "morerecords"];
+const NEXT_MARKERS: [&str; 8] =
+    ["next", "nextcursor", "nextlink", "nextpage", "nextpagetoken", "nextpageurl", "nextrecordsurl", "odatanextlink"];
 
 pub(super) fn read_all(api: &Api, mut request: Request<'_>) -> Result<ToolReply, CallError> {
     let route = request.route;
@@ -46,28 +50,60 @@ pub(super) fn read_all(api: &Api, mut request: Request<'_>) -> Result<ToolReply,
         }
         rows.extend_from_slice(page);
 
-        let marker = |path: &str| {
-            find(&reply, path)
-                .filter(|found| !matches!(found, Data::None | Data::Bool(false)))
-                .map(plain)
-                .filter(|text| !text.is_empty())
-        };
         let with = |parameter, value: String| Some(with_parameter(&request.url, parameter, &value));
         let next = match &route.pages {
             None => linked.map(|link| follow(&request.url, &link)).transpose()?,
-            Some(Pages::Link(path)) => marker(path).map(|link| follow(&request.url, &link)).transpose()?,
-            Some(Pages::Cursor { path, parameter }) => marker(path).and_then(|cursor| with(parameter, cursor)),
+            Some(Pages::Link(path)) => marker(&reply, path).map(|link| follow(&request.url, &link)).transpose()?,
+            Some(Pages::Cursor { path, parameter }) => marker(&reply, path).and_then(|cursor| with(parameter, cursor)),
             // A short page proves nothing, since a service may cap the size that was asked for.
-            Some(Pages::Number { .. } | Pages::Offset { .. }) if page.is_empty() => None,
+            Some(Pages::Last { .. } | Pages::Number { .. } | Pages::Offset { .. }) if page.is_empty() => None,
+            Some(Pages::Last { path, parameter }) => match page.last().and_then(|row| marker(row, path)) {
+                Some(cursor) => with(parameter, cursor),
+                None => return refused(format!("the last row of its page {count} has no {path} to go on from")),
+            },
             Some(Pages::Number { parameter, first }) => with(parameter, (usize::from(*first) + count).to_string()),
             Some(Pages::Offset { parameter }) => with(parameter, rows.len().to_string()),
         };
         match next {
             Some(next) if next != request.url || !page.is_empty() => request.url = next,
+            _ if let Some(sign) = sign_of_more(&reply, route).filter(|_| !page.is_empty()) => {
+                return refused(format!(
+                    "its page {count} says with {sign} that more rows follow; set the tool's pages in lsc.toml to reach them"
+                ));
+            }
             _ => return Ok(ToolReply::Data(Data::List(rows).to_json())),
         }
     }
     refused(format!("it has more than {} pages; ask for less, or for larger pages", grouped(MOST_PAGES)))
+}
+
+fn marker(holder: &Data, path: &str) -> Option<String> {
+    let found = find(holder, path).filter(|found| !matches!(found, Data::None | Data::Bool(false)));
+    found.map(plain).filter(|text| !text.is_empty())
+}
+
+/// The field beside the rows by which a reply that was taken for the last page says that it is not.
+fn sign_of_more(reply: &Data, route: &Route) -> Option<String> {
+    let (mut sign, mut is_denied) = (None, false);
+    let rows = route.rows.as_deref().unwrap_or_default();
+    // A marker that is there, and empty, outranks any other.
+    let has_ended =
+        matches!(&route.pages, Some(Pages::Link(path) | Pages::Cursor { path, .. }) if find(reply, path).is_some());
+    visit_fields(reply, "", &mut |path, name, value| {
+        if path.contains('[') || path.strip_prefix(rows).is_some_and(|rest| rest.starts_with('.')) {
+            return;
+        }
+        let name = name.to_lowercase().replace(|sign: char| !sign.is_ascii_alphabetic(), "");
+        let leads_on = NEXT_MARKERS.contains(&name.as_str()) && !has_ended;
+        match value {
+            Data::Bool(false) if MORE_FLAGS.contains(&name.as_str()) => is_denied = true,
+            Data::Bool(true) if MORE_FLAGS.contains(&name.as_str()) => sign = Some(path.to_owned()),
+            Data::Text(text) if leads_on && !text.is_empty() => sign = Some(path.to_owned()),
+            Data::Number(number) if leads_on && *number > Number::ZERO => sign = Some(path.to_owned()),
+            _ => {}
+        }
+    });
+    sign.filter(|_| !is_denied)
 }
 
 /// A key that has dots in it, such as `@odata.nextLink`, comes before the path that it looks like.
