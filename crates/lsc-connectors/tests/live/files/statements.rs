@@ -113,6 +113,12 @@ fn a_statement_that_is_not_whole_gives_no_rows() {
             ":60M:C261231EUR1101,50\n:61:270102D15,9",
             "A page is missing",
         ),
+        (
+            MT940,
+            ":60M:C261231EUR1100,50\n:61:270102D14,9",
+            ":60F:C261231EUR1101,50\n:61:270102D15,9",
+            "A page is missing",
+        ),
         (MT940, ":62F:", ":62M:", "a page is missing"),
         (MT940, ":62F:C270102EUR1085,60\n", "", "no closing balance"),
         (MT940, ":61:270102", ":61:271302", "line 14: \"271302D14,9NCHGNONREF//B2\" is not a statement line"),
@@ -131,10 +137,25 @@ fn a_statement_that_is_not_whole_gives_no_rows() {
     ] {
         assert_refused(read(edited(sample, old, new)), words);
     }
+    assert_refused(read(MT940.repeat(2)), "line 20: This statement is in the file twice");
     assert_refused(read("Date,Amount\n"), "use read_rows");
     assert_refused(read(format!("<BkToCstmrStmt>{}", "<a>".repeat(100_000))), "nested more than");
     assert_refused(read(format!("<OFX>{}", "<A>".repeat(100_000))), "nested more than");
     assert_refused(super::read("a.ofx", OFX, json!({})), "Read it with read_statement");
+}
+
+#[test]
+fn a_reference_is_never_a_word_that_points_to_the_narrative() {
+    for (own, narrative, expected) in [
+        ("KREF+", "177?20KREF+Run 7 MTLG:Accepted", json!("Run 7")),
+        ("PREF", "/PREF/Run 7//REMI/Wages/", json!("Run 7")),
+        ("MARF", "Direct debit", json!(null)),
+        ("4711", "Cheque", json!("4711")),
+    ] {
+        let file =
+            format!(":20:1\n:25:1\n:60F:C270101EUR9,\n:61:270102D9,NTRF{own}\n:86:{narrative}\n:62F:C270102EUR0,");
+        assert_eq!(first(read(file))["rows"][0]["reference"], expected, "{narrative}");
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod ofx;
 mod sgml;
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use encoding_rs::Encoding;
 use jiff::civil::Date;
@@ -35,7 +36,7 @@ struct Statement {
     start: usize,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 struct Row {
     /// The day on which the bank booked it.
     date: Date,
@@ -79,13 +80,29 @@ pub(super) fn read(bytes: &[u8], options: &Options) -> Result<Rows> {
         Kind::Camt => camt::read(&text, options.split_batches, &mut left_out),
         Kind::Mt940 => mt940::read(&text),
     };
-    let checked =
-        statements.and_then(|statements| statements.iter().try_for_each(Statement::check).map(|()| statements));
+    let checked = statements.and_then(|statements| check_all(&statements).map(|()| statements));
     let statements = checked.map_err(|Fault(byte, problem)| Unreadable::at(("line", line_at(&text, byte)), problem))?;
     if statements.is_empty() {
         return Err("It holds no statement of a bank account or a card.".into());
     }
     Ok(Rows { json: serde_json::to_string(&statements).map_err(|error| error.to_string())?, left_out })
+}
+
+/// Downloads that were joined into one file may overlap.
+fn check_all(statements: &[Statement]) -> Result<(), Fault> {
+    let mut seen = HashSet::new();
+    for statement in statements {
+        statement.check()?;
+        let Statement { account, opening, closing, rows, start, .. } = statement;
+        // Only a balance that moves proves that equal rows are not two equal payments.
+        if opening != closing && !rows.is_empty() && !seen.insert((account, opening, closing, rows)) {
+            return Err(Fault(
+                *start,
+                "This statement is in the file twice. Download the whole period at once.".into(),
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn head(bytes: &[u8]) -> Cow<'_, str> {
@@ -150,7 +167,9 @@ fn tidy(text: &str) -> Option<String> {
 
 /// As [`tidy`], and `None` for the words that stand for no reference.
 fn reference(text: &str) -> Option<String> {
-    tidy(text).filter(|text| !["NONREF", "NOTPROVIDED", "NOT PROVIDED"].contains(&text.to_uppercase().as_str()))
+    // With the last five, an MT940 line points to a part of its narrative.
+    const PLACEHOLDERS: [&str; 8] = ["NONREF", "NOTPROVIDED", "NOT PROVIDED", "EREF", "KREF", "KREF+", "MARF", "PREF"];
+    tidy(text).filter(|text| !PLACEHOLDERS.contains(&text.to_uppercase().as_str()))
 }
 
 fn unfit(byte: usize, text: &str, expected: &str) -> Fault {

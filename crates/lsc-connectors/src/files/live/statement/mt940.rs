@@ -30,17 +30,19 @@ pub(super) fn read(text: &str) -> Result<Vec<Statement>, Fault> {
     for message in fields(text).chunk_by(|_, next| next.tag != "20") {
         let Page { statement: page, continues_last, is_continued: goes_on } = page(message)?;
         page.check()?;
-        match statements.last_mut().filter(|last| is_continued && continues_last && last.account == page.account) {
-            Some(last) if last.closing != page.opening => {
-                let problem =
-                    "This page does not open with the balance that the last one closed with. A page is missing.";
-                return Err(Fault(page.start, problem.into()));
-            }
-            Some(last) => {
+        // Some banks open a whole statement with an interim balance, so only one that closes a page proves anything.
+        let last = statements.last_mut().filter(|last| last.account == page.account && last.closing == page.opening);
+        match last {
+            Some(last) if is_continued && continues_last => {
                 last.closing = page.closing;
                 last.rows.extend(page.rows);
             }
-            None => statements.push(page),
+            None if is_continued => {
+                let problem = "A page is missing: this one does not go on from the interim balance (:62M:) before it. \
+                    Download it again.";
+                return Err(Fault(page.start, problem.into()));
+            }
+            _ => statements.push(page),
         }
         is_continued = goes_on;
     }

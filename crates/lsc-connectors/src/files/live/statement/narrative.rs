@@ -50,11 +50,13 @@ fn numbered(text: &str) -> Option<Parts> {
     };
     let purpose = joined(|number| matches!(number, 20..=29 | 60..=63));
     let markers = GERMAN_KEYS.map(|key| format!("{key}+"));
+    // The bank's own remark follows `MTLG:`.
+    let own = |marker| value_after(&purpose, marker, &markers)?.split("MTLG:").next().and_then(reference);
     Some(Parts {
         name: tidy(&joined(|number| matches!(number, 32 | 33))),
         memo: tidy(value_after(&purpose, "SVWZ+", &markers).unwrap_or(&purpose))
             .or_else(|| tidy(&joined(|number| number == 0))),
-        reference: value_after(&purpose, "EREF+", &markers).and_then(reference),
+        reference: own("EREF+").or_else(|| own("KREF+")),
     })
 }
 
@@ -69,7 +71,7 @@ fn slashed(text: &str) -> Option<Parts> {
     Some(Parts {
         name: value("/NAME/").or_else(counterparty).and_then(tidy),
         memo: remittance.and_then(tidy).or_else(|| tidy(text)),
-        reference: value("/EREF/").and_then(reference),
+        reference: ["/EREF/", "/PREF/"].into_iter().find_map(|marker| reference(value(marker)?)),
     })
 }
 
