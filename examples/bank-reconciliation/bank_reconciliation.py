@@ -1,5 +1,6 @@
 # Matches the bank statement that its runner gives to the cash account of a ledger workbook, and explains the whole
-# difference between them. The statement is an OFX, CAMT or MT940 file, or this bank's CSV export.
+# difference between them. The statement is an OFX, CAMT or MT940 file, or this bank's CSV export. The ledger
+# covers the same period.
 
 
 class Params(Parameters):
@@ -38,6 +39,8 @@ def run(statement: File, params: Params):
         statements = Files.read_statement(path=statement)
         accounts = unique([f"{one.account} in {one.currency}" for one in statements])
         assert len(accounts) == 1 and statements[0].currency == "EUR", f"This is not one account in euros: {accounts}"
+        for earlier, later in zip(statements[:-1], statements[1:]):
+            assert later.opening in [None, earlier.closing], f"A statement is missing after the balance of {earlier.closing}."
         lines = [as_line(row) for one in statements for row in one.rows]
     ledger = Files.read_rows(
         path=params.ledger,

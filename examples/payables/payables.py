@@ -21,6 +21,16 @@ class Params(Parameters):
     approver: Role = "controller"
 
 
+def bare(text):
+    """Without the capitals, spaces and marks in which two spellings of one number or name differ."""
+    return "".join([sign for sign in (text or "").lower() if sign not in " #-./,"])
+
+
+def is_alike(known, printed):
+    """An invoice may add a legal form, such as Corporation."""
+    return printed.lower().startswith(known.lower() + " ") or similarity(bare(known), bare(printed)) >= 0.8
+
+
 def objection(invoice, vendors, known):
     """Why a person must enter it, or None."""
     if invoice.currency != "USD" or invoice.total <= 0:
@@ -29,7 +39,7 @@ def objection(invoice, vendors, known):
         return f"Its lines come to {money(sum(invoice.lines))}, and its total is {money(invoice.total)}"
     if len(vendors) != 1:
         return f"No one vendor is named like {invoice.vendor}"
-    if (vendors[0].Id, invoice.number) in known:
+    if (vendors[0].Id, bare(invoice.number)) in known:
         return f"Bill {invoice.number} is entered already"
     return None
 
@@ -38,7 +48,7 @@ def run(params: Params):
     files = Files.list_files(pattern="*.pdf")
     vendors = query(QBO.Vendor)
     entered = query(QBO.Bill, where=[QBO.Bill.TxnDate >= date_add(today(), years=-1)])
-    known = [(bill.VendorRef.value, bill.DocNumber) for bill in entered]
+    known = [(bill.VendorRef.value, bare(bill.get("DocNumber"))) for bill in entered]
 
     bills = []
     by_hand = []
@@ -54,12 +64,12 @@ def run(params: Params):
             by_hand.append({"File": file.path, "Why": "The AI could not read it"})
             continue
 
-        alike = [vendor for vendor in vendors if similarity(vendor.DisplayName.lower(), invoice.vendor.lower()) >= 0.8]
+        alike = [vendor for vendor in vendors if is_alike(vendor.DisplayName, invoice.vendor)]
         why = objection(invoice, alike, known)
         if why:
             by_hand.append({"File": file.path, "Why": why})
             continue
-        known.append((alike[0].Id, invoice.number))
+        known.append((alike[0].Id, bare(invoice.number)))
         bills.append({
             "Vendor": alike[0].DisplayName,
             "Vendor id": alike[0].Id,

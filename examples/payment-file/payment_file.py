@@ -1,7 +1,11 @@
 # Pays the bills that are due in an ERP's database, with a SEPA credit transfer file (pain.001.001.09) for the bank.
 
 ALPHABET = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-SPELLINGS = {"&": "+", "ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue", "ß": "ss", "é": "e", "è": "e"}
+# Each spelling, with the small letters that it stands for.
+SPELLINGS = {
+    "+": "&", "ae": "äæ", "oe": "öøœ", "ue": "ü", "ss": "ß", "a": "àáâãåăą", "c": "çćč", "d": "ďđ", "e": "èéêëęě", "g": "ğ",
+    "i": "ìíîïı", "l": "ľł", "n": "ñńň", "o": "òóôõő", "r": "ř", "s": "śşšș", "t": "ťț", "u": "ùúûůű", "y": "ý", "z": "źżž",
+}
 
 
 class Params(Parameters):
@@ -22,9 +26,30 @@ def is_iban(text):
     return rest == 1
 
 
+def spelt(sign):
+    """In the signs that every SEPA bank takes, or None. None of them needs an escape in XML text."""
+    if re_search(r"[A-Za-z0-9/?:().,'+ -]", sign):
+        return sign
+    for spelling, letters in SPELLINGS.items():
+        if sign.lower() in letters:
+            return spelling if sign in letters else spelling[0].upper() + spelling[1:]
+    return None
+
+
 def plain(text, longest):
-    """Text in the signs that every SEPA bank takes. None of them means anything in XML."""
-    return "".join([sign if re_search(r"[A-Za-z0-9/?:().,+ -]", sign) else SPELLINGS.get(sign, " ") for sign in text])[:longest]
+    return " ".join("".join([spelt(sign) or " " for sign in text]).split())[:longest]
+
+
+def objection(payment):
+    """Why a person must pay it, or None."""
+    if not is_iban(payment.IBAN):
+        return "Its IBAN is wrong"
+    # The bank compares the name with that of the account's holder.
+    if not plain(payment.Vendor, 70) or any(sign.upper() != sign.lower() and not spelt(sign) for sign in payment.Vendor):
+        return "Its vendor's name cannot be written in Latin letters"
+    if payment.Amount != round(payment.Amount, 2):
+        return "It is not a whole number of cents"
+    return None
 
 
 def transfer(payment):
@@ -34,7 +59,7 @@ def transfer(payment):
         <Amt><InstdAmt Ccy="EUR">{payment.Amount.amount:.2f}</InstdAmt></Amt>
         <Cdtr><Nm>{plain(payment.Vendor, 70)}</Nm></Cdtr>
         <CdtrAcct><Id><IBAN>{payment.IBAN}</IBAN></Id></CdtrAcct>
-        <RmtInf><Ustrd>{plain(payment.Bill, 140)}</Ustrd></RmtInf>
+        <RmtInf><Ustrd>{plain(payment.Bill, 140) or payment.Id}</Ustrd></RmtInf>
       </CdtTrfTxInf>"""
 
 
@@ -74,12 +99,14 @@ def run(pay_on: Date, params: Params):
     payments = []
     held = []
     for bill in bills:
-        iban = (bill.iban or "").replace(" ", "").upper()
+        iban = "".join((bill.iban or "").split()).upper()
         row = {"Id": bill.id, "Vendor": bill.name, "Bill": bill.number, "IBAN": iban, "Amount": money(bill.cents / 100, "EUR")}
-        if is_iban(iban):
-            payments.append(row)
-        else:
+        why = objection(row)
+        if why:
+            row["Why"] = why
             held.append(row)
+        else:
+            payments.append(row)
 
     if payments:
         total = sum(payment.Amount for payment in payments)
@@ -89,4 +116,4 @@ def run(pay_on: Date, params: Params):
         assert marked is None or marked.changed == len(payments), "Another run has taken some of these bills."
         Bank.save(path=path, content=sepa_file(batch, pay_on, payments, params), encoding="ascii")
 
-    return workbook(sheet("Paid", payments, totals={"Amount": "sum"}), sheet("Wrong IBAN", held))
+    return workbook(sheet("Paid", payments, totals={"Amount": "sum"}), sheet("Not paid", held))
