@@ -32,3 +32,22 @@ fn a_script_is_checked_against_the_tools_with_no_folder_there() {
     let outcome = project.lsc("check app.py");
     assert!(outcome.exit == 1 && outcome.out.contains("has no argument colums"), "{}", outcome.screen());
 }
+
+#[test]
+fn a_rerun_can_skip_a_file_that_is_still_there_and_the_audit_has_its_hash() {
+    let project = Project::with(&[
+        ("lsc.toml", "[connectors.Files]\ntype = 'files'\nfolder = '.'\nallow_updates = true"),
+        (
+            "app.py",
+            "def run(fail: bool):\n    Files.save(path='a.txt', content='abc')\n    assert not fail\n    \
+             request_confirm('Go on?')\n    Files.save(path='b.xlsx', content=workbook(sheet('A', [{'Due': 5}])))",
+        ),
+    ]);
+    let run = |flags: &str| project.lsc(&format!("run app.py --allow-updates --yes {flags}"));
+    assert_eq!(run("--input fail=true").exit, 1);
+    assert!(project.lsc("audit").out.contains("ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"));
+    assert_eq!(run("--input fail=false --json").json()["request"]["hold"], "repeat");
+
+    let asking = run("--input fail=false --repeats skip").screen();
+    assert!(asking.contains("To be sent with Files.save") && !asking.contains("layout"), "{asking}");
+}

@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use lsc_engine::Launch;
+use lsc_vm::Answer;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -130,6 +132,46 @@ fn only_a_mail_with_no_reply_is_in_doubt() {
         "did not confirm",
     );
     assert_eq!(mailbox.lock().unwrap().len(), 1);
+}
+
+#[test]
+fn a_mail_is_planned_and_is_not_sent_twice_without_a_question() {
+    let (project, mailbox) = project();
+    project.write(
+        "app.py",
+        "def run():\n    request_confirm('Send?')\n    book = workbook(sheet('A', [{'Amount': 5}]))\n    \
+         Mail.send(to='a@acme.example', subject='s', body='b', attach={'a.xlsx': book})",
+    );
+    let start = || project.start("app.py", &Launch { allow_updates: true, ..Launch::default() }, None).unwrap();
+    let first = start();
+    let plan = &first["request"]["plan"];
+    assert_eq!((&plan["count"], &plan["totals"], mailbox.lock().unwrap().len()), (&json!(1), &json!([]), 0), "{plan}");
+    assert_eq!(project.answer(&first, Answer::Confirm(true))["status"], "done");
+
+    let held = &project.answer(&start(), Answer::Confirm(true))["request"];
+    assert_eq!(held["hold"], "repeat");
+    assert_eq!(held["value"]["attach"], json!({"a.xlsx": {"A": [{"Amount": 5}]}}));
+    assert_eq!(mailbox.lock().unwrap().len(), 1);
+}
+
+#[test]
+fn a_mail_passes_no_closed_gate_and_takes_no_uncleared_ai_text() {
+    let (project, _) = project();
+    for (allow_updates, arguments, words) in [
+        (false, "body='b'", "Allow updates is off"),
+        (true, "body=note.text", "tainted"),
+        (true, "body='b', attach={note.text: 'a'}", "tainted"),
+        (true, "body='b', attach={'a.pdf': workbook(sheet('A', [], title=note.text))}", "tainted"),
+    ] {
+        let script = format!(
+            "class Note(Shape):\n    text: str\ndef run():\n    note = ask(Note, 'Write.')\n    \
+             Mail.send(to='a@acme.example', subject='s', {arguments})"
+        );
+        project.write("app.py", script);
+        let launch = Launch { allow_updates, ..Launch::default() };
+        let refusal = project.start("app.py", &launch, Some("open.json")).unwrap_err().to_string();
+        assert!(refusal.contains(words), "{refusal}");
+    }
 }
 
 #[test]

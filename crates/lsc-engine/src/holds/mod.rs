@@ -13,7 +13,7 @@ mod start;
 use jiff::Timestamp;
 use lsc_store::tables::restores;
 use lsc_store::{CancelRequest, RunId, State};
-use lsc_vm::{Answer, PersonRequest, RequestKind, UnfitAnswer};
+use lsc_vm::{Answer, Deliverable, JsonText, PersonRequest, RequestKind, UnfitAnswer};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -63,7 +63,10 @@ impl Question {
     }
 
     /// The record that makes the run wait. `value` is the arguments of the write that is held.
-    pub(crate) fn into_record(self, line: u32, value: Option<lsc_vm::JsonText>) -> JournalRecord {
+    pub(crate) fn into_record(self, line: u32, value: Option<&JsonText>) -> JournalRecord {
+        let value = value.map(|json| {
+            json.to_data().map_or_else(|_| json.clone(), |arguments| Deliverable::without_layouts(arguments).to_json())
+        });
         let kind = if self.options.is_some() { RequestKind::Choose } else { RequestKind::Confirm };
         let by = if self.is_for_admin { "admin" } else { "runner" }.into();
         let asked = PersonRequest::new(line, kind, self.prompt);

@@ -304,7 +304,7 @@ impl DurableDriver<'_, '_> {
             match verdict {
                 Verdict::Hold(question) => {
                     let line = started_step(record.entries()).map_or(1, |step| step.line);
-                    self.writer.add(question.into_record(line, Some(call.arguments.clone())));
+                    self.writer.add(question.into_record(line, Some(&call.arguments)));
                     return Err(Stop::Suspend(State::Waiting));
                 }
                 Verdict::Skip { earlier, reply } => {

@@ -83,10 +83,11 @@ impl View {
             _ => {}
         }
         for table in &tables {
+            self.html.extend(table.chart.map(|_| "<div class=\"charted\">\n"));
             if value.as_items().is_none() {
                 self.element("h2", "", table.heading());
             }
-            self.html.extend(table.chart.map(|chart| format!("<figure>{}</figure>\n", chart::svg(table, chart))));
+            self.html.extend(table.chart.map(|chart| format!("<figure>{}</figure></div>\n", chart::svg(table, chart))));
             self.table(table, 0);
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lsc_stdlib::wording::{counted, listed};
-use lsc_vm::{Data, PersonRequest, Plan, PlannedTotal, Write, pointer, printable};
+use lsc_vm::{Data, Deliverable, PersonRequest, Plan, PlannedTotal, Write, pointer, printable};
 
 use super::{Node, figure, review_view};
 use crate::view::indented;
@@ -95,7 +95,7 @@ pub fn plan_view(plan: &Plan, dry_run: bool, width: Option<u16>) -> String {
     let mut view = String::new();
     for group in planned_groups(plan) {
         let row = |write: &&Write| {
-            let arguments = write.arguments.to_data().unwrap_or_default();
+            let arguments = Deliverable::without_layouts(write.arguments.to_data().unwrap_or_default());
             let reason = write.refused.iter().map(|reason| ("Why not", Data::from(&**reason)));
             Data::record(arguments.fields().map(|(name, value)| (name, value.clone())).chain(reason))
         };

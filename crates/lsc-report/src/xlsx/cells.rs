@@ -128,7 +128,7 @@ impl Shown {
         }
     }
 
-    fn pattern(self) -> Cow<'static, str> {
+    pub(super) fn pattern(self) -> Cow<'static, str> {
         let fraction =
             |places: u32| if places == 0 { String::new() } else { format!(".{}", "0".repeat(places as usize)) };
         match self {

@@ -2,9 +2,11 @@
 
 use lsc_stdlib::{Chart, ChartKind};
 use rust_xlsxwriter::{
-    ChartAxisLabelPosition, ChartDataLabel, ChartLegendPosition, ChartLine, ChartSolidFill, ChartType, Color,
+    ChartAxisLabelPosition, ChartDataLabel, ChartDataLabelPosition, ChartLegendPosition, ChartLine, ChartSolidFill,
+    ChartType, Color,
 };
 
+use super::cells::Shown;
 use crate::chart::COLOURS;
 use crate::table::Table;
 
@@ -27,7 +29,10 @@ pub(super) fn native(table: &Table<'_>, chart: &Chart, sheet: &str, top: u32) ->
         match chart.kind {
             ChartKind::Bar => series.set_format(ChartSolidFill::new().set_color(colour)).set_gap(60),
             ChartKind::Line => series.set_format(ChartLine::new().set_color(colour).set_width(2)),
-            ChartKind::Pie => series.set_point_colors(&COLOURS).set_data_label(ChartDataLabel::new().show_percentage()),
+            // Black text cannot be read on the dark slices.
+            ChartKind::Pie => series.set_point_colors(&COLOURS).set_data_label(
+                ChartDataLabel::new().show_percentage().set_position(ChartDataLabelPosition::OutsideEnd),
+            ),
         };
     }
     match &chart.title {
@@ -40,6 +45,10 @@ pub(super) fn native(table: &Table<'_>, chart: &Chart, sheet: &str, top: u32) ->
         native.legend().set_position(ChartLegendPosition::Bottom);
         // Otherwise negative bars run through the labels.
         native.x_axis().set_label_position(ChartAxisLabelPosition::Low);
+        if let Some(&column) = chart.values.first() {
+            let currency = table.rows().find_map(|row| row[column].currency);
+            native.y_axis().set_num_format(Shown::Number(table.notation(column, currency)).pattern());
+        }
         native.y_axis().set_major_gridlines_line(ChartLine::new().set_color(0xDDE1E8));
     }
     native.set_width(SIZE.0).set_height(SIZE.1).set_alt_text(chart.title.as_deref().unwrap_or(table.heading()));

@@ -188,3 +188,13 @@ fn a_title_moves_the_table_down_with_its_totals_its_rules_and_its_chart() {
         assert!(chart.contains(wanted), "{wanted}\n{chart}");
     }
 }
+
+#[test]
+fn the_scale_of_a_chart_has_the_format_of_its_column() {
+    let result = returning(
+        "",
+        "workbook(sheet('A', [{'Year': 2027, 'Margin': 0.3}], formats={'Margin': 'percent'}, chart='bar'))",
+    );
+    let chart = part(&result, "xl/charts/chart1.xml");
+    assert!(chart.contains(r#"<c:numFmt formatCode="0.0%" sourceLinked="0"/>"#), "{chart}");
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lsc_report::review::Node;
-use lsc_vm::{Data, Write};
+use lsc_vm::{Data, Deliverable, Write};
 use maud::{Markup, html};
 
 use super::value::{Shown, data};
@@ -13,7 +13,7 @@ pub(super) fn tables(writes: &[Write], download: Option<&str>, remarks: impl Fn(
     let remark = |write: &&Write| html! { @for remark in remarks(write) { p.wrong.text { (remark) } } };
     html! {
         @for group in by_tool(writes) {
-            @let arguments: Vec<Data> = group.iter().map(|write| data(Some(&write.arguments))).collect();
+            @let arguments: Vec<Data> = group.iter().map(|write| arguments_of(write)).collect();
             @let nodes: Vec<Node<'_>> = arguments.iter().map(|it| Node::of(it, &BTreeMap::new())).collect();
             h3 { code { (group[0].connector) "." (group[0].tool) } @if let Some(trouble) = trouble(group[0]) { " " span.badge.bad { (trouble) } } }
             (Shown { boxes: None, download }.entries(&nodes.iter().collect::<Vec<_>>(), &group.iter().map(remark).collect::<Vec<_>>()))
@@ -27,7 +27,7 @@ pub(super) fn csv(
     remarks: impl Fn(&Write) -> Vec<String>,
 ) -> Result<Vec<u8>, lsc_report::ExportError> {
     let row = |write: &Write| {
-        let (tool, arguments) = (format!("{}.{}", write.connector, write.tool), data(Some(&write.arguments)));
+        let (tool, arguments) = (format!("{}.{}", write.connector, write.tool), arguments_of(write));
         let about = [("The tool", Data::Text(tool)), ("Was sent", Data::Bool(write.sent))];
         let fields = about.into_iter().chain(arguments.fields().map(|(name, value)| (name, value.clone())));
         Data::record(fields.chain([("The remarks", Data::Text(remarks(write).join(" ")))]))
@@ -42,6 +42,10 @@ fn trouble(write: &Write) -> Option<&'static str> {
         Write { error: Some(_), .. } => Some("not made"),
         _ => None,
     }
+}
+
+fn arguments_of(write: &Write) -> Data {
+    Deliverable::without_layouts(data(Some(&write.arguments)))
 }
 
 /// In the order of each tool's first write. Those in trouble stand apart, so that they are in no total of the others.

@@ -1,6 +1,6 @@
 //! The totals of a plan: each amount in the arguments of its writes, added up by tool, field and currency.
 
-use lsc_stdlib::{Currency, Data, Number, pointer};
+use lsc_stdlib::{Currency, Data, Deliverable, Number, pointer};
 use serde::{Deserialize, Serialize};
 
 use crate::call::ToolCall;
@@ -70,6 +70,10 @@ impl<'a> Place<'a> {
     }
 
     fn inner(&self) -> Vec<Place<'a>> {
+        // A workbook is a report, with totals of its own.
+        if Deliverable::of_argument(self.value).is_some() {
+            return Vec::new();
+        }
         let (side, currency) = (side_in(self.value).or(self.side), currency_in(self.value).or(self.currency));
         let place = |value, key: &str, field| Place {
             value,

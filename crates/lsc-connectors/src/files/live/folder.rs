@@ -85,11 +85,8 @@ impl Folder {
     /// Where a new file at `path` would be. The folders on the way need not exist yet.
     pub(super) fn place_for(&self, path: &str) -> Result<PathBuf, String> {
         let is_there = |part: &&Path| self.0.join(part).symlink_metadata().is_ok();
-        let existing = Path::new(path).ancestors().find(is_there).unwrap_or("".as_ref());
+        let existing = Path::new(path).ancestors().skip(1).find(is_there).unwrap_or("".as_ref());
         let missing = Path::new(path).strip_prefix(existing).unwrap_or("".as_ref());
-        if missing.as_os_str().is_empty() {
-            return Err(format!("{} exists already, and no file is ever replaced", quoted(path)));
-        }
         match self.resolve(&existing.to_string_lossy()) {
             Ok(folder) if folder.is_dir() => Ok(folder.join(missing)),
             _ => Err(format!("{} is not a folder within the connector's own", quoted(&existing.to_string_lossy()))),

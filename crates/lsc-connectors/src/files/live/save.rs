@@ -1,6 +1,6 @@
 //! `save`: makes a new file in the folder, whole or not at all.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use lsc_vm::{CallError, Preparation, ToolCall, ToolReply};
 
 use super::folder::{Folder, is_hidden};
 use crate::arguments::{arguments, money_within, refused, required_text};
-use crate::content::{Content, File};
+use crate::content::{Content, File, digest};
 use crate::live::documents::Documents;
 use crate::live::fence::Fence;
 use crate::live::rest::PreparedWrite;
@@ -25,8 +25,8 @@ pub(super) struct Saver {
     documents: Documents,
     fence: Fence,
     prepared: PreparedWrite<File>,
-    /// The files that a dry run would have saved so far.
-    unsent: HashSet<PathBuf>,
+    /// The files that a dry run or a plan would have saved so far, with each write's key and a hash of its arguments.
+    unsent: HashMap<PathBuf, (Option<String>, String)>,
 }
 
 /// The checks that need no folder, for a run on fixtures.
@@ -57,14 +57,21 @@ fn content_of(write: &Preparation) -> Result<Content, CallError> {
 impl Saver {
     pub(super) fn new(setup: &Setup<'_>) -> Self {
         let (documents, fence) = (setup.documents.clone(), setup.fence.clone());
-        Self { documents, fence, prepared: PreparedWrite::new(), unsent: HashSet::new() }
+        Self { documents, fence, prepared: PreparedWrite::new(), unsent: HashMap::new() }
     }
 
     pub(super) fn prepare(&mut self, folder: &Folder, write: &Preparation) -> Result<(), CallError> {
         let file = content_of(write)?.into_file(&self.documents).map_err(CallError::Refused)?;
         let place = folder.place_for(&file.name).map_err(CallError::Refused)?;
-        if write.dry_run && !self.unsent.insert(place) {
-            return refused(format!("the run saves {} twice, and no file is ever replaced", quoted(&file.name)));
+        // A real run finds a taken name only when it saves, so that it can first skip the write as a repeat.
+        if write.dry_run {
+            refuse_taken(&place, &file)?;
+            let (key, arguments) = (write.call.key.clone(), digest(write.call.arguments.as_str().as_bytes()));
+            // One write may be checked again: for each plan that has it, and then by the dry run itself.
+            let earlier = self.unsent.insert(place, (key.clone(), arguments.clone()));
+            if earlier.is_some_and(|earlier| earlier.0 != key && earlier.1 != arguments) {
+                return refused(format!("the run saves {} twice, and no file is ever replaced", quoted(&file.name)));
+            }
         }
         self.prepared.keep(write, file);
         Ok(())
@@ -74,10 +81,18 @@ impl Saver {
         let made = |write: &Preparation| content_of(write)?.into_file(&self.documents).map_err(CallError::Refused);
         let file = self.prepared.take(call, None, made)?;
         let place = folder.place_for(&file.name).map_err(CallError::Refused)?;
+        refuse_taken(&place, &file)?;
         self.fence.pass()?;
         create(&place, &file.bytes)
             .or_else(|error| refused(format!("{} cannot be saved: {error}", quoted(&file.name))))?;
         Ok(ToolReply::Data(file.receipt("path").to_json()))
+    }
+}
+
+fn refuse_taken(place: &Path, file: &File) -> Result<(), CallError> {
+    match place.symlink_metadata() {
+        Ok(_) => refused(format!("{} exists already, and no file is ever replaced", quoted(&file.name))),
+        Err(_) => Ok(()),
     }
 }
 

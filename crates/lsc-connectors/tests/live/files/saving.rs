@@ -2,7 +2,9 @@
 
 use std::fs;
 
+use lsc_connectors::LiveHost;
 use lsc_engine::Launch;
+use lsc_vm::{Host, JsonText, Preparation, ToolCall};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -116,6 +118,24 @@ fn a_dry_run_saves_nothing_and_finds_a_name_that_is_used_twice() {
         "{dry}"
     );
     assert_eq!(names(&project).len(), 2);
+}
+
+#[test]
+fn a_write_that_is_checked_for_two_plans_is_not_taken_for_two_writes() {
+    let project = project();
+    let mut host = LiveHost::new(project.config());
+    host.start("Files").unwrap();
+    let mut check = |key: &str, content: &str| {
+        let arguments = JsonText::parse(json!({"path": "a.txt", "content": content}).to_string()).unwrap();
+        let call =
+            ToolCall { connector: "Files".into(), tool: "save".into(), arguments, write: true, key: Some(key.into()) };
+        let (today, currencies, versions) = Default::default();
+        host.prepare_write(&Preparation { call, dry_run: true, today, currencies, versions }).is_ok()
+    };
+    assert_eq!(
+        [check("1", "a"), check("1", "edited"), check("2", "edited"), check("3", "b")],
+        [true, true, true, false]
+    );
 }
 
 #[cfg(unix)]
