@@ -37,9 +37,20 @@ def run(thousands: int):
         )
     )
 """
+PAGE_SCRIPT = """
+OUTPUT = "pdf"
+
+def run(thousands: int):
+    lines = [f"<tr><td>INV-{n}<td>Customer {n % 500}<td>2027-01-01<td>{n}.50<td>Open" for n in range(thousands * 1000)]
+    return '<div style="display: DISPLAY"><table>' + "".join(lines) + "</table></div>"
+"""
 COLUMNS = 5
-# The usual size of each form, in thousands of rows.
-SIZES = {"xlsx": 20, "pdf": 1}
+# Each has a name, a form, its usual size in thousands of rows, and its script.
+CASES = [
+    (".xlsx", "xlsx", 20, SCRIPT),
+    (".pdf", "pdf", 1, SCRIPT),
+    *((f".pdf, in a {box} box", "pdf", 1, PAGE_SCRIPT.replace("DISPLAY", box)) for box in ("flex", "grid")),
+]
 
 
 def start(lsc: str, thousands: int, folder: Path) -> str:
@@ -77,10 +88,10 @@ def time_peer(lsc: str, python: str, run: str, rows: int, folder: Path, rounds: 
 
 
 def report(lsc: str, python: str, folder: Path, rounds: int) -> None:
-    write(folder / "app.py", SCRIPT)
     print("| File | Rows | Cells | CPU s | Growth | MB | xlsxwriter CPU s | Times as fast |")
     print("|---|---|---|---|---|---|---|---|")
-    for form, usual in SIZES.items():
+    for name, form, usual, script in CASES:
+        write(folder / "app.py", script)
         times: list[float] = []
         for thousands in (usual, 10 * usual):
             run, rows = start(lsc, thousands, folder), 1000 * thousands
@@ -91,7 +102,7 @@ def report(lsc: str, python: str, folder: Path, rounds: int) -> None:
                 peer = f"{seconds:.3f} | {seconds / times[0]:.1f}"
             size = (folder / f"lsc.{form}").stat().st_size / 1e6
             figures = f"{rows:,} | {rows * COLUMNS:,} | {times[-1]:.3f} | {growth} | {size:.1f} | {peer}"
-            print(f"| .{form} | {figures} |", flush=True)
+            print(f"| {name} | {figures} |", flush=True)
 
 
 def main() -> int:
