@@ -138,6 +138,10 @@ impl Host for Live {
     fn ask_model(&mut self, request: ModelRequest<'_>) -> Result<ModelReply, CallError> {
         request.answered_by(&mut self.host)
     }
+
+    fn concurrent(&mut self) -> Option<&mut dyn lsc_vm::ConcurrentHost> {
+        Some(&mut self.host)
+    }
 }
 
 impl ProjectError {

@@ -9,7 +9,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use lsc_vm::{Call, Canceller, Clock, Deliverable, Driver, Halt, Reply, block_on};
 
-use crate::host::{Blocking, Entry, ModelRequest, PageRequest, Preparation, RecordError, ToolCall};
+use crate::host::concurrent::carry;
+use crate::host::{Blocking, Entry, RecordError};
 use crate::start::clock;
 use crate::{AsyncHost, History, Host, Json, Request, RunError, Waiting};
 
@@ -137,18 +138,14 @@ impl<H: AsyncHost> Driver for HostDriver<'_, H> {
     }
 
     async fn call(&mut self, call: Call<'_>) -> Result<Option<Reply>, RecordError> {
-        let reply = match call {
-            Call::Prepare(write) => self.host.prepare_write(Preparation(write)).await.map(|()| Reply::Prepared),
-            Call::Tool(call) => self.host.call_tool(ToolCall(call)).await.map(|reply| Reply::Tool(reply.0)),
-            Call::Page(request) => self.host.fetch_page(PageRequest(request)).await.map(|page| Reply::Page(page.0)),
-            Call::Model(request) => self.host.ask_model(ModelRequest(request)).await.map(|reply| Reply::Model(reply.0)),
-            Call::Person(request) => {
-                self.expires_at = request.expiry(Timestamp::now());
-                let answer = self.host.ask_person(&Request { asked: request.clone(), plan: self.plan.clone() }).await;
-                return Ok(answer.map(|answer| answer.into_reply(self.expires_at)));
-            }
-        };
-        Ok(Some(reply.unwrap_or_else(Reply::Failed)))
+        let Call::Person(request) = call else { return Ok(carry(self.host, call).await) };
+        self.expires_at = request.expiry(Timestamp::now());
+        let answer = self.host.ask_person(&Request { asked: request.clone(), plan: self.plan.clone() }).await;
+        Ok(answer.map(|answer| answer.into_reply(self.expires_at)))
+    }
+
+    fn concurrent_host(&mut self) -> Option<&mut dyn lsc_vm::ConcurrentHost> {
+        self.host.concurrent()
     }
 }
 

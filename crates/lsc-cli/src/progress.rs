@@ -1,10 +1,12 @@
 //! A line for each step as it happens, and for each line of the log.
 
+use std::time::Duration;
+
 use lsc_report::{facts, log_line};
 use lsc_stdlib::Number;
 use lsc_stdlib::wording::{counted, one_line};
 use lsc_syntax::printable;
-use lsc_vm::{Answer, Entry, LeftOut, Reply, StepKind, StepStart, StepStatus, ToolReply};
+use lsc_vm::{Answer, Entry, LeftOut, LoopProgress, Reply, StepKind, StepStart, StepStatus, ToolReply};
 
 use crate::terminal::{self, DIM, ERROR, GOOD, NOTICE};
 
@@ -43,6 +45,7 @@ impl Progress {
             Entry::Tool(_)
             | Entry::Person(_)
             | Entry::Reply(_)
+            | Entry::Early(_)
             | Entry::Refused { .. }
             | Entry::Unsent { .. }
             | Entry::Trusted(_) => {}
@@ -88,6 +91,20 @@ impl Progress {
             aside("left out", "more rows, which `lsc show` and --json list");
         }
     }
+}
+
+/// Stands between the lines of a long loop's steps.
+pub(crate) fn show_loop(progress: &LoopProgress, left: Duration) {
+    let LoopProgress { line, done, of, calls_in_flight, cost } = progress;
+    let cost = if cost.is_zero() { String::new() } else { format!(", ${} so far", cost.round(4).unwrap_or(*cost)) };
+    let left = match left.as_secs() + 1 {
+        seconds @ ..120 => counted(seconds as usize, "second"),
+        seconds => counted(seconds.div_ceil(60) as usize, "minute"),
+    };
+    aside(
+        &format!("loop at line {line}"),
+        &format!("{done} of {of} done, {calls_in_flight} in flight{cost}, about {left} left"),
+    );
 }
 
 fn aside(what: &str, text: &str) {

@@ -17,6 +17,11 @@ pub(crate) struct Project {
 }
 
 impl Project {
+    /// A long loop then says how far it has come, unless `silent`.
+    pub(crate) fn showing_loops(self, silent: bool) -> Self {
+        if silent { self } else { Self { engine: self.engine.with_progress(crate::progress::show_loop), ..self } }
+    }
+
     pub(crate) fn open(config: Option<&Path>) -> Result<Self, UsageError> {
         Self::for_script(config, None, None)
     }

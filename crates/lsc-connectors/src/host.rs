@@ -5,11 +5,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use lsc_vm::catalog::Tool;
 use lsc_vm::{
-    CallError, Data, Host, JsonText, ModelReply, ModelRequest, ModelTier, Page, PageRequest, Preparation, Said,
-    ToolCall, ToolReply,
+    CallError, ConcurrentCall, ConcurrentHost, Data, Host, ModelReply, ModelRequest, ModelTier, Number, Page,
+    PageRequest, PendingReply, Preparation, Reply, Target, ToolCall, ToolReply,
 };
 use sha2::{Digest, Sha256};
 
@@ -18,6 +19,7 @@ use crate::live::consent::Invite;
 use crate::live::documents::Documents;
 use crate::live::error::SetupError;
 use crate::live::fence::{Fence, MaySend};
+use crate::live::guarded::{GuardedModel, GuardedService};
 use crate::live::secrets::Secrets;
 use crate::live::service::{Service, Setup};
 use crate::live::tokens::{TokenFile, TokenStore};
@@ -31,10 +33,17 @@ pub struct LiveHost {
     config: Settings,
     secrets: Secrets,
     tokens: Arc<dyn TokenStore>,
-    services: BTreeMap<String, Box<dyn Service>>,
+    services: BTreeMap<String, Running>,
     models: Models,
     fence: Fence,
     documents: Documents,
+}
+
+#[derive(Debug)]
+struct Running {
+    service: Box<dyn Service>,
+    /// Whether its last read was so quick that overlapping would gain nothing.
+    is_quick: Arc<AtomicBool>,
 }
 
 impl LiveHost {
@@ -83,13 +92,13 @@ impl LiveHost {
             sign_in: service.sign_in().map(String::from),
         };
         let repeatable = [service.repeatable(), setup.config.repeatable.clone()].concat();
-        self.services.insert(name.into(), service);
+        self.services.insert(name.into(), Running { service, is_quick: Arc::default() });
         Ok(Started { connector, account, repeatable })
     }
 
     /// Tests a started connector, and describes the server that answered.
     pub fn probe(&mut self, name: &str) -> Result<String, SetupError> {
-        let answer = self.service(name).and_then(|service| service.probe());
+        let answer = self.guarded(name).and_then(|guarded| guarded.service.probe());
         let setup = self.setup(name)?;
         answer.map(|answer| self.secrets.redact(answer)).map_err(|error| setup.unusable(error))
     }
@@ -141,52 +150,88 @@ impl LiveHost {
         Tool { description: redact(tool.description), schema, ..tool }
     }
 
-    fn service(&mut self, name: &str) -> Result<&mut dyn Service, CallError> {
-        let service = self.services.get_mut(name);
-        Ok(service.ok_or_else(|| CallError::Refused(format!("the connector {name} has not been started")))?.as_mut())
+    fn guarded(&mut self, name: &str) -> Result<GuardedService<'_>, CallError> {
+        let running = self.services.get_mut(name);
+        let Running { service, is_quick } =
+            running.ok_or_else(|| CallError::Refused(format!("the connector {name} has not been started")))?;
+        Ok(GuardedService { service: service.as_mut(), secrets: &self.secrets, is_quick })
+    }
+
+    fn model(&mut self, tier: ModelTier) -> Result<GuardedModel, CallError> {
+        let model = self.models.get(tier, &self.config, &self.secrets);
+        let model = model.map_err(|error| self.secrets.redact_error(CallError::Refused(error.to_string())))?;
+        Ok(GuardedModel { model, secrets: self.secrets.clone(), documents: self.documents.clone() })
     }
 }
 
 impl Host for LiveHost {
     fn prepare_write(&mut self, write: &Preparation) -> Result<(), CallError> {
-        self.service(&write.call.connector)?.prepare(write).map_err(|error| self.secrets.redact_error(error))
+        self.guarded(&write.call.connector)?.service.prepare(write).map_err(|error| self.secrets.redact_error(error))
     }
 
     fn call_tool(&mut self, call: &ToolCall) -> Result<ToolReply, CallError> {
-        let reply = self.service(&call.connector)?.call(call).map_err(|error| self.secrets.redact_error(error))?;
-        let (text, left_out) = match &reply {
-            ToolReply::Data(json) | ToolReply::Versioned(json, _) => (json.as_str(), &[][..]),
-            ToolReply::Rows { rows, left_out, .. } => (rows.as_str(), &left_out[..]),
-            ToolReply::Text(text) | ToolReply::Withheld(text) => (text.as_str(), &[][..]),
-        };
-        let in_left_out = || left_out.iter().find_map(|row| self.secrets.found_in(&row.text));
-        match self.secrets.found_in(text).or_else(in_left_out) {
-            None => Ok(reply),
-            Some(cause) if call.write => Ok(ToolReply::Withheld(cause)),
-            Some(cause) => Err(CallError::Refused(cause)),
-        }
+        self.guarded(&call.connector)?.call_tool(call)
     }
 
     fn fetch_page(&mut self, request: &PageRequest) -> Result<Page, CallError> {
-        let page = self.service(&request.connector)?.page(request).map_err(|error| self.secrets.redact_error(error))?;
-        self.secrets.found_in(page.rows.as_str()).map_or(Ok(page), |cause| Err(CallError::Refused(cause)))
+        self.guarded(&request.connector)?.fetch_page(request)
     }
 
     fn ask_model(&mut self, request: &ModelRequest) -> Result<ModelReply, CallError> {
-        let model = self.models.get(request.tier, &self.config, &self.secrets);
-        let reply = model
-            .map_err(|error| CallError::Refused(error.to_string()))
-            .and_then(|model| model.ask(request, &self.documents));
-        match reply.map_err(|error| self.secrets.redact_error(error))? {
-            ModelReply { said: Said::Error(cause), cost, raw } => {
-                Ok(ModelReply { said: Said::Error(self.secrets.redact(cause)), cost, raw })
-            }
-            reply => Ok(match self.secrets.found_in(reply.raw.as_ref().map_or("", JsonText::as_str)) {
-                Some(cause) => ModelReply { said: Said::Error(cause), raw: None, ..reply },
-                None => reply,
-            }),
+        self.model(request.tier)?.ask_model(request)
+    }
+}
+
+impl ConcurrentHost for LiveHost {
+    fn concurrency(&mut self, target: &Target) -> usize {
+        match target {
+            Target::Model(tier) => self.model(*tier).map_or(1, |guarded| guarded.model.concurrency()),
+            Target::Connector(name) => match (self.services.get(name), self.config.connectors.get(name)) {
+                (Some(running), Some(config)) => running.service.concurrency(config.concurrency()),
+                _ => 1,
+            },
         }
     }
+
+    fn is_quick(&mut self, target: &Target) -> bool {
+        let Target::Connector(name) = target else { return false };
+        let running = self.services.get(name);
+        running.is_some_and(|running| running.is_quick.load(Ordering::Relaxed) || running.service.reader().is_none())
+    }
+
+    fn most_cost(&mut self, request: &ModelRequest) -> Option<Number> {
+        Some(self.model(request.tier).ok()?.model.most_cost(request))
+    }
+
+    fn start(&mut self, call: ConcurrentCall) -> PendingReply {
+        match call.target() {
+            Target::Model(tier) if let Ok(mut model) = self.model(tier) => {
+                on_thread(move || call.as_call().answered_by(&mut model))
+            }
+            Target::Connector(name)
+                if let Some(Running { service, is_quick }) = self.services.get(&name)
+                    && let Some(mut reader) = service.reader() =>
+            {
+                let (secrets, is_quick) = (self.secrets.clone(), is_quick.clone());
+                on_thread(move || {
+                    call.as_call().answered_by(&mut GuardedService {
+                        service: &mut *reader,
+                        secrets: &secrets,
+                        is_quick: &is_quick,
+                    })
+                })
+            }
+            _ => PendingReply::of(call.as_call().answered_by(self)),
+        }
+    }
+}
+
+/// `work` is dropped before its reply is handed over, so a server that it holds stops with the host.
+fn on_thread(work: impl FnOnce() -> Option<Reply> + Send + 'static) -> PendingReply {
+    let (sender, pending) = PendingReply::channel();
+    // If it cannot start, the sender is dropped, which fails the call.
+    _ = std::thread::Builder::new().name("call".into()).stack_size(8 << 20).spawn(move || sender.send(work()));
+    pending
 }
 
 fn each_text(data: Data, change: &impl Fn(String) -> String) -> Data {

@@ -50,6 +50,6 @@ pub use loopback::is_loopback;
 pub use mail::smtp_transport;
 pub use models::{ModelConfig, OpenAiApi, Price, Provider};
 pub use registry::{bare_catalog, check_write, connector, query_rules};
-pub use settings::{Access, ConnectorConfig, Seconds, Settings};
+pub use settings::{Access, Concurrency, ConnectorConfig, Seconds, Settings};
 pub use started::{Account, Started};
 pub use tool_config::SettingError;

@@ -18,7 +18,8 @@ static BUILT_IN: &[&ConnectorType] = &[
 ];
 
 /// The settings that every connector takes.
-const COMMON_KEYS: [&str; 7] = ["type", "access", "allow_updates", "reads", "writes", "repeatable", "timeout"];
+const COMMON_KEYS: [&str; 8] =
+    ["type", "access", "allow_updates", "reads", "writes", "repeatable", "timeout", "concurrency"];
 
 /// A connector with closed gates, and the built-in tools of its type if there are any.
 pub fn connector(name: &str, kind: Option<&str>) -> Connector {

@@ -13,6 +13,9 @@ use crate::tool_config::ToolConfig;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// A connector's system has other clients too, and the smallest Salesforce org takes five long requests at once.
+const DEFAULT_CONCURRENCY: usize = 4;
+
 /// The part of `lsc.toml` that a live host needs.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -39,6 +42,7 @@ pub struct ConnectorConfig {
     /// Write tools that a run may call as another run has, without asking.
     pub repeatable: Vec<String>,
     timeout: Option<Seconds>,
+    concurrency: Option<Concurrency>,
 
     pub command: Vec<String>,
     pub env: BTreeMap<String, String>,
@@ -84,7 +88,16 @@ pub enum Access {
 #[derive(Clone, Copy, Debug)]
 pub struct Seconds(pub Duration);
 
+/// How many calls may be in flight at once.
+#[derive(Clone, Copy, Debug)]
+pub struct Concurrency(pub usize);
+
 impl ConnectorConfig {
+    /// How many reads may be in flight at once, unless its service takes fewer.
+    pub fn concurrency(&self) -> usize {
+        self.concurrency.map_or(DEFAULT_CONCURRENCY, |concurrency| concurrency.0)
+    }
+
     /// How long one call may take.
     pub fn timeout(&self) -> Duration {
         self.timeout.map_or(DEFAULT_TIMEOUT, |seconds| seconds.0)
@@ -106,6 +119,15 @@ impl<'de> Deserialize<'de> for Seconds {
         match f64::deserialize(written) {
             Ok(seconds @ 0.001..=86_400.0) => Ok(Self(Duration::from_secs_f64(seconds))),
             _ => Err(Error::custom("this must be a number of seconds, above 0 and up to 86400")),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Concurrency {
+    fn deserialize<D: Deserializer<'de>>(written: D) -> Result<Self, D::Error> {
+        match usize::deserialize(written) {
+            Ok(count @ 1..=256) => Ok(Self(count)),
+            _ => Err(Error::custom("this must be a whole number from 1 to 256")),
         }
     }
 }

@@ -11,6 +11,7 @@ use lsc_store::{Access, RunId, SqliteStore, Store, StoreError, Transaction, Unus
 use crate::apps::Apps;
 use crate::error::EngineError;
 use crate::launch::backend::Services;
+use crate::lifecycle::progress::ShowProgress;
 use crate::queue::WorkQueue;
 use crate::store_folder;
 
@@ -24,6 +25,7 @@ pub struct Engine {
     pub(crate) config: Option<PathBuf>,
     pub(crate) connect: Option<Arc<Connect>>,
     pub(crate) is_worker: bool,
+    pub(crate) show_progress: Option<Arc<ShowProgress>>,
     pub(crate) spool: Option<Spool>,
     /// The folder of this machine's store, even when the engine uses a shared one.
     pub(crate) folder: Option<PathBuf>,
@@ -43,6 +45,7 @@ impl Engine {
             config,
             connect: None,
             is_worker: false,
+            show_progress: None,
             spool: None,
             folder: None,
             is_shared: false,

@@ -31,6 +31,12 @@ pub enum Reply {
     Failed(CallError),
 }
 
+impl Reply {
+    pub(crate) fn is_failure(&self) -> bool {
+        matches!(self, Self::Failed(_) | Self::Model(ModelReply { said: Said::Error(_), .. }))
+    }
+}
+
 /// How a call failed. For a write, the choice decides whether the script may go on, and whether it counts as sent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, miette::Diagnostic)]
 #[serde(rename_all = "snake_case")]
@@ -188,6 +194,13 @@ pub struct ModelRequest {
     /// `None` for an `ask`. An agent may also put a question to the runner.
     pub tools: Option<Vec<OfferedTool>>,
     pub transcript: Vec<Message>,
+}
+
+impl ModelRequest {
+    /// Its length in bytes, as JSON.
+    pub fn size(&self) -> usize {
+        serde_json::to_vec(self).map_or(0, |json| json.len())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

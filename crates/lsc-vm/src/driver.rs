@@ -1,11 +1,14 @@
 //! The one loop that takes a run through its steps. With a store or without, sync or async, every run goes through it.
 
 use std::pin::pin;
-use std::task::{Context, Poll, Waker};
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
 
 use crate::call::{Call, Reply};
 use crate::host::Host;
 use crate::journal::Entry;
+use crate::overlap::{ConcurrentHost, Overlap};
 use crate::person::UnfitAnswer;
 use crate::run::{Outcome, Run, Turn};
 
@@ -19,6 +22,21 @@ pub trait Driver {
 
     /// `None` when a person is needed and there is none.
     fn call(&mut self, call: Call<'_>) -> impl Future<Output = Result<Option<Reply>, Self::Stop>>;
+
+    /// With one, reads and AI calls may overlap, and then do not come to [`Driver::call`].
+    fn concurrent_host(&mut self) -> Option<&mut dyn ConcurrentHost> {
+        None
+    }
+
+    /// The run is about to wait on that host, which may start calls meanwhile.
+    fn before_waiting(&mut self) -> Result<(), Self::Stop> {
+        Ok(())
+    }
+
+    /// Each entry is an [`Entry::Early`]. They still come after the driver has stopped the run.
+    fn record_early(&mut self, run: &mut Run, entries: Vec<Entry>) -> impl Future<Output = Result<(), Self::Stop>> {
+        self.record(run, entries)
+    }
 }
 
 /// Why the loop returned, unless the driver stopped it.
@@ -32,12 +50,24 @@ pub enum Halt {
 }
 
 impl Run {
+    /// It returns with no call in flight.
     pub async fn drive_with<D: Driver>(&mut self, driver: &mut D) -> Result<Halt, D::Stop> {
+        let mut overlap = Overlap::default();
+        let halt = self.take_turns(driver, &mut overlap).await;
+        let landed = overlap.land(self, driver).await;
+        halt.and_then(|halt| landed.map(|()| halt))
+    }
+
+    async fn take_turns<D: Driver>(&mut self, driver: &mut D, overlap: &mut Overlap) -> Result<Halt, D::Stop> {
         loop {
             match self.advance() {
                 Turn::Record(entries) => driver.record(self, entries).await?,
-                Turn::Call(call) => {
-                    let Some(reply) = driver.call(call).await? else { return Ok(Halt::Waiting) };
+                Turn::Call(_) => {
+                    let mut reply = overlap.reply_to(self, driver).await?;
+                    if let (None, Turn::Call(call)) = (&reply, self.advance()) {
+                        reply = driver.call(call).await?;
+                    }
+                    let Some(reply) = reply else { return Ok(Halt::Waiting) };
                     if let Err(unfit) = self.reply(reply) {
                         return Ok(Halt::Unfit(unfit));
                     }
@@ -57,12 +87,19 @@ impl Run {
     }
 }
 
-/// Runs a future that never yields, which needs no async runtime.
+/// Runs a future that needs no async runtime: one that blocks, or waits only for other threads.
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
-    let mut future = pin!(future);
+    struct Unpark(Thread);
+    impl Wake for Unpark {
+        fn wake(self: Arc<Self>) {
+            self.0.unpark();
+        }
+    }
+    let (mut future, waker) = (pin!(future), Waker::from(Arc::new(Unpark(thread::current()))));
     loop {
-        if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            return output;
+        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(output) => return output,
+            Poll::Pending => thread::park(),
         }
     }
 }

@@ -94,7 +94,7 @@ impl History {
             Entry::Page(_) | Entry::Model { .. } => {
                 self.steps.last_mut().into_iter().for_each(|step| step.detail.calls += 1)
             }
-            Entry::Tool(_) | Entry::Refused { .. } | Entry::Person(_) | Entry::Trusted(_) => {}
+            Entry::Tool(_) | Entry::Refused { .. } | Entry::Person(_) | Entry::Trusted(_) | Entry::Early(_) => {}
         }
     }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::call::{PageRequest, Reply, ToolCall};
 use crate::notice::Notice;
+use crate::overlap::EarlyReply;
 use crate::person::PersonRequest;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +27,8 @@ pub enum Entry {
     },
     Person(PersonRequest),
     Reply(Reply),
+    /// It is entered when it comes. If the run gets to its call, that call and this reply are entered as any other.
+    Early(Box<EarlyReply>),
     /// A write that the host refused to prepare.
     Refused {
         call: ToolCall,

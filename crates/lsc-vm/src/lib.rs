@@ -18,6 +18,7 @@ mod limits;
 mod lookahead;
 mod machine;
 mod notice;
+mod overlap;
 mod person;
 mod plan;
 #[cfg(test)]
@@ -53,6 +54,7 @@ pub use lsc_stdlib::{
     Clock, CompareOp, Currency, Data, Deliverable, JsonError, JsonText, LogLine, Number, OutputFormat, pointer, wording,
 };
 pub use notice::Notice;
+pub use overlap::{ConcurrentCall, ConcurrentHost, EarlyReply, LoopProgress, PendingReply, ReplySender, Target};
 pub use person::{Answer, PersonRequest, RequestKind, UnfitAnswer};
 pub use plan::{Check, Plan, PlannedTotal, Planner, UnknownWrite};
 pub use run::{Canceller, Outcome, Run, Settings, Turn};

@@ -20,6 +20,7 @@ use crate::inputs::{self, BoundInputs, InputError, Inputs};
 use crate::journal::{Entry, StepStatus, Trust};
 use crate::limits::{Limits, Spent, Usage};
 use crate::machine::{Machine, Stop};
+use crate::overlap::EarlyCalls;
 use crate::person::{PersonRequest, UnfitAnswer};
 use crate::script::Script;
 use crate::snapshot::SnapshotError;
@@ -97,6 +98,7 @@ pub struct Run {
     pub(crate) params: Value,
     pub(crate) spent: Spent,
     pub(crate) versions: KnownVersions,
+    pub(crate) early: EarlyCalls,
     pub(crate) state: State,
     /// The entries that have not been handed out.
     pub(crate) journal: Vec<Entry>,
@@ -162,6 +164,7 @@ impl Run {
             params: Value::NONE,
             spent: Spent::default(),
             versions: KnownVersions::new(),
+            early: EarlyCalls::default(),
             state: State::Computing,
             journal: Vec::new(),
             timed_until: clock.elapsed(),
@@ -181,6 +184,7 @@ impl Run {
             params: self.params,
             spent: self.spent.clone(),
             versions: self.versions.clone(),
+            early: EarlyCalls::default(),
             state: self.state.clone(),
             journal: Vec::new(),
             clock: self.clock.clone(),
@@ -229,6 +233,7 @@ impl Run {
 
     /// Gives the run the result of the call that it handed out. A reply that does not fit changes nothing.
     pub fn reply(&mut self, reply: Reply) -> Result<(), UnfitAnswer> {
+        self.drop_own_early_call();
         let (step, pending) = match std::mem::replace(&mut self.state, State::Computing) {
             State::InStep { step, pending } => (step, pending),
             other => {
@@ -304,12 +309,13 @@ impl Run {
         &self.settings
     }
 
+    /// It includes the calls that have been made ahead of the run.
     pub fn usage(&self) -> Usage {
-        let Spent { ai_calls, connector_calls, cost, .. } = self.spent;
+        let (Spent { ai_calls, connector_calls, cost, .. }, early) = (&self.spent, self.early_usage());
         Usage {
-            ai_calls,
-            connector_calls,
-            cost,
+            ai_calls: ai_calls + early.ai_calls,
+            connector_calls: connector_calls + early.connector_calls,
+            cost: cost.plus(early.cost).unwrap_or(*cost),
             operations: (self.ticks() / TICKS_PER_OPERATION).max(0).unsigned_abs(),
         }
     }
@@ -415,7 +421,7 @@ impl Run {
         }
     }
 
-    fn is_cancelled(&self) -> bool {
+    pub(crate) fn is_cancelled(&self) -> bool {
         self.canceller.as_ref().is_some_and(Canceller::is_cancelled)
     }
 

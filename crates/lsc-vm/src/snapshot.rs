@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bytecode::{Reg, StepSite};
 use crate::limits::Spent;
+use crate::overlap::EarlyReply;
 use crate::run::{KnownVersions, Run, Settings, State};
 use crate::script::Script;
 use crate::steps::Pending;
@@ -61,6 +62,9 @@ struct Header {
     origins: Vec<(usize, usize)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     note: Option<JsonText>,
+    /// The answers that later steps had when an agent put its question.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    early: Vec<EarlyReply>,
 }
 
 impl Header {
@@ -117,6 +121,7 @@ impl Run {
             seen: observed.map(|(position, seen)| (code.places[position].span, seen.clone())).collect(),
             origins: code.steps.iter().filter_map(origin).collect(),
             note,
+            early: self.early.replies(),
         };
         let header = serde_json::to_vec(&header).map_err(damaged)?;
         let registers = registers.into_iter().chain(step_state(&code.steps[*step]));
@@ -179,6 +184,7 @@ impl Run {
         run.machine.context.log.written = header.log_lines;
         run.machine.heap.hold(header.held_bytes);
         (run.spent, run.versions) = (header.spent, header.versions);
+        header.early.into_iter().for_each(|early| run.early.restore(early));
         run.state = State::InStep { step: header.step, pending: Box::new(header.pending) };
         if run.request().is_some() { Ok((run, header.note)) } else { Err(damaged("it is not waiting for a person")) }
     }

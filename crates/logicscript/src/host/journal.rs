@@ -62,4 +62,8 @@ impl<H: Host, F: FnMut(&[Entry]) -> Result<(), RecordError>> Host for Journalled
         self.host.record(entries)?;
         (self.record)(entries)
     }
+
+    fn concurrent(&mut self) -> Option<&mut dyn lsc_vm::ConcurrentHost> {
+        self.host.concurrent()
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! Only a run can make a [`ToolCall`], a [`PageRequest`] or a [`ModelRequest`], and it does so after every check.
 
+pub(crate) mod concurrent;
 mod connector;
 mod journal;
 mod model;
@@ -12,7 +13,9 @@ pub use connector::{CallError, Comparison, Filter, Page, PageRequest, Preparatio
 pub use journal::{Entry, RecordError};
 pub use model::{Action, Message, ModelReply, ModelRequest, ModelTier, OfferedTool};
 
-use crate::{Answer, Request};
+use lsc_vm::ConcurrentHost;
+
+use crate::{Answer, Number, Request};
 
 /// Carries a run's calls. Implement only the parts that you have: a run that needs another fails, or waits for a person.
 ///
@@ -48,9 +51,9 @@ pub trait Host {
 
     /// Keeps the next entries of the run's journal.
     ///
-    /// No call is made until this has returned from the call's own entry, and the script computes nothing from a reply
-    /// until this has returned from that. So if it stores entries durably, no write is ever sent unrecorded.
-    /// An error ends the run.
+    /// No call is made until this has returned from the call's own entry, unless it is a read or an AI call that
+    /// [overlaps](Self::with_concurrency), and the script computes nothing from a reply until this has returned from that.
+    /// So if it stores entries durably, no write is ever sent unrecorded. An error ends the run.
     fn record(&mut self, _entries: &[Entry]) -> Result<(), RecordError> {
         Ok(())
     }
@@ -61,6 +64,29 @@ pub trait Host {
         Self: Sized,
     {
         journal::Journalled { host: self, record }
+    }
+
+    /// This host, with up to so many reads of each connector, and calls of each model, in flight at once.
+    ///
+    /// Each such call is made on a clone, on a thread of its own, and perhaps before the calls that come ahead of it in
+    /// the script. Everything else comes to this host, in order. Only time changes: the script gets the same replies.
+    fn with_concurrency(self, calls: usize) -> impl Host
+    where
+        Self: Clone + Send + 'static,
+    {
+        concurrent::Concurrent::on_threads(self, calls)
+    }
+
+    /// The most that a call of a model can cost, in US dollars, for [`with_concurrency`](Self::with_concurrency).
+    ///
+    /// Without it, the first call to each tier is made alone, to learn how many calls fit within the limit on cost.
+    fn most_cost(&self, _request: ModelRequest<'_>) -> Option<Number> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn concurrent(&mut self) -> Option<&mut dyn ConcurrentHost> {
+        None
     }
 }
 
@@ -94,6 +120,24 @@ pub trait AsyncHost {
     /// As [`Host::record`].
     fn record(&mut self, _entries: &[Entry]) -> impl Future<Output = Result<(), RecordError>> + Send {
         ready(Ok(()))
+    }
+
+    /// As [`Host::with_concurrency`]. The calls are futures that the run itself polls, so no task is spawned.
+    fn with_concurrency(self, calls: usize) -> impl AsyncHost + Send
+    where
+        Self: Clone + Send + 'static,
+    {
+        concurrent::Concurrent::as_futures(self, calls)
+    }
+
+    /// As [`Host::most_cost`].
+    fn most_cost(&self, _request: ModelRequest<'_>) -> Option<Number> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn concurrent(&mut self) -> Option<&mut dyn ConcurrentHost> {
+        None
     }
 }
 
@@ -131,5 +175,9 @@ impl<H: Host + ?Sized> AsyncHost for Blocking<'_, H> {
 
     fn record(&mut self, entries: &[Entry]) -> impl Future<Output = Result<(), RecordError>> + Send {
         ready(self.0.record(entries))
+    }
+
+    fn concurrent(&mut self) -> Option<&mut dyn ConcurrentHost> {
+        self.0.concurrent()
     }
 }

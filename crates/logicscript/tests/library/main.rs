@@ -4,6 +4,7 @@
 
 mod guards;
 mod hosts;
+mod overlap;
 mod pauses;
 #[cfg(feature = "config")]
 mod project;

@@ -150,7 +150,8 @@ impl Builder<'_> {
                 };
                 let node =
                     self.node(Kind::Loop, span.to(items.span), format!("{item} in {}", self.written(items.span)));
-                Node { body: self.block(body), ..node }
+                let details = super::overlap::verdict(self.program, self.catalog, statement).into_iter().collect();
+                Node { body: self.block(body), details, ..node }
             }
             StmtKind::Assert { condition, message } => {
                 let details = message.iter().map(|message| format!("or stops: {}", self.prose(message))).collect();

@@ -5,6 +5,7 @@
 
 mod build;
 mod matching;
+mod overlap;
 mod steps;
 
 use lsc_stdlib::wording::counted;

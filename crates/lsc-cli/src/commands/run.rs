@@ -84,7 +84,7 @@ pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, U
         output,
     } = arguments;
     output.check_paths()?;
-    let mut project = Project::for_script(config, Some(&script), fixtures.as_deref())?;
+    let mut project = Project::for_script(config, Some(&script), fixtures.as_deref())?.showing_loops(output.json);
     let destination = output.destination.to_remember();
     let (launch, user) = (
         Launch {

@@ -11,4 +11,5 @@ mod files;
 #[expect(dead_code, reason = "the tests of `lsc-connectors` use the rest")]
 mod mocks;
 mod models;
+mod overlap;
 mod quickbooks;

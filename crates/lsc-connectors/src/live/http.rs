@@ -13,6 +13,8 @@ use reqwest::{Client, ClientBuilder, Request, RequestBuilder, StatusCode};
 use url::Url;
 
 use super::retry::{Retries, duration, retry_after};
+use super::server_queue::ServerQueue;
+use super::throttle::Throttle;
 use super::waiter::Waiter;
 use crate::loopback::is_loopback;
 
@@ -28,6 +30,8 @@ pub(crate) struct Http {
     outward: OnceLock<Result<Client, String>>,
     timeout: Duration,
     waiter: Waiter,
+    pub(crate) throttle: Throttle,
+    pub(crate) queue: ServerQueue,
 }
 
 #[derive(Debug)]
@@ -41,7 +45,8 @@ impl Http {
     pub(crate) fn new(timeout: Duration) -> Result<Self, String> {
         let client = builder(timeout).no_proxy().tls_certs_only([]).build().map_err(|error| cause(&error))?;
         let waiter = Waiter::inline().map_err(|error| cause(&error))?;
-        Ok(Self { client, outward: OnceLock::new(), timeout, waiter })
+        let (outward, throttle, queue) = Default::default();
+        Ok(Self { client, outward, timeout, waiter, throttle, queue })
     }
 
     fn client_for(&self, request: &Request) -> Result<&Client, String> {
@@ -62,7 +67,7 @@ impl Http {
         let client = self.client_for(&request).map_err(CallError::Refused)?;
         // A write must not be put on a connection that the server has closed.
         self.waiter.catch_up();
-        let response = self.waiter.within(self.timeout, exchange(client, request));
+        let response = self.waiter.wait(self.queue.within(self.timeout, exchange(client, request))).flatten();
         // The connection is now closed or idle, and its idle time counts from here.
         self.waiter.catch_up();
         let too_late = || format!("no reply came within {} seconds", self.timeout.as_secs_f32());
@@ -77,11 +82,23 @@ impl Http {
     ) -> Result<Response, CallError> {
         let mut retries = Retries::default();
         loop {
-            let response = self.once(request())?;
-            let is_throttled = response.status == StatusCode::TOO_MANY_REQUESTS;
-            match retries.next_wait(is_throttled, response.retry_after()).filter(|_| is_transient(&response)) {
+            let permit = self.throttle.enter();
+            let outcome = self.once(request());
+            let wait = match &outcome {
+                Ok(response) if is_transient(response) => {
+                    let is_busy = response.status == StatusCode::SERVICE_UNAVAILABLE && permit.was_crowded();
+                    let is_throttled = is_busy || response.status == StatusCode::TOO_MANY_REQUESTS;
+                    permit.next_wait(&mut retries, is_throttled, response.retry_after())
+                }
+                // A small server turns away the connections that it has no room for.
+                Err(CallError::Refused(_)) if permit.was_crowded() => {
+                    permit.next_wait(&mut retries, true, Some(Duration::ZERO))
+                }
+                _ => None,
+            };
+            match wait {
                 Some(wait) => std::thread::sleep(wait),
-                None => return Ok(response),
+                None => return outcome,
             }
         }
     }

@@ -4,11 +4,21 @@ pub(crate) mod consent;
 pub(crate) mod documents;
 pub(crate) mod error;
 pub(crate) mod fence;
+pub(crate) mod guarded;
 pub(crate) mod http;
 pub(crate) mod remote;
 pub(crate) mod rest;
 pub(crate) mod retry;
 pub(crate) mod secrets;
+pub(crate) mod server_queue;
 pub(crate) mod service;
+pub(crate) mod throttle;
 pub(crate) mod tokens;
 pub(crate) mod waiter;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A thread that panicked leaves nothing here half changed, so its lock is taken all the same.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

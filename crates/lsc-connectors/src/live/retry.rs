@@ -13,7 +13,7 @@ const MAX_BACKOFF: Duration = Duration::from_secs(60);
 pub(crate) const MAX_WAIT: Duration = Duration::from_secs(600);
 
 /// The attempts of one request.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Retries {
     attempts: u32,
     waited: Duration,

@@ -40,6 +40,17 @@ pub(crate) trait Service: Debug + Send {
         Err(CallError::Refused(format!("{} takes no query", request.connector)))
     }
 
+    /// A client for one read or one page on another thread. It shares this one's sign-in and connections.
+    /// Without one, its reads are made one at a time on the run's own thread.
+    fn reader(&self) -> Option<Box<dyn Service>> {
+        None
+    }
+
+    /// How many reads it takes at once just now. `wanted` is the connector's `concurrency`.
+    fn concurrency(&self, wanted: usize) -> usize {
+        wanted
+    }
+
     /// Tests the connector with one cheap read, and describes the server that answered.
     fn probe(&mut self) -> Result<String, CallError>;
 

@@ -27,6 +27,11 @@ impl Waiter {
         self.0.as_ref()?.block_on(async { tokio::time::timeout(limit, work).await.ok() })
     }
 
+    /// For work that has a time limit of its own.
+    pub(crate) fn wait<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        Some(self.0.as_ref()?.block_on(work))
+    }
+
     /// Lets tasks handle pending events, such as a server closing an idle connection.
     pub fn catch_up(&self) {
         // The first turn reads the events, and the second runs the tasks that they woke.

@@ -20,6 +20,7 @@ pub struct ModelConfig {
     pub effort: Option<String>,
     pub max_output_tokens: Option<u32>,
     pub timeout: Option<Duration>,
+    pub concurrency: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

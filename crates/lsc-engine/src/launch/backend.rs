@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lsc_connectors::{DocumentStore, Started};
 use lsc_project::{Config, Cursors, Fixtures, FixturesHost};
 use lsc_vm::catalog::Connector;
-use lsc_vm::{Call, Catalog, Host, ModelTier, Reply};
+use lsc_vm::{Call, Catalog, ConcurrentHost, Host, ModelTier, Reply};
 
 use crate::error::EngineError;
 use crate::journal::lease::Lease;
@@ -22,6 +22,11 @@ pub trait Services: Host + Debug + Send {
 
     /// For a host that may take long before a write leaves. It calls `may_send` last of all, and fails the call on false.
     fn ask_before_writes(&mut self, _may_send: Arc<dyn Fn() -> bool + Send + Sync>) {}
+
+    /// For a host that takes several reads and AI calls at once.
+    fn concurrent(&mut self) -> Option<&mut dyn ConcurrentHost> {
+        None
+    }
 }
 
 #[derive(Debug)]
@@ -56,6 +61,11 @@ impl Backend {
         if let Self::Live(services) = self {
             services.ask_before_writes(Arc::new(move || lease.may_send()));
         }
+    }
+
+    /// Fixtures answer in the order of their lists, so they take one call at a time.
+    pub(crate) fn concurrent(&mut self) -> Option<&mut dyn ConcurrentHost> {
+        if let Self::Live(services) = self { services.concurrent() } else { None }
     }
 
     pub(crate) fn cursors(&self) -> Option<&Cursors> {
@@ -98,5 +108,9 @@ impl Services for lsc_connectors::LiveHost {
 
     fn ask_before_writes(&mut self, may_send: Arc<dyn Fn() -> bool + Send + Sync>) {
         Self::ask_before_writes(self, may_send);
+    }
+
+    fn concurrent(&mut self) -> Option<&mut dyn ConcurrentHost> {
+        Some(self)
     }
 }

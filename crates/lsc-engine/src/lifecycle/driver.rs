@@ -10,7 +10,8 @@ use lsc_store::tables::parts::Part;
 use lsc_store::tables::writes::Claim;
 use lsc_store::{CancelRequest, State};
 use lsc_vm::{
-    Call, CallError, Driver, Entry, Halt, Outcome, Reply, Run, Script, StepKind, StepStart, ToolCall, block_on,
+    Call, CallError, ConcurrentHost, Driver, Entry, Halt, Outcome, Reply, Run, Script, StepKind, StepStart, ToolCall,
+    block_on,
 };
 
 use crate::engine::Engine;
@@ -22,6 +23,7 @@ use crate::journal::record::{Event, JournalRecord, Repeats};
 use crate::journal::writer::JournalWriter;
 use crate::launch::backend::Backend;
 use crate::launch::prepare::{Confirmed, Prepared};
+use crate::lifecycle::progress::LoopTimer;
 use crate::lifecycle::{Caller, Session, retry};
 
 /// The name in the audit for an answer from the fixtures.
@@ -58,6 +60,9 @@ struct DurableDriver<'a, 'c> {
     script: Script,
     /// Who gave the last reply, and how long it took.
     last_reply: (Option<String>, Duration),
+    /// When the run began to wait for a call that overlaps others.
+    waiting_since: Option<Instant>,
+    loop_timer: LoopTimer,
 }
 
 #[derive(derive_more::From)]
@@ -126,8 +131,17 @@ impl ActiveRun {
         self.run.set_canceller(caller.stop.clone());
         let (script, last_reply) = (self.run.script().clone(), (self.replied_by.take(), Duration::ZERO));
         let Self { run, writer, backend, guard, obstacle, .. } = &mut self;
-        let mut driver =
-            DurableDriver { writer, backend, guard, obstacle: obstacle.take(), caller, script, last_reply };
+        let mut driver = DurableDriver {
+            writer,
+            backend,
+            guard,
+            obstacle: obstacle.take(),
+            caller,
+            script,
+            last_reply,
+            waiting_since: None,
+            loop_timer: LoopTimer::default(),
+        };
         match block_on(run.drive_with(&mut driver)) {
             Ok(Halt::Ended(outcome)) => self.end(outcome),
             Ok(Halt::Waiting) => self.pause(),
@@ -215,6 +229,8 @@ impl Driver for DurableDriver<'_, '_> {
         if !is_reply && self.caller.stop.is_cancelled() {
             return Err(Stop::Suspend(State::Stopped));
         }
+        self.last_reply.1 += self.waiting_since.take().map_or(Duration::ZERO, |since| since.elapsed());
+        self.loop_timer.tick(&self.writer.engine, run);
         let (by, took) = if is_reply { std::mem::take(&mut self.last_reply) } else { Default::default() };
         let record = JournalRecord { by, took, ..JournalRecord::now(Event::Entries(entries)) };
         if let Some(Entry::Tool(call)) = record.entries().last().filter(|entry| entry.is_write())
@@ -241,6 +257,23 @@ impl Driver for DurableDriver<'_, '_> {
             })?)?;
         }
         Ok(())
+    }
+
+    fn concurrent_host(&mut self) -> Option<&mut dyn ConcurrentHost> {
+        self.backend.concurrent()
+    }
+
+    fn before_waiting(&mut self) -> Result<(), Stop> {
+        self.waiting_since = Some(Instant::now());
+        self.save_before_call(false)
+    }
+
+    /// They are stored at once, so that a crash pays for none of them twice.
+    async fn record_early(&mut self, run: &mut Run, entries: Vec<Entry>) -> Result<(), Stop> {
+        self.loop_timer.tick(&self.writer.engine, run);
+        self.writer.usage = run.usage();
+        self.writer.add(JournalRecord::now(Event::Entries(entries)));
+        unless_cancelled(self.writer.save_before_call()?)
     }
 
     async fn call(&mut self, call: Call<'_>) -> Result<Option<Reply>, Stop> {

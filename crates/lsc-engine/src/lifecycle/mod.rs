@@ -15,6 +15,7 @@
 
 pub(crate) mod driver;
 mod plan;
+pub(crate) mod progress;
 pub(crate) mod recovery;
 mod retry;
 pub(crate) mod settle;

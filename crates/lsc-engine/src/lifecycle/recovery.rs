@@ -145,6 +145,14 @@ impl ActiveRun {
         // so that limit rises only where it did then.
         let ai_calls = self.run.settings().limits.ai_calls;
         self.run.set_limits(Limits { ai_calls, ..self.writer.limits().clone() });
+        let last_retry = records.iter().rposition(|record| matches!(record.event, Event::Retried { .. }));
+        for (position, record) in records.iter().enumerate() {
+            for entry in record.entries() {
+                if let Entry::Early(early) = entry {
+                    self.run.restore_early(early, Some(position) < last_retry);
+                }
+            }
+        }
         let (recorded, script) = (recorded(records), self.run.script().clone());
         let mut driver = RecoveryDriver { recorded, backend: &mut self.backend, script, line: 1 };
         let stopped = driver.apply_changes(&mut self.run).and_then(|()| block_on(self.run.drive_with(&mut driver)));
@@ -288,7 +296,15 @@ fn recorded(records: Vec<JournalRecord>) -> VecDeque<Recorded> {
 
 /// Whether an entry must match its record. The wording of a log line or an error may differ between versions of `lsc`.
 fn is_exchange(entry: &Entry) -> bool {
-    !matches!(entry, Entry::Log(_) | Entry::Trusted(_) | Entry::Notice(_) | Entry::Unsent { .. } | Entry::Ended { .. })
+    !matches!(
+        entry,
+        Entry::Log(_)
+            | Entry::Trusted(_)
+            | Entry::Notice(_)
+            | Entry::Unsent { .. }
+            | Entry::Ended { .. }
+            | Entry::Early(_)
+    )
 }
 
 fn same(entry: &Entry, record: &Entry) -> bool {

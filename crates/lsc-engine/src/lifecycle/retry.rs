@@ -70,7 +70,9 @@ impl Engine {
         if error.limit.as_ref().is_some_and(|name| claimed.writer.limits().in_force(name) == before.in_force(name)) {
             return Ok(self.report(id)?.into());
         }
-        claimed.writer.add(JournalRecord::by(caller.name, Event::Retried { failure }));
+        let retried = || JournalRecord::by(caller.name, Event::Retried { failure });
+        claimed.writer.add(retried());
+        claimed.records.push(retried());
 
         let mut active = claimed.recover(caller)?;
         active.run.set_limits(active.writer.limits().clone());
@@ -92,7 +94,9 @@ impl Engine {
 impl Claimed {
     /// Empties the record of the failure, if there is one. Gives its position, and the reply that it began with.
     fn forget_failure(&mut self) -> (Option<usize>, Option<(Reply, Option<String>)>) {
-        let Some(record) = self.records.last_mut() else { return (None, None) };
+        // The calls that were in flight have had their replies recorded since.
+        let last = self.records.iter().rposition(|record| !matches!(record.entries(), [Entry::Early(_), ..]));
+        let Some(record) = last.map(|last| &mut self.records[last]) else { return (None, None) };
         let has_failed = |entry: &Entry| matches!(entry, Entry::Ended { status: StepStatus::Failed, .. });
         let reply = match record.entries() {
             [Entry::Reply(reply), rest @ ..] if rest.iter().any(has_failed) => Some((reply.clone(), record.by.clone())),
@@ -101,7 +105,7 @@ impl Claimed {
         };
         record.event = Event::Entries(Vec::new());
         self.writer.state = RunState::of(&self.records);
-        (Some(self.records.len() - 1), reply)
+        (last, reply)
     }
 }
 

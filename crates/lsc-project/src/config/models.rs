@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lsc_connectors::{ModelConfig, OpenAiApi, Price, Provider, Seconds};
+use lsc_connectors::{Concurrency, ModelConfig, OpenAiApi, Price, Provider, Seconds};
 use lsc_vm::Number;
 use serde::Deserialize;
 use toml::Spanned;
@@ -21,6 +21,7 @@ pub(super) struct ModelFile {
     effort: Option<String>,
     max_output_tokens: Option<SpannedValue>,
     timeout: Option<Seconds>,
+    concurrency: Option<Concurrency>,
 }
 
 #[derive(Deserialize)]
@@ -57,6 +58,7 @@ impl ModelFile {
             effort: self.effort,
             max_output_tokens: self.max_output_tokens.map(positive).transpose()?,
             timeout: self.timeout.map(|seconds| seconds.0),
+            concurrency: self.concurrency.map(|concurrency| concurrency.0),
         })
     }
 }

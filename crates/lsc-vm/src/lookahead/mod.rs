@@ -156,6 +156,16 @@ impl Lookahead {
             && self.others.iter().all(|other| other.path.follows_failed_write)
     }
 
+    /// Whether a path has left, after which no step is certain.
+    pub(crate) fn has_left(&self) -> bool {
+        self.has_left
+    }
+
+    /// Whether it is known which pass each loop around the step is in.
+    pub(crate) fn knows_passes(&self, step: usize) -> bool {
+        self.script.0.code.steps[step].loops.iter().all(|[_, cursor]| self.known(*cursor).is_some())
+    }
+
     pub(crate) fn knows_operands(&self, step: usize) -> bool {
         self.script.0.code.steps[step].operands.iter().all(|operand| self.knows_deeply(*operand))
     }

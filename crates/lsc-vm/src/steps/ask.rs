@@ -103,7 +103,7 @@ impl StepRunner<'_> {
             format!("This step has spent ${}, and its limit= is ${most}.", conversation.cost)
         } else if let Some(most) = most_rounds.filter(|most| conversation.calls >= *most) {
             format!("The agent gave no answer within steps={most}.")
-        } else if spent.ai_calls >= limits.ai_calls {
+        } else if spent.ai_calls + self.run.calls_ahead_of(self.site.id.0).ai_calls >= limits.ai_calls {
             let ai_calls = limits.ai_calls;
             let message = format!("The run has made all of its {ai_calls} AI calls (ai_calls).");
             let if_handled = Some(Box::new(Finding::CaughtRunLimit { ai_calls }));

@@ -16,7 +16,7 @@ mod write;
 
 use lsc_check::Program;
 use lsc_check::step::{self, Operand, Setting, Step};
-use lsc_stdlib::settings::SettingError;
+use lsc_stdlib::settings::{self, SettingError};
 use lsc_stdlib::{Data, Heap, Value};
 use serde::{Deserialize, Serialize};
 
@@ -87,6 +87,17 @@ impl<E: Into<Problem>> From<E> for NotAccepted {
 }
 
 impl Pending {
+    /// How far its step has come: the length of a conversation, and the cursor of a query.
+    pub(crate) fn turn(&self) -> (usize, Option<&str>) {
+        match self {
+            Self::Model(conversation) | Self::AgentTool { conversation, .. } => {
+                (conversation.request.transcript.len(), None)
+            }
+            Self::Page(request) => (0, request.cursor.as_deref()),
+            _ => (0, None),
+        }
+    }
+
     pub(crate) fn call(&self) -> Call<'_> {
         match self {
             Self::Prepare(write) => Call::Prepare(write),
@@ -183,6 +194,25 @@ impl<'a> StepRunner<'a> {
         })
     }
 
+    /// The most AI calls and connector calls that the step takes. No rule bounds a query's pages or an agent's reads,
+    /// so for those it is what a usual one stays within.
+    pub(crate) fn most_calls(&self) -> (u64, u64) {
+        const PAGES: u64 = lsc_stdlib::limits::QUERY_ROWS as u64 / 1_000 + 1;
+        const READS_PER_ROUND: u64 = 4;
+        match &self.step.kind {
+            step::StepKind::Ask(ask) if let Some(agent) = &ask.agent => {
+                let rounds = self.setting(Some(&agent.steps), settings::steps).ok().flatten().map_or(1, u64::from);
+                (rounds, rounds * READS_PER_ROUND)
+            }
+            step::StepKind::Ask(ask) => {
+                let retries = self.setting(ask.retries.as_ref(), settings::retries).ok().flatten();
+                (1 + u64::from(retries.unwrap_or(settings::DEFAULT_RETRIES)), 0)
+            }
+            step::StepKind::Query(_) => (0, PAGES),
+            step::StepKind::Tool { .. } | step::StepKind::Request(_) => (0, 1),
+        }
+    }
+
     fn heap(&mut self) -> &mut Heap {
         &mut self.run.machine.heap
     }
@@ -223,9 +253,10 @@ impl<'a> StepRunner<'a> {
     /// Enters a call in the journal, and waits on it. No call leaves once the run is out of time.
     fn wait(&mut self, entry: Entry, pending: Pending) -> Stepped {
         self.run.machine.heap.meter.check()?;
+        let ahead = self.run.calls_ahead_of(self.site.id.0).connector_calls;
         let (spent, limits) = (&mut self.run.spent, &self.run.settings.limits);
         match pending.call() {
-            Call::Tool(_) | Call::Page(_) if spent.connector_calls >= limits.connector_calls => {
+            Call::Tool(_) | Call::Page(_) if spent.connector_calls + ahead >= limits.connector_calls => {
                 let fault = reached("connector_calls", format_args!("{} connector calls", limits.connector_calls));
                 return Err(fault.with_help("Fetch many rows with one call, instead of one row with each.").into());
             }

@@ -128,7 +128,7 @@ pub(super) fn failed_read(subject: &str, error: &CallError) -> Problem {
 }
 
 impl ToolReply {
-    pub(super) fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         match self {
             Self::Data(json) | Self::Versioned(json, _) | Self::Rows { rows: json, .. } => json.as_str(),
             Self::Text(text) | Self::Withheld(text) => text,

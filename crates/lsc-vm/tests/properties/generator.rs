@@ -90,8 +90,39 @@ struct Generator {
     names_made: usize,
 }
 
+/// With these, most steps are reads and AI steps in loops, and what follows them depends on their replies.
+const CALLING_RULES: [(&str, usize, &str); 12] = [
+    ("step", 30, "<@memo> = ask(Memo, \"Word it.\", data={\"seen\": <any>}, limit=1)"),
+    ("step", 30, "<@row> = Books.row(like=<any>)"),
+    ("step", 8, "<@rows> = Books.rows(like=<any>)"),
+    ("step", 8, "<@rows> = query(QBO.Bill, where=[QBO.Bill.DocNumber == str(<text>)])"),
+    ("step", 8, "<@memo> = agent(Memo, \"Look it up.\", data={\"seen\": <any>}, tools=[Books.rows], steps=4, limit=1)"),
+    ("step", 20, "try:\\n    <@row> = Books.row(risky=<any>)\\nexcept ConnectorError as <+text>:<block*>"),
+    (
+        "step",
+        20,
+        "try:\\n    <@memo> = ask(Memo, \"A risky one.\", data={\"seen\": <any>}, limit=1)\\nexcept (ModelError, SchemaError, LimitExceeded):<block>",
+    ),
+    ("statement", 25, "<?step><step>"),
+    ("statement", 12, "for <+row> in <rows>[:3]:<loop*>"),
+    ("statement", 8, "if <@memo>.flag:<block>"),
+    ("statement", 4, "for <+text> in <@memo>.words:<loop*>"),
+    ("row", 2, "(<@row> if <@memo>.flag else <@row>)"),
+];
+
 pub(super) fn script(seed: u64) -> String {
+    script_with(seed, &[])
+}
+
+pub(super) fn calling_script(seed: u64) -> String {
+    script_with(seed, &CALLING_RULES)
+}
+
+fn script_with(seed: u64, more_rules: &[(&str, usize, &str)]) -> String {
     let mut generator = Generator::new(seed);
+    for (kind, weight, template) in more_rules {
+        generator.rules.get_mut(kind).unwrap().push(Rule::new(*weight, template));
+    }
     let helpers: String = (0..generator.random.usize(0..4)).map(|number| generator.helper(number)).collect();
     format!("{DECLARATIONS}{helpers}{}", generator.run())
 }

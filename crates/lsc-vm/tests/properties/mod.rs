@@ -4,6 +4,7 @@
 //! `LSC_SEEDS=5000` tries more scripts, and `LSC_SEEDS=71..72` only one.
 
 mod generator;
+mod overlap;
 mod rules;
 mod world;
 
@@ -56,7 +57,11 @@ fn without_writes(text: &str, lines: &[u32]) -> String {
 
 /// The seed's script with every write that the checker allows, and how many it does not.
 fn accepted(seed: u64) -> (Script, usize) {
-    let (mut text, mut refused) = (generator::script(seed), 0);
+    without_refused_writes(generator::script(seed))
+}
+
+fn without_refused_writes(mut text: String) -> (Script, usize) {
+    let mut refused = 0;
     loop {
         match checked(&text) {
             Ok(script) => return (script, refused),

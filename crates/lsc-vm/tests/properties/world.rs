@@ -77,14 +77,24 @@ impl Record {
     }
 }
 
-pub(super) fn run(script: &Script, seed: u64, manner: Manner) -> Record {
-    let clock = Clock::new(|| Duration::ZERO);
-    let limits = Limits { operations: 5_000, max_updates: 500, ..Limits::default() };
+pub(super) fn stopped_clock() -> Clock {
+    Clock::new(|| Duration::ZERO)
+}
+
+pub(super) fn usual_limits() -> Limits {
+    Limits { operations: 5_000, max_updates: 500, ..Limits::default() }
+}
+
+pub(super) fn start(script: &Script, limits: Limits) -> Run {
     let (started_at, today) = (jiff::Timestamp::UNIX_EPOCH, jiff::civil::Date::ZERO);
     let settings = Settings { dry_run: false, allow_updates: true, limits, started_at, today, nonce: 0 };
     let given = json!({"given": [row("in", 4), row("put", 5)]}).to_string();
     let inputs = Inputs { json: Some(&given), ..Inputs::default() };
-    let mut run = Run::start(script, settings, &inputs, clock.clone()).unwrap();
+    Run::start(script, settings, &inputs, stopped_clock()).unwrap()
+}
+
+pub(super) fn run(script: &Script, seed: u64, manner: Manner) -> Record {
+    let mut run = start(script, usual_limits());
     if manner == Manner::Collecting {
         run.collect_at_every_safe_point();
     }
@@ -100,7 +110,7 @@ pub(super) fn run(script: &Script, seed: u64, manner: Manner) -> Record {
             Halt::Waiting => {
                 let planner = (manner == Manner::Planning).then(|| run.planner(&[])).flatten();
                 plans.extend(planner.map(|planner| (journal.len(), planner.unwrap().finish())));
-                run = Run::resume(&run.snapshot().unwrap(), clock.clone()).unwrap();
+                run = Run::resume(&run.snapshot().unwrap(), stopped_clock()).unwrap();
                 let answer = world.answer(run.request().unwrap());
                 run.reply(Reply::Person(answer)).unwrap();
             }
@@ -122,10 +132,10 @@ fn found_by(question: &str) -> Value {
     if is_marked(question) { row(MARKER, MARKED_NUMBER) } else { row("found", 6) }
 }
 
-struct World {
-    random: Rng,
+pub(super) struct World {
+    pub(super) random: Rng,
     /// Whether the person leaves every request waiting.
-    absent: bool,
+    pub(super) absent: bool,
 }
 
 impl World {

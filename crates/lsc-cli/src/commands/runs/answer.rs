@@ -35,7 +35,7 @@ fn answer(json: &str) -> Result<Answer, String> {
 pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, UsageError> {
     let Arguments { run, answer, request, output } = arguments;
     output.check_paths()?;
-    let project = Project::of_run(config, &run)?;
+    let project = Project::of_run(config, &run)?.showing_loops(output.json);
     let session = match answer {
         Some(answer) => {
             if let Answer::Approve { edits } = &answer

@@ -24,7 +24,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(Arguments { run, limits, output }: Arguments, config: Option<&Path>) -> Result<Exit, UsageError> {
     output.check_paths()?;
-    let project = Project::of_run(config, &run)?;
+    let project = Project::of_run(config, &run)?.showing_loops(output.json);
     let session = session::drive(output.json, |caller| project.engine.retry(&run, &limits, caller))?;
     match session.run {
         Some(_) => output.see_through(&project, session),

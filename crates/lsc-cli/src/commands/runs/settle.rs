@@ -44,7 +44,7 @@ fn result(json: &str) -> Result<JsonText, String> {
 pub(crate) fn run(arguments: Arguments, config: Option<&Path>) -> Result<Exit, UsageError> {
     let Arguments { run, made, doubt, result, note, output, .. } = arguments;
     output.check_paths()?;
-    let project = Project::of_run(config, &run)?;
+    let project = Project::of_run(config, &run)?.showing_loops(output.json);
     let settlement = if made { Settlement::Made(result) } else { Settlement::NotMade };
     let session = session::drive(output.json, |caller| project.engine.settle(&run, doubt, settlement, note, caller))?;
     if session.report.state == Some(State::Cancelled) {

@@ -11,6 +11,7 @@ mod reply;
 mod settings;
 mod sign_in;
 
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use lsc_vm::{CallError, Data, ToolReply, Versions};
@@ -34,14 +35,16 @@ use super::retry::Retries;
 use super::secrets::Secrets;
 use super::service::Setup;
 use crate::arguments::refused;
+use crate::live::locked;
 
 /// How long a token that has worked is trusted with a write.
 const TOKEN_CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
-#[derive(derive_more::Debug)]
+/// Its clones share their connections and their sign-in.
+#[derive(Clone, derive_more::Debug)]
 #[debug("RestClient({:?})", url.host_str())]
 pub(crate) struct RestClient {
-    http: Http,
+    http: Arc<Http>,
     /// The base address, unless the sign-in names another instance.
     pub(crate) url: Url,
     sign_in: SignIn,
@@ -49,7 +52,7 @@ pub(crate) struct RestClient {
     fence: Fence,
     /// A cheap read that shows whether the token works.
     token_check_path: String,
-    last_accepted: Option<Instant>,
+    last_accepted: Arc<Mutex<Option<Instant>>>,
     /// The bytes that the current call has fetched, over all its pages.
     fetched: u64,
     /// The versions of the records that the current call has read or written.
@@ -80,7 +83,7 @@ impl RestClient {
         sign_in: SignIn,
         token_check_path: String,
     ) -> Result<Self, SetupError> {
-        let http = Http::new(setup.config.timeout()).map_err(|problem| setup.unusable(problem))?;
+        let http = Arc::new(Http::new(setup.config.timeout()).map_err(|problem| setup.unusable(problem))?);
         let (secrets, fence) = (setup.secrets.clone(), setup.fence.clone());
         let (last_accepted, fetched, versions, rate_limiter) = Default::default();
         Ok(Self {
@@ -95,6 +98,10 @@ impl RestClient {
             versions,
             rate_limiter,
         })
+    }
+
+    pub(crate) fn concurrency(&self, wanted: usize) -> usize {
+        self.http.throttle.width(wanted)
     }
 
     pub(crate) fn begin_call(&mut self) {
@@ -137,7 +144,7 @@ impl RestClient {
     }
 
     fn send(&mut self, write: &WriteRequest) -> Result<Response, CallError> {
-        if self.sign_in.can_renew() && self.last_accepted.is_none_or(|at| at.elapsed() > TOKEN_CHECK_INTERVAL) {
+        if self.sign_in.can_renew() && self.last_accepted().is_none_or(|at| at.elapsed() > TOKEN_CHECK_INTERVAL) {
             self.read(&self.token_check_path.clone()).map_err(unsent)?;
         }
         self.wait_for_slot();
@@ -161,6 +168,10 @@ impl RestClient {
         self.http.with_retries(request, is_transient)
     }
 
+    fn last_accepted(&self) -> MutexGuard<'_, Option<Instant>> {
+        locked(&self.last_accepted)
+    }
+
     fn wait_for_slot(&self) {
         self.rate_limiter.iter().for_each(RateLimiter::wait_for_slot);
     }
@@ -171,7 +182,7 @@ impl RestClient {
     }
 
     fn reply(&mut self, response: Response) -> Reply {
-        self.last_accepted = (response.status != StatusCode::UNAUTHORIZED).then(Instant::now);
+        *self.last_accepted() = (response.status != StatusCode::UNAUTHORIZED).then(Instant::now);
         Reply::new(response, &self.secrets)
     }
 }

@@ -3,13 +3,20 @@
 //! A cursor says how far the query has come, and holds a checksum of its rows so far. So another process can take up
 //! the query: it fetches those pages again, and goes on only if they are the same.
 
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
 use lsc_vm::wording::grouped;
 use lsc_vm::{CallError, Data, Page, PageRequest};
 
 use crate::arguments::refused;
+use crate::live::locked;
 
 /// The limit for one call of a tool, which is the same as for a `query`.
 pub(crate) const MAX_ROWS: usize = 50_000;
+
+/// A query that the run has left is forgotten after so many others.
+const MOST_OPEN_QUERIES: usize = 64;
 
 pub(crate) struct Batch {
     pub(crate) rows: Vec<Data>,
@@ -26,40 +33,68 @@ pub(crate) trait PagedQuery: Sized {
     fn next(&mut self, api: &mut Self::Api, wanted: usize) -> Result<Batch, CallError>;
 }
 
+/// The queries that are under way. Its clones share them, so any of those can fetch the next page.
 #[derive(Debug)]
-pub(crate) struct Pager<W>(Option<Progress<W>>);
+pub(crate) struct Pager<W>(Arc<Mutex<VecDeque<Progress<W>>>>);
 
 #[derive(Debug)]
 struct Progress<W> {
     source: W,
     /// The request for the first page.
     query: PageRequest,
+    /// How many rows the run asked for at first.
+    wanted: usize,
     pages: usize,
     rows: usize,
     checksum: crc32fast::Hasher,
 }
 
+impl<W> Clone for Pager<W> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
 impl<W: PagedQuery> Pager<W> {
     pub(crate) fn new() -> Self {
-        Self(None)
+        Self(Arc::default())
     }
 
-    pub(crate) fn page(&mut self, api: &mut W::Api, request: &PageRequest) -> Result<Page, CallError> {
-        let mut progress = match (self.0.take(), &request.cursor) {
+    pub(crate) fn page(&self, api: &mut W::Api, request: &PageRequest) -> Result<Page, CallError> {
+        let mut progress = match (self.take(request), &request.cursor) {
             (_, None) => Progress::begin(api, request.clone())?,
-            (Some(progress), Some(_)) if progress.leads_to(request) => progress,
-            (_, Some(cursor)) => Progress::catch_up(api, request, cursor)?,
+            (Some(progress), Some(_)) => progress,
+            (None, Some(cursor)) => Progress::catch_up(api, request, cursor)?,
         };
         let page = progress.advance(api)?;
-        self.0 = page.next.is_some().then_some(progress);
+        if page.next.is_some() {
+            let mut open = locked(&self.0);
+            open.push_front(progress);
+            open.truncate(MOST_OPEN_QUERIES);
+        }
         Ok(page)
+    }
+
+    /// Two queries may differ only in their `limit=`.
+    fn take(&self, request: &PageRequest) -> Option<Progress<W>> {
+        let mut open = locked(&self.0);
+        let position =
+            open.iter().position(|it| it.leads_to(request) && it.wanted == request.wanted.saturating_add(it.rows))?;
+        open.remove(position)
     }
 }
 
 impl<W: PagedQuery> Progress<W> {
     fn begin(api: &mut W::Api, query: PageRequest) -> Result<Self, CallError> {
-        let query = PageRequest { wanted: query.rows_to_fetch(), ..query };
-        Ok(Self { source: W::begin(api, &query)?, query, pages: 0, rows: 0, checksum: crc32fast::Hasher::new() })
+        let (wanted, query) = (query.wanted, PageRequest { wanted: query.rows_to_fetch(), ..query });
+        Ok(Self {
+            source: W::begin(api, &query)?,
+            query,
+            wanted,
+            pages: 0,
+            rows: 0,
+            checksum: crc32fast::Hasher::new(),
+        })
     }
 
     fn catch_up(api: &mut W::Api, request: &PageRequest, cursor: &str) -> Result<Self, CallError> {

@@ -21,7 +21,7 @@ pub(crate) struct RateLimit {
     pub(crate) milliseconds: i64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct RateLimiter {
     account: u32,
     rates: &'static [RateLimit],

@@ -2,7 +2,7 @@
 //!
 //! A refresh token is spent only under the token store's lock, and its successor is saved before anything else is done.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::{SignedDuration, Timestamp};
@@ -16,6 +16,7 @@ use super::settings::{address, setting};
 use crate::arguments::text;
 use crate::live::error::SetupError;
 use crate::live::http::{Http, private_url};
+use crate::live::locked;
 use crate::live::secrets::Secrets;
 use crate::live::service::Setup;
 use crate::live::tokens::{self, TokenStore};
@@ -25,9 +26,10 @@ use crate::rows::number;
 const DEFAULT_LIFETIME_SECONDS: i64 = 15 * 60;
 const MAX_LIFE_SECONDS: i64 = 24 * 60 * 60;
 
+#[derive(Clone)]
 pub(crate) enum SignIn {
     Token(String),
-    OAuth(Box<Session>),
+    OAuth(Arc<Mutex<Session>>),
 }
 
 pub(crate) struct Session {
@@ -95,7 +97,7 @@ impl SignIn {
     }
 
     pub(crate) fn by_oauth(app: OAuthClient, grant_type: GrantType) -> Self {
-        Self::OAuth(Box::new(Session { app, grant_type, held: None, rejected: None }))
+        Self::OAuth(Arc::new(Mutex::new(Session { app, grant_type, held: None, rejected: None })))
     }
 
     pub(super) fn can_renew(&self) -> bool {
@@ -106,7 +108,7 @@ impl SignIn {
         match self {
             Self::Token(token) => Ok(AccessToken { token: token.clone(), instance: None }),
             Self::OAuth(session) => {
-                session.access(http).map_err(|problem| CallError::Refused(format!("cannot sign in: {problem}")))
+                locked(session).access(http).map_err(|problem| CallError::Refused(format!("cannot sign in: {problem}")))
             }
         }
     }
@@ -114,6 +116,7 @@ impl SignIn {
     /// Reads the store again, since a refresh by another process may have revoked the cached token.
     pub(super) fn newest_access(&mut self, http: &Http) -> Result<AccessToken, CallError> {
         if let Self::OAuth(session) = self
+            && let mut session = locked(session)
             && matches!(session.grant_type, GrantType::Refresh { .. })
         {
             session.held = None;
@@ -123,7 +126,11 @@ impl SignIn {
 
     /// Forgets a rejected token, and says whether a new one can be requested.
     pub(super) fn discard(&mut self, access: &AccessToken) -> bool {
-        if let Self::OAuth(session) = self {
+        // Another read may have renewed it already.
+        if let Self::OAuth(session) = self
+            && let mut session = locked(session)
+            && session.held.as_ref().is_none_or(|held| held.access_token == access.token)
+        {
             (session.held, session.rejected) = (None, Some(access.token.clone()));
         }
         self.can_renew()

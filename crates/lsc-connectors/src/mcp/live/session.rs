@@ -1,5 +1,6 @@
 //! One session with a server, from the handshake to its close. Every wait has a timeout.
 
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use futures::TryFutureExt;
@@ -13,6 +14,8 @@ use tokio::runtime::Handle;
 use super::failure::{Failure, Recovery};
 use super::http::LastErrorStatus;
 use super::process::Process;
+use crate::live::locked;
+use crate::live::server_queue::ServerQueue;
 
 const MAX_PAGES_OF_TOOLS: usize = 1_000;
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -27,7 +30,7 @@ pub(super) struct Connection<T> {
 /// The server's process or HTTP status, which tell more about a failure than the protocol does.
 #[derive(Debug)]
 pub(super) enum Peer {
-    Process(Process),
+    Process(Mutex<Process>),
     Http(LastErrorStatus),
 }
 
@@ -38,12 +41,12 @@ pub(super) struct Session {
     peer: Peer,
     runtime: Handle,
     /// `None` once the session is invalidated.
-    last_used: Option<Instant>,
+    last_used: Mutex<Option<Instant>>,
 }
 
 impl Session {
     pub(super) fn start(
-        Connection { transport, mut peer }: Connection<impl Transport<RoleClient> + 'static>,
+        Connection { transport, peer }: Connection<impl Transport<RoleClient> + 'static>,
         mode: ClientLifecycleMode,
         runtime: &Handle,
         timeout: Duration,
@@ -54,7 +57,7 @@ impl Session {
         let handshake =
             client_config.serve_with_lifecycle(transport, mode).map_err(|error| Failure::of_handshake(&error));
         let client = peer.wait(runtime, timeout, handshake)?;
-        let mut session = Self { tools: Vec::new(), client, peer, runtime: runtime.clone(), last_used: None };
+        let mut session = Self { tools: Vec::new(), client, peer, runtime: runtime.clone(), last_used: None.into() };
         // Every session lists the tools, since their schemas say which arguments also travel as headers.
         let listed = session.peer.wait(runtime, timeout, async {
             session.client.set_response_cache_config(ClientCacheConfig::disabled()).await;
@@ -64,30 +67,33 @@ impl Session {
                 .await
                 .map_err(|error| Failure::of_request(&error))
         })?;
-        (session.tools, session.last_used) = (listed.items, Some(Instant::now()));
+        (session.tools, session.last_used) = (listed.items, Some(Instant::now()).into());
         Ok(session)
     }
 
     pub(super) fn call(
-        &mut self,
+        &self,
         request: CallToolRequestParams,
         limit: Duration,
+        queue: &ServerQueue,
     ) -> Result<CallToolResponse, Failure> {
         // `call_tool` would send it again for as long as the server asks for more input.
         let call = self.client.call_tool_once(request).map_err(|error| Failure::of_request(&error));
-        let outcome = self.peer.wait(&self.runtime, limit, call);
-        self.last_used = Some(Instant::now());
-        outcome.map_err(Failure::on_one_line)
+        let outcome = self.runtime.block_on(queue.within(limit, call));
+        locked(&self.last_used).iter_mut().for_each(|last_used| *last_used = Instant::now());
+        self.peer.explained(outcome, limit).map_err(Failure::on_one_line)
     }
 
-    pub(super) fn invalidate(&mut self) {
-        self.last_used = None;
+    /// The calls that are under way in it go on.
+    pub(super) fn invalidate(&self) {
+        *locked(&self.last_used) = None;
     }
 
-    pub(super) fn is_healthy(&mut self) -> bool {
-        let Some(last_used) = self.last_used.filter(|_| !self.client.is_transport_closed()) else { return false };
-        match &mut self.peer {
-            Peer::Process(process) => process.is_running(),
+    pub(super) fn is_healthy(&self) -> bool {
+        let last_used = *locked(&self.last_used);
+        let Some(last_used) = last_used.filter(|_| !self.client.is_transport_closed()) else { return false };
+        match &self.peer {
+            Peer::Process(process) => locked(process).is_running(),
             Peer::Http(_) => last_used.elapsed() < MAX_IDLE,
         }
     }
@@ -109,21 +115,24 @@ impl Drop for Session {
 }
 
 impl Peer {
-    /// Waits for a request, and adds to its failure what is known outside the protocol.
     fn wait<T>(
-        &mut self,
+        &self,
         runtime: &Handle,
         limit: Duration,
         request: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        let outcome = within(runtime, limit, request).unwrap_or_else(|| Err(Failure::timeout(limit)));
-        outcome.map_err(|failure| self.explain(failure))
+        self.explained(within(runtime, limit, request), limit)
     }
 
-    fn explain(&mut self, failure: Failure) -> Failure {
+    /// Adds to a failure what is known outside the protocol. `None` is a timeout.
+    fn explained<T>(&self, outcome: Option<Result<T, Failure>>, limit: Duration) -> Result<T, Failure> {
+        outcome.unwrap_or_else(|| Err(Failure::timeout(limit))).map_err(|failure| self.explain(failure))
+    }
+
+    fn explain(&self, failure: Failure) -> Failure {
         match self {
             Self::Process(process) if failure.unanswered => {
-                let exit_details = process.exit_details();
+                let exit_details = locked(process).exit_details();
                 failure.with_detail(&exit_details)
             }
             Self::Process(_) => failure,

@@ -8,7 +8,7 @@ use super::wire::Turn;
 use crate::models::{ModelConfig, Provider};
 
 /// Room for a long answer after long thinking.
-const DEFAULT_OUTPUT_TOKENS: u32 = 32_000;
+pub(super) const DEFAULT_OUTPUT_TOKENS: u32 = 32_000;
 
 pub(super) struct Api {
     pub(super) name: &'static str,

@@ -55,6 +55,17 @@ impl Endpoint {
         self.address.is_official_api
     }
 
+    /// The calls of two tiers on one server wait behind each other.
+    pub(super) fn share_queue_with(&mut self, other: &Self) {
+        if self.address.base.origin() == other.address.base.origin() {
+            self.http.queue = other.http.queue.clone();
+        }
+    }
+
+    pub(super) fn concurrency(&self, wanted: usize) -> usize {
+        self.http.throttle.width(wanted)
+    }
+
     pub(super) fn post(&self, path: &[&str], body: &str) -> Result<String, PostError> {
         self.send(path, Some(body))
     }

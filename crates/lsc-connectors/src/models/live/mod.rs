@@ -18,8 +18,10 @@ mod truncation;
 mod wire;
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
-use lsc_vm::{CallError, JsonText, Message, ModelReply, ModelRequest, ModelTier, Said};
+use lsc_vm::{CallError, JsonText, Message, ModelReply, ModelRequest, ModelTier, Number, Said};
 use serde_json::Value;
 
 use self::api::{Api, Profile};
@@ -30,16 +32,18 @@ use self::prompt::Prompt;
 use self::wire::{StopReason, StoredTurn, Turn};
 use crate::live::documents::Documents;
 use crate::live::error::SetupError;
+use crate::live::locked;
 use crate::live::secrets::{self, Secrets};
 use crate::models::{ModelConfig, OpenAiApi, Provider};
 use crate::settings::Settings;
 
 /// For an estimate. A page costs a few thousand tokens, however many bytes its scan has.
 const BASE64_PER_TOKEN: usize = 20;
+const DEFAULT_CONCURRENCY: usize = 8;
 
 /// Each tier is set up when it is first needed.
 #[derive(Debug, Default)]
-pub(crate) struct Models([Option<Model>; 3]);
+pub(crate) struct Models([Option<Arc<Model>>; 3]);
 
 #[derive(Debug)]
 pub(crate) struct Model {
@@ -48,9 +52,9 @@ pub(crate) struct Model {
     endpoint: Endpoint,
     rates: Rates,
     /// The schemas that its server has refused to enforce.
-    refused_schemas: BTreeSet<String>,
+    refused_schemas: Mutex<BTreeSet<String>>,
     /// Whether its server has said that Chat Completions takes no tools for it.
-    chat_refuses_tools: bool,
+    chat_refuses_tools: AtomicBool,
 }
 
 impl Models {
@@ -59,11 +63,13 @@ impl Models {
         tier: ModelTier,
         config: &Settings,
         secrets: &Secrets,
-    ) -> Result<&mut Model, SetupError> {
-        match &mut self.0[tier as usize] {
-            Some(model) => Ok(model),
-            unset => Ok(unset.insert(Model::new(tier, config, secrets)?)),
+    ) -> Result<Arc<Model>, SetupError> {
+        if let Some(model) = &self.0[tier as usize] {
+            return Ok(model.clone());
         }
+        let mut model = Model::new(tier, config, secrets)?;
+        self.0.iter().flatten().for_each(|other| model.endpoint.share_queue_with(&other.endpoint));
+        Ok(self.0[tier as usize].insert(Arc::new(model)).clone())
     }
 }
 
@@ -82,15 +88,26 @@ impl Model {
             )
         })?;
         let profile = Profile { name, config, is_official_api: endpoint.is_official_api() };
-        Ok(Self { tier, profile, endpoint, rates, refused_schemas: BTreeSet::new(), chat_refuses_tools: false })
+        Ok(Self { tier, profile, endpoint, rates, refused_schemas: Mutex::default(), chat_refuses_tools: false.into() })
     }
 
-    pub(crate) fn ask(&mut self, request: &ModelRequest, documents: &Documents) -> Result<ModelReply, CallError> {
+    /// How many calls it takes at once just now.
+    pub(crate) fn concurrency(&self) -> usize {
+        self.endpoint.concurrency(self.profile.config.concurrency.unwrap_or(DEFAULT_CONCURRENCY))
+    }
+
+    /// With a token for each byte of the request, and as many in the answer as the model may write.
+    pub(crate) fn most_cost(&self, request: &ModelRequest) -> Number {
+        let output = self.profile.output_cap().unwrap_or(api::DEFAULT_OUTPUT_TOKENS).into();
+        self.rates.cost(Tokens { input: request.size() as u64, output, ..Tokens::default() })
+    }
+
+    pub(crate) fn ask(&self, request: &ModelRequest, documents: &Documents) -> Result<ModelReply, CallError> {
         let attachments =
             Attachment::all_of(request, documents, self.profile.config.provider).map_err(CallError::Refused)?;
         let api = self.api(request);
         let mut prompt = Prompt::new(request, &attachments, api.name).map_err(CallError::Refused)?;
-        prompt.may_enforce = !self.refused_schemas.contains(request.schema.as_str());
+        prompt.may_enforce = !locked(&self.refused_schemas).contains(request.schema.as_str());
         let body = (api.body)(&self.profile, &prompt).to_string();
         // With no usage to go by, a byte counts as a token, which is more than a text can hold.
         let encoded: usize = attachments.iter().map(|attachment| attachment.base64.len()).sum();
@@ -98,7 +115,7 @@ impl Model {
         let estimate = |reply: &str| Tokens { input, output: reply.len() as u64, ..Tokens::default() };
         let text = match self.endpoint.post(api.path, &body) {
             Ok(text) => text,
-            Err(PostError::BadRequest(objection)) if self.learn_from(&objection, request, &prompt) => {
+            Err(PostError::BadRequest(objection)) if self.learn_from(&objection, api, request, &prompt) => {
                 return self.ask(request, documents);
             }
             Err(PostError::BadRequest(objection)) if !attachments.is_empty() => {
@@ -157,17 +174,19 @@ impl Model {
         ModelReply { said: Said::Error(cause), cost: self.rates.cost(tokens), raw: None }
     }
 
-    /// Whether the error names a feature that the next request can leave out. Each feature is dropped only once.
-    fn learn_from(&mut self, objection: &str, request: &ModelRequest, prompt: &Prompt<'_>) -> bool {
+    /// Whether the error names a feature that the next request can leave out. Other requests that are in flight may
+    /// have learnt the same.
+    fn learn_from(&self, objection: &str, api: &Api, request: &ModelRequest, prompt: &Prompt<'_>) -> bool {
         let objection = objection.to_lowercase();
         if prompt.has_tools() && objection.contains("/responses") {
-            return self.profile.config.api.is_none() && !std::mem::replace(&mut self.chat_refuses_tools, true);
+            self.chat_refuses_tools.store(true, Ordering::Relaxed);
+            return self.api(request).name != api.name;
         }
         // Servers do not all publish how large a schema they enforce.
         let is_about_schema = ["schema", "grammar", "response_format"].iter().any(|word| objection.contains(word));
-        is_about_schema
-            && prompt.enforced_schema().is_some()
-            && self.refused_schemas.insert(request.schema.as_str().into())
+        let is_dropped = is_about_schema && prompt.enforced_schema().is_some();
+        locked(&self.refused_schemas).extend(is_dropped.then(|| request.schema.as_str().into()));
+        is_dropped
     }
 
     /// Looks the model up, which shows that the address and the key work, and costs nothing.
@@ -208,7 +227,7 @@ impl Model {
         // From GPT-5.4 on, Chat Completions takes tools only with reasoning off, and from GPT-6 on seldom at all.
         let must_reason = self.profile.config.effort.as_deref().is_some_and(|effort| effort != "none");
         self.endpoint.is_official_api()
-            || self.chat_refuses_tools
+            || self.chat_refuses_tools.load(Ordering::Relaxed)
             || must_reason && self.profile.is_gpt_from((5, 4))
             || self.profile.is_gpt_from((6, 0)) && !chat::TOOLS_WITHOUT_REASONING.contains(&self.profile.name.as_str())
     }

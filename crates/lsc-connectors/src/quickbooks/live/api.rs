@@ -12,7 +12,7 @@ const REPEATED_REQUEST_ID: &str = "600";
 const NOT_FOUND: &str = "610";
 const WRONG_COMPANY: &str = "3100";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Api {
     pub(super) rest: RestClient,
     pub(super) company: Company,
@@ -20,7 +20,7 @@ pub(super) struct Api {
     pub(super) timezone: Option<TimeZone>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Company {
     pub(super) id: String,
     pub(super) minor_version: String,

@@ -4,6 +4,7 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use jiff::civil::Date;
@@ -13,6 +14,7 @@ use lsc_vm::{CallError, Currency, Data, Preparation, ToolCall, Versions};
 use super::api::Api;
 use super::scan::Scan;
 use crate::arguments::{refused, suggestion, text};
+use crate::live::locked;
 use crate::live::rest::unsent;
 use crate::quickbooks::write::{date_in, reference};
 
@@ -31,7 +33,7 @@ pub(super) struct Lookups {
     /// The accounts that a dry run would have created by now.
     pub(super) unsent_accounts: Vec<Data>,
     /// The version keys of the records that a dry run would have changed since it last read them.
-    pub(super) unsent_changes: HashSet<String>,
+    unsent_changes: Arc<Mutex<HashSet<String>>>,
     /// What each write of a dry run has added to those two, in order.
     unsent_writes: Vec<UnsentWrite>,
 }
@@ -60,9 +62,18 @@ impl Lookups {
         }
     }
 
+    /// For a client that only reads, and tells this one what it has read.
+    pub(super) fn for_reader(&self) -> Self {
+        Self { unsent_changes: self.unsent_changes.clone(), ..Self::default() }
+    }
+
+    pub(super) fn unsent_changes(&self) -> MutexGuard<'_, HashSet<String>> {
+        locked(&self.unsent_changes)
+    }
+
     /// Notes what a dry run's write would have created and changed.
     pub(super) fn note_unsent(&mut self, write: &ToolCall, account: Option<Data>, mut changes: Vec<String>) {
-        changes.retain(|change| self.unsent_changes.insert(change.clone()));
+        changes.retain(|change| self.unsent_changes().insert(change.clone()));
         let accounts_before = self.unsent_accounts.len();
         self.unsent_accounts.extend(account);
         self.unsent_writes.push(UnsentWrite { key: write.key.clone(), accounts_before, changes });
@@ -74,14 +85,14 @@ impl Lookups {
         let again = self.unsent_writes.iter().position(|unsent| !write.dry_run || unsent.key == write.call.key);
         for unsent in self.unsent_writes.split_off(again.unwrap_or(self.unsent_writes.len())) {
             self.unsent_accounts.truncate(unsent.accounts_before);
-            unsent.changes.iter().for_each(|change| _ = self.unsent_changes.remove(change));
+            unsent.changes.iter().for_each(|change| _ = self.unsent_changes().remove(change));
         }
     }
 
     /// In a real run, these reads would have given the script the new `SyncToken`s.
     pub(super) fn note_reads(&mut self, read: &Versions) {
         for key in read.listed.keys() {
-            self.unsent_changes.remove(key);
+            self.unsent_changes().remove(key);
         }
     }
 

@@ -42,6 +42,9 @@ const MINOR_VERSION: &str = "75";
 const RATES: &[RateLimit] =
     &[RateLimit { requests: 10, milliseconds: 1_100 }, RateLimit { requests: 500, milliseconds: 61_000 }];
 
+/// A company throttles any more requests at once.
+const MOST_AT_ONCE: usize = 10;
+
 #[derive(Debug)]
 struct QuickBooks {
     api: Api,
@@ -133,6 +136,15 @@ impl Service for QuickBooks {
         let page = self.pager.page(&mut self.api, request)?;
         self.lookups.note_reads(&self.api.rest.versions);
         Ok(Page { versions: std::mem::take(&mut self.api.rest.versions), ..page })
+    }
+
+    fn reader(&self) -> Option<Box<dyn Service>> {
+        let (api, pager, lookups) = (self.api.clone(), self.pager.clone(), self.lookups.for_reader());
+        Some(Box::new(Self { api, pager, lookups, prepared: PreparedWrite::new() }))
+    }
+
+    fn concurrency(&self, wanted: usize) -> usize {
+        self.api.rest.concurrency(wanted.min(MOST_AT_ONCE))
     }
 
     fn probe(&mut self) -> Result<String, CallError> {

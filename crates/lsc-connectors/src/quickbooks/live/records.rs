@@ -85,7 +85,7 @@ impl Preparer<'_> {
         let key = versions::key(name, id);
         let [first, latest] = [&key, &versions::latest_key(&key)].map(|key| self.run.versions.get(key).copied());
         let is_stale = match versions::sync_token(record.fields) {
-            Some(named) => now > named || self.lookups.unsent_changes.contains(&key),
+            Some(named) => now > named || self.lookups.unsent_changes().contains(&key),
             None if first.max(latest).is_some_and(|seen| now > seen) => true,
             // The script has read it again, but may have taken the lines from its earlier copy.
             None if first.is_some_and(|first| now > first) && drops_a_line(record.fields, &current) => {

@@ -1,6 +1,8 @@
 //! Requests to one Salesforce org, and the reading of a query's pages.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
 
 use jiff::tz::TimeZone;
 use lsc_vm::wording::{one_line, quoted};
@@ -8,6 +10,7 @@ use lsc_vm::{CallError, Currency, Data};
 
 use super::versions;
 use crate::arguments::{items, refused, suggestion, text, word};
+use crate::live::locked;
 use crate::live::rest::{Batch, Reply, RestClient, encoded, missing_in_reply};
 
 /// Salesforce takes 16,384 bytes of URL and headers together.
@@ -15,17 +18,21 @@ pub(super) const MAX_QUERY_BYTES: usize = 14_000;
 const MAX_PAGES: usize = 5_000;
 const DATA_ROOT: &str = "/services/data/";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Api {
     pub(super) rest: RestClient,
     root: String,
     /// The project's. `None` stands for the machine's.
     pub(super) timezone: Option<TimeZone>,
     /// By the object's name in lower case.
-    described: HashMap<String, Data>,
+    described: Descriptions,
+    /// Those that any clone has fetched.
+    shared_descriptions: Arc<Mutex<Descriptions>>,
     undescribed: HashSet<String>,
     only_currency: Option<Currency>,
 }
+
+type Descriptions = HashMap<String, Arc<Data>>;
 
 /// The pages of one result.
 #[derive(Debug)]
@@ -41,7 +48,8 @@ pub(super) fn root(version: &str) -> String {
 
 impl Api {
     pub(super) fn new(rest: RestClient, root: String, timezone: Option<TimeZone>) -> Self {
-        Self { rest, root, timezone, described: HashMap::new(), undescribed: HashSet::new(), only_currency: None }
+        let (described, shared_descriptions, undescribed, only_currency) = Default::default();
+        Self { rest, root, timezone, described, shared_descriptions, undescribed, only_currency }
     }
 
     pub(super) fn get(&mut self, path: &str) -> Result<Data, CallError> {
@@ -51,11 +59,18 @@ impl Api {
     pub(super) fn describe(&mut self, object: &str) -> Result<&Data, CallError> {
         let key = object.to_ascii_lowercase();
         if !self.described.contains_key(&key) {
-            let description = self.get(&format!("{}/describe", object_path(object)?))?;
+            let shared = self.shared_descriptions.clone();
+            let description = match locked(&shared).entry(key.clone()) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(new) => {
+                    new.insert(self.get(&format!("{}/describe", object_path(object)?))?.into()).clone()
+                }
+            };
             self.described.insert(key.clone(), description);
         }
         self.described
             .get(&key)
+            .map(Arc::as_ref)
             .filter(|object| object.get("fields").is_some())
             .ok_or_else(|| missing_in_reply("fields"))
     }
@@ -70,7 +85,7 @@ impl Api {
             }
             self.undescribed.insert(object.into());
         }
-        Ok(self.described.get(&object.to_ascii_lowercase()).unwrap_or(&Data::None))
+        Ok(self.described.get(&object.to_ascii_lowercase()).map_or(&Data::None, Arc::as_ref))
     }
 
     /// The currency of an org that has only one.

@@ -19,6 +19,8 @@ use crate::live::service::{Service, Setup, keys_in};
 use crate::settings::ConnectorConfig;
 
 const API_VERSION: &str = "66.0";
+/// An org refuses any more long requests at once, from all its clients together.
+const MOST_AT_ONCE: usize = 25;
 const MY_DOMAIN: &str = "Set url to the org's My Domain address, such as \"https://acme.my.salesforce.com\".";
 
 #[derive(Debug)]
@@ -92,6 +94,15 @@ impl Service for Salesforce {
         self.api.rest.begin_call();
         let page = self.pager.page(&mut self.api, request)?;
         Ok(Page { versions: std::mem::take(&mut self.api.rest.versions), ..page })
+    }
+
+    fn reader(&self) -> Option<Box<dyn Service>> {
+        let (api, pager, version) = (self.api.clone(), self.pager.clone(), self.version.clone());
+        Some(Box::new(Self { api, pager, prepared: PreparedWrite::new(), version }))
+    }
+
+    fn concurrency(&self, wanted: usize) -> usize {
+        self.api.rest.concurrency(wanted.min(MOST_AT_ONCE))
     }
 
     fn probe(&mut self) -> Result<String, CallError> {

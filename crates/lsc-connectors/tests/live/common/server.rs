@@ -53,6 +53,12 @@ pub enum Response {
 impl Server {
     /// `answer` gets one request at a time.
     pub fn start(answer: impl FnMut(&Request) -> Response + Send + 'static) -> Self {
+        let answer = Mutex::new(answer);
+        Self::start_concurrent(move |request| answer.lock().unwrap()(request))
+    }
+
+    /// `answer` gets each request as it comes, on a thread of its own.
+    pub fn start_concurrent(answer: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
         let server = Self {
@@ -62,8 +68,7 @@ impl Server {
             stopped: Arc::default(),
             reading: Arc::default(),
         };
-        let (answer, requests, stopped) =
-            (Arc::new(Mutex::new(answer)), server.requests.clone(), server.stopped.clone());
+        let (answer, requests, stopped) = (Arc::new(answer), server.requests.clone(), server.stopped.clone());
         let reading = Arc::downgrade(&server.reading);
         thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| !stopped.load(Ordering::SeqCst)) {
@@ -72,7 +77,7 @@ impl Server {
                     let Some(request) = Request::read(&stream) else { return };
                     requests.lock().unwrap().push(request.clone());
                     drop(reading);
-                    let response = answer.lock().unwrap()(&request);
+                    let response = answer(&request);
                     // A client may hang up first.
                     let _ = response.send(&stream);
                 });

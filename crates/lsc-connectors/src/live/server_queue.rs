@@ -1,0 +1,94 @@
+//! Times the requests to one server, without counting the time that they wait behind each other.
+//!
+//! A server may serve one request at a time. So a request's time starts again whenever the server is done with another,
+//! and only the oldest can time out. After two timeouts in a row the server is taken to be down, and all time out.
+
+use std::collections::BTreeMap;
+use std::pin::pin;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::locked;
+
+/// How often a request whose time is up looks whether it has become the oldest.
+const RECHECK: Duration = Duration::from_millis(10);
+
+/// Its clones share the queue.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ServerQueue(Arc<Mutex<State>>);
+
+#[derive(Debug, Default)]
+struct State {
+    /// When each request in flight was sent. They are numbered in that order.
+    sent_at: BTreeMap<u64, Instant>,
+    moved_at: Option<Instant>,
+    has_timed_out: bool,
+}
+
+impl ServerQueue {
+    /// `None` if the time is up.
+    pub(crate) async fn within<T>(&self, limit: Duration, request: impl Future<Output = T>) -> Option<T> {
+        let number = locked(&self.0).enter(Instant::now());
+        let (mut request, mut wait) = (pin!(request), limit);
+        loop {
+            let reply = tokio::time::timeout(wait, &mut request).await.ok();
+            match locked(&self.0).next_wait(number, reply.is_some(), limit, Instant::now()) {
+                Some(longer) => wait = longer,
+                None => return reply,
+            }
+        }
+    }
+}
+
+impl State {
+    fn enter(&mut self, now: Instant) -> u64 {
+        let number = self.sent_at.last_key_value().map_or(0, |(last, _)| last + 1);
+        self.sent_at.insert(number, now);
+        number
+    }
+
+    /// `None` if the request is over, which takes it out of the queue.
+    fn next_wait(&mut self, number: u64, is_answered: bool, limit: Duration, now: Instant) -> Option<Duration> {
+        let since = self.moved_at.max(self.sent_at.get(&number).copied())?;
+        let (left, is_oldest) = (limit.saturating_sub(now - since), self.sent_at.keys().next() == Some(&number));
+        if !(is_answered || left.is_zero() && is_oldest) {
+            return Some(left.max(RECHECK));
+        }
+        self.sent_at.remove(&number);
+        if is_answered || !self.has_timed_out {
+            self.moved_at = Some(now);
+        }
+        self.has_timed_out = !is_answered;
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With a timeout of ten seconds, on a server that serves one request at a time and drops one that was given up.
+    #[test]
+    fn only_a_request_that_is_slow_itself_times_out() {
+        for (takes, expected) in [
+            ([9, 9, 9, 9], [Ok(9), Ok(18), Ok(27), Ok(36)]),
+            ([9, 60, 9, 9], [Ok(9), Err(19), Ok(28), Ok(37)]),
+            ([60, 9, 60, 9], [Err(10), Ok(19), Err(29), Ok(38)]),
+            ([60, 60, 60, 60], [Err(10), Err(20), Err(20), Err(20)]),
+        ] {
+            let (mut state, began, mut ends) = (State::default(), Instant::now(), Vec::new());
+            let numbers = takes.map(|_| state.enter(began));
+            for second in 1..60 {
+                for (position, number) in numbers.into_iter().enumerate().skip(ends.len()) {
+                    let served_since = ends.last().map_or(0, |(Ok(end) | Err(end))| *end);
+                    let is_answered = position == ends.len() && second - served_since >= takes[position];
+                    let now = began + Duration::from_secs(second);
+                    if state.next_wait(number, is_answered, Duration::from_secs(10), now).is_none() {
+                        ends.push(if is_answered { Ok(second) } else { Err(second) });
+                    }
+                }
+            }
+            assert_eq!(ends, expected);
+        }
+    }
+}
