@@ -13,13 +13,15 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from .api import api
 from .measure import write
 from .places import BENCH
-from .serve import serving
+from .slow_examples import Example
 
 SCRIPT = """\
 class Verdict(Shape):
@@ -164,49 +166,53 @@ def time_command(command: list[str], port: int, work: Work) -> float:
 
 
 def time_server(lsc: str, port: int, work: Work) -> float:
-    with project(port, work) as (folder, environment):
-        for action in ("add", "token"):
-            token = subprocess.run([lsc, "users", action, "clerk"], cwd=folder, env=environment, capture_output=True)
-        with serving(lsc, folder, environment) as server:
+    with project(port, work) as (folder, environment), api(lsc, folder, environment) as server:
+        began = time.perf_counter()
+        run = server.send("apps/loop/runs", {"inputs": {"rows": work.rows, "reads": work.reads}})["run"]
+        return since(began, server.wait_for(run)["value"], work)
 
-            def ask(method: str, path: str, body: str | None = None) -> bytes:
-                server.request(method, f"/api/{path}", body, {"Authorization": f"Bearer {token.stdout.decode().strip()}"})
-                return server.getresponse().read()
 
-            began = time.perf_counter()
-            run = json.loads(ask("POST", "apps/loop/runs", json.dumps({"inputs": {"rows": work.rows, "reads": work.reads}})))
-            while json.loads(ask("GET", "runs"))[0]["state"] in ("queued", "running"):
-                time.sleep(0.02)
-            return since(began, json.loads(ask("GET", f"runs/{run['run']}"))["value"], work)
+def time_loops(lsc: str, library: str, median: float) -> None:
+    print("| Work | Width | asyncio | `lsc run` | `lsc serve` | The library |\n|---|--:|--:|--:|--:|--:|")
+    with waiting_server(median) as port:
+        for work in WORK:
+            peer, *ours = (
+                time_asyncio(port, work),
+                time_command([lsc, "run", "loop", "--json", "--inputs", "inputs.json"], port, work),
+                time_server(lsc, port, work),
+                time_command([library, "live", "loop.py", "inputs.json"], port, work),
+            )
+            cells = " | ".join(f"{took:.2f} s, {took / peer:.2f}x" for took in ours)
+            print(f"| {work.name} | {work.width} | {peer:.2f} s | {cells} |", flush=True)
+
+
+def time_examples(lsc: str, library: str) -> None:
+    def row(folder: Path) -> str:
+        in_library = json.loads(subprocess.check_output([library, "example", str(folder)]))
+        pairs = [*Example(lsc, folder).compare(), in_library]
+        return f"| {folder.name} | {' | '.join(f'{serial:.2f} s, then {now:.2f} s' for serial, now in pairs)} |"
+
+    print("| Example: one at a time, then overlapping | `lsc run` | `lsc serve` | The library |\n|---|--:|--:|--:|")
+    # They mostly wait, so a few are timed at once.
+    with ThreadPoolExecutor(3) as pool:
+        for line in pool.map(row, sorted(path.parent for path in (BENCH.parent / "examples").glob("*/fixtures.json"))):
+            print(line, flush=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Times a plain loop of calls beside hand-written asyncio.")
     parser.add_argument("--lsc", default=os.environ.get("LSC", "lsc"), help="the binary (default: $LSC, or on PATH)")
-    parser.add_argument("--library", type=Path, help="the example `overlap` of the crate logicscript, built")
-    parser.add_argument("--median-ms", type=float, default=250, help="of a call's time")
-    parser.add_argument("--rounds", type=int, default=1, help="how many times each is timed")
+    parser.add_argument("--library", help="the built example `overlap` (default: in `examples` beside the binary)")
+    parser.add_argument("--median-ms", type=float, default=250, help="of a call's time in the loops")
+    parser.add_argument("--only", choices=["loops", "examples"])
     args = parser.parse_args()
     lsc = os.path.abspath(shutil.which(args.lsc) or parser.error(f"there is no {args.lsc}"))
-    library = args.library and str(args.library.resolve())
-
-    print("| Work | Width | asyncio | `lsc run` | `lsc serve` | The library |\n|---|---|---|---|---|---|")
-    with waiting_server(args.median_ms / 1000) as port:
-        for work in WORK:
-            rounds = [
-                (
-                    time_asyncio(port, work),
-                    time_command([lsc, "run", "loop", "--json", "--inputs", "inputs.json"], port, work),
-                    time_server(lsc, port, work),
-                    time_command([library, "live", "loop.py", "inputs.json"], port, work) if library else 0,
-                )
-                for _ in range(args.rounds)
-            ]
-            peer, *ours = map(min, zip(*rounds, strict=True))
-            cells = [f"{took:.2f} s ({took / peer:.2f}×)" if took else "" for took in ours]
-            print(f"| {work.name} | {work.width} | {peer:.2f} s | {' | '.join(cells)} |", flush=True)
-    if not library:
-        return 0
-    print("\n| Example, with 300 ms on every call | Calls | One at a time | Overlapping |\n|---|---|---|---|", flush=True)
-    apps = sorted(path.parent for path in (BENCH.parent / "examples").glob("*/fixtures.json"))
-    return max(subprocess.run([library, "example", str(app)]).returncode for app in apps)
+    library = os.path.abspath(args.library or Path(lsc).parent / "examples" / "overlap")
+    if not os.path.exists(library):
+        parser.error(f"there is no {library}; build it with cargo's --example overlap")
+    if args.only != "examples":
+        time_loops(lsc, library, args.median_ms / 1000)
+        print()
+    if args.only != "loops":
+        time_examples(lsc, library)
+    return 0

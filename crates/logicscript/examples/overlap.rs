@@ -1,7 +1,8 @@
 //! The library's part of `bench/overlap`.
 //!
 //! `overlap live SCRIPT INPUTS` runs a script on the connectors and models of `lsc.toml`, and prints its value.
-//! `overlap example FOLDER` times a dry run of an example app on a slow host, without and with overlapping.
+//! `overlap example FOLDER` times a dry run of an example app on a slow host, and prints its seconds without and with
+//! overlapping.
 
 #![allow(clippy::print_stdout, reason = "an example")]
 
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use logicscript::host::{CallError, ModelReply, ModelRequest, Page, PageRequest, ToolCall, ToolReply};
 use logicscript::project::{Config, Fixtures, Live};
-use logicscript::{Answer, Host, Json, Limits, Outcome, Request, RequestKind, Script};
+use logicscript::{Answer, Host, Json, Limits, Number, Outcome, Request, RequestKind, Script};
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
@@ -52,6 +53,10 @@ impl Host for Slow {
         self.reply(request, |fixtures| fixtures.ask_model(request))
     }
 
+    fn most_cost(&self, _: ModelRequest<'_>) -> Option<Number> {
+        "0.05".parse().ok()
+    }
+
     fn ask_person(&mut self, request: &Request) -> Option<Answer> {
         self.fixtures.ask_person(request).or_else(|| (request.kind() == RequestKind::Choose).then(|| Answer::choose(0)))
     }
@@ -80,7 +85,7 @@ fn example(folder: &Path) -> Fallible<()> {
     let name = folder.file_name().ok_or("the folder has no name")?.to_string_lossy();
     let fixtures = Fixtures::load(folder.join("fixtures.json"), &Config::default())?;
     let source = std::fs::read_to_string(folder.join(name.replace('-', "_")).with_extension("py"))?;
-    let script = Script::compile(&*name, &source, fixtures.catalog())?;
+    let script = Script::compile(&name, &source, fixtures.catalog())?;
     let inputs: Json = std::fs::read_to_string(folder.join("inputs.json")).as_deref().unwrap_or("{}").parse()?;
     let time = |host: &mut dyn Host| -> Fallible<_> {
         let began = Instant::now();
@@ -95,6 +100,6 @@ fn example(folder: &Path) -> Fallible<()> {
     if usage != same {
         return Err(format!("{name} used {same:?} in place of {usage:?}").into());
     }
-    println!("| {name} | {} | {serial:.2} s | {overlapping:.2} s |", usage.ai_calls + usage.connector_calls);
+    println!("[{serial}, {overlapping}]");
     Ok(())
 }

@@ -101,7 +101,7 @@ fn after_a_crash_no_answer_is_paid_for_twice() {
     // Eleven answers of $0.0011 each.
     let run = loop {
         let run = project.lsc("runs --json").json()[0].take();
-        if run["usage"]["cost"].to_string() == "0.0121" {
+        if run["usage"]["cost"].as_f64() == Some(0.0121) {
             break run;
         }
         assert!(child.try_wait().unwrap().is_none());
@@ -160,9 +160,9 @@ fn the_asks_overlap_when_each_is_about_a_file_that_the_loop_reads() {
         false => Response::text(418, "too few at once"),
     });
     let project = project(&server, "[connectors.Files]\ntype = 'files'\nfolder = '.'");
-    (0..12).for_each(|n| project.write(&format!("{n}.csv"), &format!("Memo\nrow#{n}\n")));
+    (0..12).for_each(|n| project.write(&format!("{n}.csv"), format!("Memo\nrow#{n}\n")));
     let read = "text = Files.read_rows(path=f'{n}.csv')\n        verdict = ";
-    project.write("app.py", &LOOP.replace("f\"row#{n}\"", "text").replace("verdict = ", read));
+    project.write("app.py", LOOP.replace("f\"row#{n}\"", "text").replace("verdict = ", read));
     assert_done(&project.lsc(RUN).json());
 }
 

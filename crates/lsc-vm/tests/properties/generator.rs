@@ -118,7 +118,7 @@ pub(super) fn calling_script(seed: u64) -> String {
     script_with(seed, &CALLING_RULES)
 }
 
-fn script_with(seed: u64, more_rules: &[(&str, usize, &str)]) -> String {
+fn script_with(seed: u64, more_rules: &[(&'static str, usize, &'static str)]) -> String {
     let mut generator = Generator::new(seed);
     for (kind, weight, template) in more_rules {
         generator.rules.get_mut(kind).unwrap().push(Rule::new(*weight, template));
