@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 use lsc_stdlib::settings::ModelTier;
-use lsc_stdlib::{CompareOp, Currency, Data, JsonText, Number};
+use lsc_stdlib::{CompareOp, Currency, Data, Document, JsonText, Number};
 use serde::{Deserialize, Serialize};
 
 use crate::person::{Answer, PersonRequest};
@@ -197,9 +197,16 @@ pub struct ModelRequest {
 }
 
 impl ModelRequest {
-    /// Its length in bytes, as JSON.
+    /// Its length in bytes as JSON, and that of its documents.
     pub fn size(&self) -> usize {
-        serde_json::to_vec(self).map_or(0, |json| json.len())
+        let json = serde_json::to_vec(self).map_or(0, |json| json.len());
+        self.documents().iter().fold(json, |size, document| size.saturating_add(document.size))
+    }
+
+    /// Those that its data names.
+    pub fn documents(&self) -> Vec<Document> {
+        let data = self.data.as_str().contains("\"sha256\"").then(|| self.data.to_data().ok()).flatten();
+        data.iter().flat_map(Document::all_in).collect()
     }
 }
 

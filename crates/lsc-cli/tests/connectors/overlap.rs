@@ -167,6 +167,20 @@ fn the_asks_overlap_when_each_is_about_a_file_that_the_loop_reads() {
 }
 
 #[test]
+fn the_reads_of_an_http_connector_overlap() {
+    let arrived = Count::default();
+    let server = Server::start_concurrent(move |request| match arrived.add().reaches(4) {
+        true => Response::json(200, format!("{{\"row\": {}}}", request.query["n"])),
+        false => Response::text(418, "too few at once"),
+    });
+    let api = format!("[connectors.Api]\ntype = 'http'\nurl = '{}'\ntools.row.get = '/?n={{n}}'", server.url);
+    let project = project(&server, &api);
+    let (start, rest) = LOOP.split_once("ask(").unwrap();
+    project.write("app.py", format!("{start}Api.row(n=n)\n{}", rest.split_once('\n').unwrap().1));
+    assert_done(&project.lsc(RUN).json());
+}
+
+#[test]
 fn no_call_leaves_until_the_wait_that_a_throttle_asked_for_is_over() {
     let (arrived, throttled_at) = (Count::default(), OnceLock::new());
     let server = Server::start_concurrent(move |request| {

@@ -81,6 +81,15 @@ impl Statement {
         ["create", "alter", "drop"].iter().any(|verb| self.starts_with(verb))
     }
 
+    /// Whether it may leave something that only its own connection sees, such as a setting or a temporary table.
+    pub(super) fn may_change_session(&self) -> bool {
+        let is_sign = |word: &str| ["temp", "temporary", "pg_temp", "set_config"].contains(&&*word.to_lowercase());
+        let has_sign =
+            |piece: &Piece| matches!(piece, Piece::Sql(sql) if sql.split(|sign| !is_word_part(sign)).any(is_sign));
+        self.writes
+            && (["set", "call", "do"].iter().any(|verb| self.starts_with(verb)) || self.pieces.iter().any(has_sign))
+    }
+
     fn starts_with(&self, verb: &str) -> bool {
         let Some(Piece::Sql(start)) = self.pieces.first() else { return false };
         start.split_whitespace().next().is_some_and(|first| first.eq_ignore_ascii_case(verb))

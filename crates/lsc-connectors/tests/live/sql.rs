@@ -89,6 +89,18 @@ fn postgres_gives_each_type_as_json_would() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_queries_overlap_unless_a_tool_changes_its_session() {
+    let body = "seen = {}\nfor n in range(8):\n    rows = Erp.who()\n    seen[rows[0].pid] = n\nreturn len(seen)";
+    for (more, connections) in [("", 4), ("concurrency = 2", 2), ("tools.pick.execute = 'set search_path = x'", 1)] {
+        let who = "tools.who.query = 'select pg_backend_pid()::text as pid, pg_sleep(0.2)'";
+        let config = format!("[connectors.Erp]\ntype = 'sql'\nurl = '${{LSC_TEST_POSTGRES}}'\n{who}\n{more}");
+        let report = Project::with(&[("lsc.toml", config)]).report(body, false, None);
+        assert_eq!(report["value"], connections, "{report}");
+    }
+}
+
+#[test]
 fn only_a_real_create_makes_the_file() {
     let erp = project("sqlite:erp.sqlite", "bills", "");
     erp.assert_refused("Erp.named(vendor='a')", "there is no file");

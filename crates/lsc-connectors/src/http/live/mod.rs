@@ -4,6 +4,7 @@ mod address;
 mod pages;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use lsc_vm::{CallError, Data, JsonText, Preparation, ToolCall, ToolReply};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
@@ -24,13 +25,14 @@ use crate::live::service::{Service, Setup};
 use crate::replies::{self, ReplyContext};
 use crate::tool_config::each_tool;
 
-#[derive(derive_more::Debug)]
+/// Its clones share their connections.
+#[derive(Clone, derive_more::Debug)]
 #[debug("Api({:?})", url.host_str())]
 pub(crate) struct Api {
-    http: Http,
+    http: Arc<Http>,
     url: Url,
     headers: HeaderMap,
-    routes: BTreeMap<String, Route>,
+    routes: Arc<BTreeMap<String, Route>>,
     secrets: Secrets,
     fence: Fence,
 }
@@ -46,7 +48,7 @@ impl Api {
     pub(crate) fn open(setup: &Setup<'_>) -> Result<Self, SetupError> {
         let open = || {
             let routes = each_tool(setup.config, EXAMPLE, |name, tool| Ok((name.to_owned(), Route::of(tool)?)));
-            let routes = routes.map_err(|error| error.to_string())?.into_iter().collect();
+            let routes = Arc::new(routes.map_err(|error| error.to_string())?.into_iter().collect());
             let RemoteSettings { url, headers, token } = RemoteSettings::read(setup)?;
             let mut headers = HeaderMap::from_iter(headers);
             if let Some(token) = token {
@@ -57,7 +59,7 @@ impl Api {
             }
             headers.entry(ACCEPT).or_insert(HeaderValue::from_static(JSON));
             let (http, secrets, fence) =
-                (Http::new(setup.config.timeout())?, setup.secrets.clone(), setup.fence.clone());
+                (Arc::new(Http::new(setup.config.timeout())?), setup.secrets.clone(), setup.fence.clone());
             Ok::<_, String>(Self { http, url, headers, routes, secrets, fence })
         };
         open().map_err(|problem| setup.unusable(problem))
@@ -146,6 +148,14 @@ impl Service for Api {
             }
             reply => Ok(reply),
         }
+    }
+
+    fn reader(&self) -> Option<Box<dyn Service>> {
+        Some(Box::new(self.clone()))
+    }
+
+    fn concurrency(&self, wanted: usize) -> usize {
+        self.http.throttle.width(wanted)
     }
 
     /// Any answer shows that the server is there, but only a tool's own path can show that the token works.

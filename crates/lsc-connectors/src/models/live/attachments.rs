@@ -22,13 +22,12 @@ impl Attachment {
         documents: &Documents,
         provider: Provider,
     ) -> Result<Vec<Self>, String> {
-        let data = request.data.as_str().contains("\"sha256\"").then(|| request.data.to_data().ok()).flatten();
         let (provider, most_megabytes) = match provider {
             Provider::Anthropic => ("Anthropic", 32),
             Provider::OpenAi => ("OpenAI", 50),
         };
         let (mut attachments, mut size) = (Vec::new(), 0);
-        for document in data.iter().flat_map(Document::all_in) {
+        for document in request.documents() {
             let base64 = BASE64_STANDARD.encode(documents.bytes(&document)?);
             size += base64.len();
             attachments.push(Self { document, base64 });

@@ -8,6 +8,7 @@ mod sqlite;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use lsc_vm::wording::{counted, quoted};
 use lsc_vm::{CallError, Data, JsonText, Preparation, ToolCall, ToolReply};
@@ -21,25 +22,31 @@ use crate::live::service::{Service, Setup};
 use crate::settings::ConnectorConfig;
 use crate::tool_config::each_tool;
 
-#[derive(Debug)]
+/// Its clones share their connections.
+#[derive(Clone, Debug)]
 pub(crate) struct Sql {
-    database: Box<dyn Database>,
-    statements: BTreeMap<String, Statement>,
+    database: Arc<dyn Database>,
+    statements: Arc<BTreeMap<String, Statement>>,
     /// A dry run has left out a statement such as `create table`, which later ones may need.
     has_unsent_schema_change: bool,
 }
 
-trait Database: Debug + Send {
+trait Database: Debug + Send + Sync {
     /// Has the database read the statement, without running it.
-    fn check(&mut self, statement: &Statement, arguments: &Data) -> Result<(), CallError>;
+    fn check(&self, statement: &Statement, arguments: &Data) -> Result<(), CallError>;
 
-    fn run(&mut self, statement: &Statement, arguments: &Data) -> Result<Outcome, CallError>;
+    fn run(&self, statement: &Statement, arguments: &Data) -> Result<Outcome, CallError>;
 
     /// Connects, and names the database's program and version.
-    fn version(&mut self) -> Result<String, CallError>;
+    fn version(&self) -> Result<String, CallError>;
 
     /// Without any secret.
     fn address(&self) -> String;
+
+    /// How many queries it takes at once just now.
+    fn concurrency(&self, wanted: usize) -> usize {
+        wanted
+    }
 }
 
 #[derive(Default)]
@@ -52,13 +59,13 @@ struct Outcome {
 impl Sql {
     pub(crate) fn open(setup: &Setup<'_>) -> Result<Self, SetupError> {
         let statements = each_tool(setup.config, EXAMPLE, |name, tool| Ok((name.to_owned(), statement_of(tool)?)));
-        let statements = statements.map_err(|problem| setup.unusable(problem))?.into_iter().collect();
+        let statements = Arc::new(statements.map_err(|problem| setup.unusable(problem))?.into_iter().collect());
         let written = setup.config.url.as_deref().unwrap_or_default();
         let url = crate::live::secrets::expand(written).map_err(|unset| setup.unusable(unset))?;
-        let database: Box<dyn Database> = match url.split_once(':') {
-            Some(("sqlite", path)) => Box::new(sqlite::Sqlite::new(setup, path)?),
+        let database: Arc<dyn Database> = match url.split_once(':') {
+            Some(("sqlite", path)) => Arc::new(sqlite::Sqlite::new(setup, path)?),
             #[cfg(feature = "postgres")]
-            Some(("postgres" | "postgresql", _)) => Box::new(postgres::Postgres::new(setup, written)?),
+            Some(("postgres" | "postgresql", _)) => Arc::new(postgres::Postgres::new(setup, written)?),
             #[cfg(not(feature = "postgres"))]
             Some(("postgres" | "postgresql", _)) => {
                 return Err(setup.unusable("this build lacks the feature \"postgres\""));
@@ -100,10 +107,19 @@ impl Service for Sql {
         JsonText::parse(json).map(ToolReply::Data).map_err(unreadable)
     }
 
+    fn reader(&self) -> Option<Box<dyn Service>> {
+        let needs_one_connection = self.statements.values().any(Statement::may_change_session);
+        if needs_one_connection { None } else { Some(Box::new(self.clone())) }
+    }
+
+    fn concurrency(&self, wanted: usize) -> usize {
+        self.database.concurrency(wanted)
+    }
+
     /// Also has the database read each statement, so that a misspelt column is found before a run.
     fn probe(&mut self) -> Result<String, CallError> {
         let version = self.database.version()?;
-        for (name, statement) in &self.statements {
+        for (name, statement) in self.statements.iter() {
             let checked = self.database.check(statement, &Data::None);
             checked.map_err(|error| CallError::Refused(format!("its tool {name} cannot be run: {error}")))?;
         }

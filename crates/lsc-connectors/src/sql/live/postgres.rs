@@ -5,6 +5,7 @@
 
 use std::error::Error;
 use std::pin::pin;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use bytes::BytesMut;
@@ -17,7 +18,10 @@ use super::{Database, Outcome, check_columns, list_of};
 use crate::arguments::plain;
 use crate::live::error::SetupError;
 use crate::live::fence::Fence;
+use crate::live::locked;
+use crate::live::retry::Retries;
 use crate::live::service::Setup;
+use crate::live::throttle::{Permit, Throttle};
 use crate::live::waiter::Waiter;
 use crate::postgres::{Server, cause};
 use crate::sql::statement::{Piece, Statement};
@@ -28,7 +32,9 @@ const GRACE: Duration = Duration::from_secs(5);
 #[derive(Debug)]
 pub(super) struct Postgres {
     server: Server,
-    client: Option<Client>,
+    /// The connections that no statement is using.
+    idle: Mutex<Vec<Client>>,
+    throttle: Throttle,
     waiter: Waiter,
     timeout: Duration,
     fence: Fence,
@@ -49,16 +55,17 @@ impl Postgres {
             .filter(|password| !names.contains(&Some(password)))
             .for_each(|password| setup.secrets.register(password));
         let waiter = Waiter::inline().map_err(|error| setup.unusable(error))?;
-        Ok(Self { server, client: None, waiter, timeout: setup.config.timeout(), fence: setup.fence.clone() })
+        let (idle, throttle) = Default::default();
+        Ok(Self { server, idle, throttle, waiter, timeout: setup.config.timeout(), fence: setup.fence.clone() })
     }
 
     /// Runs `work` in a transaction, which is committed only if it `writes`.
     fn transact<T>(
-        &mut self,
+        &self,
         writes: bool,
         work: impl AsyncFnOnce(&Transaction<'_>) -> Result<T, CallError>,
     ) -> Result<T, CallError> {
-        let mut client = self.connection()?;
+        let (_permit, mut client) = self.connection_in_turn()?;
         let (waiter, patience) = (&self.waiter, self.timeout + GRACE);
         let silent = || format!("no answer came within {} seconds", patience.as_secs_f32());
         let begun = waiter.within(patience, async {
@@ -80,13 +87,26 @@ impl Postgres {
         } else if !matches!(waiter.within(patience, transaction.rollback()), Some(Ok(()))) {
             return Ok(done);
         }
-        self.client = Some(client);
+        locked(&self.idle).push(client);
         Ok(done)
     }
 
-    fn connection(&mut self) -> Result<Client, CallError> {
+    /// If the server has no room for another connection, the statement waits for one of those that it has given us.
+    fn connection_in_turn(&self) -> Result<(Permit<'_>, Client), CallError> {
+        loop {
+            let permit = self.throttle.enter();
+            match self.connection() {
+                Err(_) if permit.was_crowded() => {
+                    _ = permit.next_wait(&mut Retries::default(), true, Some(Duration::ZERO))
+                }
+                client => return client.map(|client| (permit, client)),
+            }
+        }
+    }
+
+    fn connection(&self) -> Result<Client, CallError> {
         self.waiter.catch_up();
-        if let Some(client) = self.client.take().filter(|client| !client.is_closed()) {
+        if let Some(client) = std::iter::from_fn(|| locked(&self.idle).pop()).find(|client| !client.is_closed()) {
             return Ok(client);
         }
         let connected = self.waiter.within(self.timeout, self.server.connect(|| ()));
@@ -97,12 +117,12 @@ impl Postgres {
 }
 
 impl Database for Postgres {
-    fn check(&mut self, statement: &Statement, arguments: &Data) -> Result<(), CallError> {
+    fn check(&self, statement: &Statement, arguments: &Data) -> Result<(), CallError> {
         let (sql, _) = bind(statement, arguments);
         self.transact(false, async |transaction| prepare(transaction, &sql, statement.writes).await.map(drop))
     }
 
-    fn run(&mut self, statement: &Statement, arguments: &Data) -> Result<Outcome, CallError> {
+    fn run(&self, statement: &Statement, arguments: &Data) -> Result<Outcome, CallError> {
         let (sql, values) = bind(statement, arguments);
         self.transact(statement.writes, async |transaction| {
             let prepared = prepare(transaction, &sql, statement.writes).await?;
@@ -115,11 +135,15 @@ impl Database for Postgres {
         })
     }
 
-    fn version(&mut self) -> Result<String, CallError> {
+    fn version(&self) -> Result<String, CallError> {
         let version: String = self.transact(false, async |transaction| {
             transaction.query_one("SHOW server_version", &[]).await.and_then(|row| row.try_get(0)).map_err(refusal)
         })?;
         Ok(format!("PostgreSQL {version} at {}", self.server.shown()))
+    }
+
+    fn concurrency(&self, wanted: usize) -> usize {
+        self.throttle.width(wanted)
     }
 
     fn address(&self) -> String {

@@ -125,7 +125,7 @@ impl Sqlite {
 }
 
 impl Database for Sqlite {
-    fn check(&mut self, statement: &Statement, arguments: &Data) -> Result<(), CallError> {
+    fn check(&self, statement: &Statement, arguments: &Data) -> Result<(), CallError> {
         let connection = match statement.creates() && !self.path.exists() {
             true => Connection::open_in_memory().map_err(|error| self.refusal(&error))?,
             false => self.open(OpenFlags::SQLITE_OPEN_READ_ONLY)?,
@@ -133,7 +133,7 @@ impl Database for Sqlite {
         self.prepare(&connection, statement, arguments).map(drop)
     }
 
-    fn run(&mut self, statement: &Statement, arguments: &Data) -> Result<Outcome, CallError> {
+    fn run(&self, statement: &Statement, arguments: &Data) -> Result<Outcome, CallError> {
         let mut connection = self.open_for(statement)?;
         if !statement.writes {
             return self.fetch_in_time(&connection, statement, arguments);
@@ -148,7 +148,7 @@ impl Database for Sqlite {
         })
     }
 
-    fn version(&mut self) -> Result<String, CallError> {
+    fn version(&self) -> Result<String, CallError> {
         Ok(format!("SQLite {} on {}", rusqlite::version(), self.path.display()))
     }
 
