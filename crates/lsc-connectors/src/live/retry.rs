@@ -17,6 +17,8 @@ pub(crate) const MAX_WAIT: Duration = Duration::from_secs(600);
 pub(crate) struct Retries {
     attempts: u32,
     waited: Duration,
+    /// How often its service had been given up on when it was first throttled.
+    pub(super) outages: Option<usize>,
 }
 
 impl Retries {

@@ -5,13 +5,15 @@
 
 use std::collections::BTreeMap;
 use std::pin::pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::locked;
 
 /// How often a request whose time is up looks whether it has become the oldest.
 const RECHECK: Duration = Duration::from_millis(10);
+/// A request that so many later ones have overtaken is not waiting for its turn, so its time no longer starts again.
+const MOST_OVERTAKEN: usize = 256;
 
 /// Its clones share the queue.
 #[derive(Clone, Debug, Default)]
@@ -19,13 +21,27 @@ pub(crate) struct ServerQueue(Arc<Mutex<State>>);
 
 #[derive(Debug, Default)]
 struct State {
-    /// When each request in flight was sent. They are numbered in that order.
-    sent_at: BTreeMap<u64, Instant>,
-    moved_at: Option<Instant>,
+    /// They are numbered in the order in which they were sent.
+    in_flight: BTreeMap<u64, Timer>,
     has_timed_out: bool,
 }
 
+#[derive(Debug)]
+struct Timer {
+    since: Instant,
+    overtaken: usize,
+}
+
 impl ServerQueue {
+    /// The one queue of all this process's runs for that server.
+    pub(crate) fn of(server: String) -> Self {
+        static QUEUES: Mutex<BTreeMap<String, Weak<Mutex<State>>>> = Mutex::new(BTreeMap::new());
+        let mut queues = locked(&QUEUES);
+        let state = queues.get(&server).and_then(Weak::upgrade).unwrap_or_default();
+        queues.insert(server, Arc::downgrade(&state));
+        Self(state)
+    }
+
     /// `None` if the time is up.
     pub(crate) async fn within<T>(&self, limit: Duration, request: impl Future<Output = T>) -> Option<T> {
         let number = locked(&self.0).enter(Instant::now());
@@ -42,21 +58,23 @@ impl ServerQueue {
 
 impl State {
     fn enter(&mut self, now: Instant) -> u64 {
-        let number = self.sent_at.last_key_value().map_or(0, |(last, _)| last + 1);
-        self.sent_at.insert(number, now);
+        let number = self.in_flight.last_key_value().map_or(0, |(last, _)| last + 1);
+        self.in_flight.insert(number, Timer { since: now, overtaken: 0 });
         number
     }
 
     /// `None` if the request is over, which takes it out of the queue.
     fn next_wait(&mut self, number: u64, is_answered: bool, limit: Duration, now: Instant) -> Option<Duration> {
-        let since = self.moved_at.max(self.sent_at.get(&number).copied())?;
-        let (left, is_oldest) = (limit.saturating_sub(now - since), self.sent_at.keys().next() == Some(&number));
+        let since = self.in_flight.get(&number)?.since;
+        let (left, is_oldest) = (limit.saturating_sub(now - since), self.in_flight.keys().next() == Some(&number));
         if !(is_answered || left.is_zero() && is_oldest) {
             return Some(left.max(RECHECK));
         }
-        self.sent_at.remove(&number);
+        self.in_flight.remove(&number);
         if is_answered || !self.has_timed_out {
-            self.moved_at = Some(now);
+            for (other, timer) in self.in_flight.iter_mut().filter(|(_, timer)| timer.overtaken < MOST_OVERTAKEN) {
+                (timer.since, timer.overtaken) = (now, timer.overtaken + usize::from(*other < number));
+            }
         }
         self.has_timed_out = !is_answered;
         None
@@ -66,6 +84,19 @@ impl State {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_request_that_hangs_times_out_although_other_runs_keep_its_server_busy() {
+        let (queue, limit, began) = (ServerQueue::of("busy".into()), Duration::from_secs(10), Instant::now());
+        let hanging = locked(&queue.0).enter(began);
+        let timed_out = (1..1_000).find(|second| {
+            let (of_another_run, now) = (ServerQueue::of("busy".into()), began + Duration::from_secs(*second as u64));
+            let number = locked(&of_another_run.0).enter(now);
+            locked(&of_another_run.0).next_wait(number, true, limit, now);
+            locked(&queue.0).next_wait(hanging, false, limit, now).is_none()
+        });
+        assert_eq!(timed_out, Some(MOST_OVERTAKEN + 10));
+    }
 
     /// With a timeout of ten seconds, on a server that serves one request at a time and drops one that was given up.
     #[test]

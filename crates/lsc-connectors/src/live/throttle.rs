@@ -1,7 +1,8 @@
 //! Keeps the requests that are in flight at once to what one service can take.
 //!
 //! A service that throttles one request gets half as many at once, and none until the wait that it asked for is over.
-//! The number grows again slowly, and more slowly after each throttle.
+//! The number grows again slowly, and more slowly after each throttle. The requests that it goes on throttling share one
+//! set of attempts, so that eight of them fail as soon as one would.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -28,6 +29,10 @@ struct State {
     cuts: usize,
     passed_since_change: usize,
     entered: u64,
+    /// The attempts since a request was last let through.
+    streak: Retries,
+    /// How often those have run out.
+    outages: usize,
 }
 
 /// The place of one request in flight.
@@ -37,6 +42,7 @@ pub(crate) struct Permit<'a> {
     entered: u64,
     cuts: usize,
     in_flight: usize,
+    is_throttled: bool,
 }
 
 impl Throttle {
@@ -52,7 +58,8 @@ impl Throttle {
             let mut state = self.changed.wait_while(self.state(), is_full).unwrap_or_else(PoisonError::into_inner);
             let Some(wait) = state.not_before.and_then(|moment| moment.checked_duration_since(Instant::now())) else {
                 (state.in_flight, state.entered) = (state.in_flight + 1, state.entered + 1);
-                return Permit { throttle: self, entered: state.entered, cuts: state.cuts, in_flight: state.in_flight };
+                let State { entered, cuts, in_flight, .. } = *state;
+                return Permit { throttle: self, entered, cuts, in_flight, is_throttled: false };
             };
             drop(state);
             std::thread::sleep(wait);
@@ -72,7 +79,7 @@ impl Permit<'_> {
 
     /// As [`Retries::next_wait`]. A throttle that our other requests may have caused uses up no attempt.
     pub(crate) fn next_wait(
-        self,
+        mut self,
         retries: &mut Retries,
         is_throttled: bool,
         asked: Option<Duration>,
@@ -81,8 +88,20 @@ impl Permit<'_> {
             return retries.next_wait(false, asked);
         }
         let was_crowded = self.was_crowded();
-        let wait = if was_crowded { retries.clone().next_wait(true, asked) } else { retries.next_wait(true, asked) }?;
+        self.is_throttled = true;
         let mut state = self.throttle.state();
+        if *retries.outages.get_or_insert(state.outages) != state.outages {
+            return None;
+        }
+        let next = |retries: &mut Retries| match was_crowded {
+            true => retries.clone().next_wait(true, asked),
+            false => retries.next_wait(true, asked),
+        };
+        let Some(shared) = next(&mut state.streak) else {
+            (state.streak, state.outages) = (Retries::default(), state.outages + 1);
+            return None;
+        };
+        let wait = next(retries)?.max(shared);
         state.not_before = state.not_before.max(Some(Instant::now() + wait));
         // The requests that were sent before the last cut say nothing about the new width.
         if state.cuts == self.cuts {
@@ -98,6 +117,9 @@ impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let mut state = self.throttle.state();
         (state.in_flight, state.passed_since_change) = (state.in_flight - 1, state.passed_since_change + 1);
+        if !self.is_throttled {
+            state.streak = Retries::default();
+        }
         let Some(width) = state.width else { return };
         if state.passed_since_change > width * PATIENCE * state.cuts.max(1) {
             (state.width, state.passed_since_change) = (Some(width + 1), 0);
@@ -109,6 +131,20 @@ impl Drop for Permit<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn requests_that_are_always_throttled_give_up_together_and_a_later_one_starts_afresh() {
+        let throttle = Throttle::default();
+        let attempts = |requests| {
+            let (mut waiting, mut attempts) = (vec![Retries::default(); requests], 0);
+            while !waiting.is_empty() {
+                attempts += waiting.len();
+                waiting.retain_mut(|retries| throttle.enter().next_wait(retries, true, Some(Duration::ZERO)).is_some());
+            }
+            attempts
+        };
+        assert_eq!([1, 8, 1].map(attempts), [9, 16, 9]);
+    }
 
     #[test]
     fn a_burst_of_throttles_halves_the_width_once_and_uses_up_no_attempt() {

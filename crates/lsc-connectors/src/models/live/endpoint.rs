@@ -13,6 +13,7 @@ use crate::live::error::SetupError;
 use crate::live::http::{Http, Response};
 use crate::live::retry::MAX_WAIT;
 use crate::live::secrets::Secrets;
+use crate::live::server_queue::ServerQueue;
 use crate::models::ModelConfig;
 
 /// A slow model takes this long to write the usual cap of tokens.
@@ -46,20 +47,15 @@ impl From<PostError> for CallError {
 impl Endpoint {
     pub(super) fn new(tier: ModelTier, config: &ModelConfig, secrets: &Secrets) -> Result<Self, SetupError> {
         let address = Address::new(tier, config, secrets, |name| std::env::var(name).ok())?;
-        let http =
+        let mut http =
             Http::new(config.timeout.unwrap_or(DEFAULT_TIMEOUT)).map_err(|cause| SetupError::model(tier, cause))?;
+        // The calls of other tiers and other runs wait at the same server.
+        http.queue = ServerQueue::of(address.base.origin().ascii_serialization());
         Ok(Self { tier, address, http, secrets: secrets.clone() })
     }
 
     pub(super) fn is_official_api(&self) -> bool {
         self.address.is_official_api
-    }
-
-    /// The calls of two tiers on one server wait behind each other.
-    pub(super) fn share_queue_with(&mut self, other: &Self) {
-        if self.address.base.origin() == other.address.base.origin() {
-            self.http.queue = other.http.queue.clone();
-        }
     }
 
     pub(super) fn concurrency(&self, wanted: usize) -> usize {

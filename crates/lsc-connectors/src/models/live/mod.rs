@@ -67,8 +67,7 @@ impl Models {
         if let Some(model) = &self.0[tier as usize] {
             return Ok(model.clone());
         }
-        let mut model = Model::new(tier, config, secrets)?;
-        self.0.iter().flatten().for_each(|other| model.endpoint.share_queue_with(&other.endpoint));
+        let model = Model::new(tier, config, secrets)?;
         Ok(self.0[tier as usize].insert(Arc::new(model)).clone())
     }
 }

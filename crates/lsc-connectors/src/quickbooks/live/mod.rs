@@ -140,7 +140,7 @@ impl Service for QuickBooks {
 
     fn reader(&self) -> Option<Box<dyn Service>> {
         let (api, pager, lookups) = (self.api.clone(), self.pager.clone(), self.lookups.for_reader());
-        Some(Box::new(Self { api, pager, lookups, prepared: PreparedWrite::new() }))
+        Some(Box::new(Self { api, pager, lookups, prepared: PreparedWrite::new(), documents: self.documents.clone() }))
     }
 
     fn concurrency(&self, wanted: usize) -> usize {
