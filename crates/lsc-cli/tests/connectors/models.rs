@@ -26,15 +26,18 @@ fn report(project: &Project) -> Value {
 fn an_anthropic_key_alone_serves_all_three_tiers() {
     let api = Api::Anthropic;
     let server = api.serve(vec![api.says(ANSWER); 3]);
-    let asks =
-        "a = ask(Verdict, 'A.', model='fast')\n    b = ask(Verdict, 'B.')\n    c = ask(Verdict, 'C.', model='deep')";
+    let asks = "a = ask(Verdict, 'Ask A.', model='fast')\n    b = ask(Verdict, 'Ask B.')\n    c = ask(Verdict, 'Ask C.', model='deep')";
     let script =
         ASK.replace("verdict = ask(Verdict, \"Classify it.\")", asks).replace("return verdict", "return [a, b, c]");
     let environment = [("ANTHROPIC_API_KEY", &*format!("{KEY}\n")), ("ANTHROPIC_BASE_URL", &server.url)];
     let outcome = lsc(&project("", &script), &["run", "app.py", "--json"], &environment);
     assert_eq!(outcome.json()["usage"]["cost"].to_string(), "0.00915", "{}", outcome.screen());
-    let models: Vec<_> = server.requests().iter().map(|request| request.json()["model"].clone()).collect();
-    assert_eq!(models, ["claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-5"]);
+    let model_asked =
+        |prompt| server.requests().iter().find(|request| request.body.contains(prompt)).unwrap().json()["model"].take();
+    assert_eq!(
+        ["Ask A.", "Ask B.", "Ask C."].map(model_asked),
+        ["claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-5"]
+    );
 }
 
 #[test]

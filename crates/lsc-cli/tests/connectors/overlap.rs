@@ -100,7 +100,7 @@ fn after_a_crash_no_answer_is_paid_for_twice() {
     let mut child = project.command(&Vec::from_iter(RUN.split(' '))).stdout(Stdio::null()).spawn().unwrap();
     // Eleven answers of $0.0011 each.
     let run = loop {
-        let run = project.lsc("runs --json").json()[0].take();
+        let run = project.lsc("runs --json").json()[0].clone();
         if run["usage"]["cost"].as_f64() == Some(0.0121) {
             break run;
         }

@@ -43,7 +43,7 @@ fn a_rotated_token_is_saved_before_it_is_used() {
 fn a_token_is_renewed_before_it_expires() {
     let scene = refreshing();
     scene.service().issuer.extra = vec![("expires_in", json!(0))];
-    scene.result(&format!("rows = {READ}\nrows = {READ}\nreturn rows"));
+    scene.result(&format!("rows = {READ}\nif rows:\n    rows = {READ}\nreturn rows"));
     assert_eq!((scene.service().issuer.issued, scene.statements().len()), (2, 2));
 }
 

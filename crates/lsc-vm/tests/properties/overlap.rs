@@ -181,7 +181,7 @@ const LOOPS: &[(&str, usize)] = &[
     ("memo = ASK\nout.append(memo.kind)", 4),
     ("memo = ASK\nrow['kind'] = memo.kind\ntotal += memo.score\ngroups.setdefault(memo.kind, []).append(row)", 4),
     (
-        "try:\n    memo = RISKY\nexcept (ModelError, SchemaError):\n    out.append(row)\n    continue\nif memo.kind not in NAMES:\n    continue\nrow['name'] = validate_in(memo.kind, NAMES)",
+        "try:\n    memo = RISKY\nexcept (ModelError, SchemaError):\n    out.append(row)\n    continue\nif memo.kind not in NAMES:\n    continue\nname = validate_in(memo.kind, NAMES)\nrow['name'] = name",
         4,
     ),
     ("memo = ASK\nfor word in memo.words:\n    groups[word] = row", 4),

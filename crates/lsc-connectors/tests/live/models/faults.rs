@@ -140,7 +140,8 @@ fn a_schema_that_the_server_refuses_is_only_described_from_then_on() {
         ["The compiled grammar is too large", "Invalid schema for response_format 'answer'", "Invalid schema"];
     for (api, objection) in APIS.into_iter().zip(objections) {
         let server = api.serve([error(400, objection), api.says(ANSWER), api.says(ANSWER)]);
-        assert_eq!(report(&project(&api.config(&server), &script))["value"]["kind"], "usage");
+        let serial = api.config(&server) + "\nconcurrency = 1";
+        assert_eq!(report(&project(&serial, &script))["value"]["kind"], "usage");
         let enforced: Vec<bool> = server.requests().iter().map(|sent| api.schema(&sent.json()).is_object()).collect();
         assert_eq!(enforced, [true, false, false]);
 
