@@ -60,7 +60,7 @@ jobs:
       - name: Install the wheels
         run: |
           python -m pip install --no-index --find-links dist lsc logicscript
-          python -m pip install --constraint .ci/requirements.txt pytest
+          python -m pip install --constraint .ci/requirements.txt pydantic pytest
 
       - name: Compare the version with the tag
         if: github.ref_type == 'tag'
