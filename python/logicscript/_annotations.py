@@ -112,7 +112,9 @@ def _class(kind: Any, within: tuple[object, ...]) -> Type | None:  # noqa: ANN40
         return _choice(tuple(kind))
     # A model of Pydantic.
     if hasattr(kind, "model_validate"):
-        return Type(kind.model_json_schema(), kind.model_validate)
+        own = kind.model_json_schema()
+        definitions = {f"#/$defs/{name}": part for name, part in own.pop("$defs", {}).items()}
+        return Type(_inlined(own, definitions), kind.model_validate)
     if hasattr(kind, "__required_keys__"):
         hints = typing.get_type_hints(kind, include_extras=True)
         # `__required_keys__` misses these marks when annotations are postponed.
@@ -126,6 +128,19 @@ def _class(kind: Any, within: tuple[object, ...]) -> Type | None:  # noqa: ANN40
         return None
     schema, convert = record({name: type_of(hint, within) for name, hint in hints.items()}, required)
     return Type(schema, lambda value: kind(**typing.cast(dict[str, object], convert(value))))
+
+
+def _inlined(part: Any, definitions: dict[str, Schema]) -> Any:  # noqa: ANN401
+    """A `$ref` would point at nothing once its schema is inside a tool's. One within itself takes any value."""
+    if isinstance(part, list):
+        return [_inlined(item, definitions) for item in part]
+    if not isinstance(part, dict):
+        return part
+    if isinstance(reference := part.get("$ref"), str):
+        others = {name: schema for name, schema in definitions.items() if name != reference}
+        beside = {key: value for key, value in part.items() if key != "$ref"}
+        return _inlined(definitions.get(reference, {}), others) | beside
+    return {key: _inlined(value, definitions) for key, value in part.items()}
 
 
 def _is_marked(hint: object) -> bool:

@@ -15,6 +15,9 @@ from uuid import UUID
 def simplified(value: Any) -> object:  # noqa: ANN401
     """The value as a built-in type. The native encoder comes back here for each part that needs it."""
     match value:
+        # The NaT of pandas, which would be the text "NaT".
+        case date() if value != value:
+            raise ValueError(f"a script has no date {value}; give None")
         case date() | time():
             return value.isoformat()
         case Enum():

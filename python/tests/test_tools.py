@@ -164,6 +164,15 @@ def test_the_signature_names_and_describes_the_tool() -> None:
     assert "curency" in found[0].message + found[-1].message
 
 
+def test_the_schema_of_a_pydantic_model_refers_to_nothing_outside_itself() -> None:
+    class Chart(pydantic.BaseModel):
+        top: Account
+
+    schema = logicscript.read(taking(Chart, [])).schema
+    account = schema["properties"]["value"]["properties"]["top"]["properties"]
+    assert (account["code"]["type"], account["children"]["items"]) == ("integer", {}) and "$ref" not in str(schema)
+
+
 def test_a_script_cannot_replace_what_a_partial_has_bound() -> None:
     def get(database: Bank, *, tenant: Bank, **filters: str) -> None:
         raise AssertionError("it was called")

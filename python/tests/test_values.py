@@ -58,6 +58,13 @@ class Amount(Decimal):
         return "$5"
 
 
+class NotADate(date):
+    """As the NaT of pandas, it is unequal to itself."""
+
+    def __ne__(self, other: object) -> bool:
+        return True
+
+
 def nested(depth: int) -> object:
     return [nested(depth - 1)] if depth else 1
 
@@ -120,6 +127,7 @@ def test_a_value_comes_back(given: object, expected: object) -> None:
         (Fraction(1, 3), "no value of type Fraction"),
         (object(), "no value of type object"),
         (Bill, "no value of type type"),
+        (NotADate(1, 1, 1), "no date"),
         (b"bytes", "decode them"),
         ({"a"}, "no order"),
         (iter([1]), "give list"),
