@@ -1,4 +1,7 @@
-"""Times the Inbox and the history with many runs stored, and again while many runs wait on a slow connector."""
+"""Times the Inbox and the history with many runs stored, and again while many runs wait on a slow connector.
+
+Between the two, it gives the server's memory under a crowd of clients and after it. That needs Linux.
+"""
 
 import argparse
 import json
@@ -11,6 +14,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
@@ -27,12 +31,15 @@ token = "a-key-for-the-crm"
 script = "report.py"
 [apps.ask]
 script = "ask.py"
+[apps.bills]
+script = "bills.py"
 [apps.slow]
 script = "slow.py"
 """
 SCRIPTS = {
     "report.py": "def run():\n    return 1\n",
     "ask.py": 'def run():\n    go = request_confirm("Post the accruals?", by="controller")\n',
+    "bills.py": 'def run():\n    approve([{"Bill": f"INV-{n}", "Amount": money(n)} for n in range(300)], "Post?")\n',
     "slow.py": 'def run():\n    found = Crm.sf_get_record(sobject="Task", id="00T000000000001")\n',
 }
 PAGES = [
@@ -61,14 +68,14 @@ def multiply(store: Path, count: int) -> None:
 
 
 @contextmanager
-def serving(lsc: str, folder: str, environment: dict[str, str]) -> Iterator[HTTPConnection]:
+def serving(lsc: str, folder: str, environment: dict[str, str]) -> Iterator[tuple[HTTPConnection, int]]:
     log = Path(folder, "log")
     with log.open("w") as errors:
         child = subprocess.Popen([lsc, "serve", "--listen", "127.0.0.1:0"], cwd=folder, env=environment, stderr=errors)
     try:
         while not log.read_text().endswith("\n") and child.poll() is None:
             time.sleep(0.01)
-        yield HTTPConnection(json.loads(log.read_text().splitlines()[0])["address"])
+        yield HTTPConnection(json.loads(log.read_text().splitlines()[0])["address"]), child.pid
     finally:
         child.kill()
         child.wait()
@@ -92,12 +99,39 @@ def time_pages(server: HTTPConnection, cookies: dict[str, str], rounds: int) -> 
     return [f"{statistics.median(times):.1f} | {max(times):.1f}" for times in timed]
 
 
+def megabytes(pid: int, field: str) -> int:
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status[field].split()[0]) >> 10
+
+
+def crowd(server: HTTPConnection, pid: int, clients: int, headers: dict[str, str]) -> str:
+    """Each client starts a run, opens its approval of 300 entries, and then the Inbox and the history."""
+
+    def visit(_: int) -> None:
+        own = HTTPConnection(server.host, server.port)
+        own.request("POST", "/api/apps/bills/runs", "", headers)
+        run = json.load(own.getresponse())["run"]
+        while send(own, "GET", f"/api/runs/{run}/request", headers)[0] != 200:
+            time.sleep(0.1)
+        for path in [f"/inbox/{run}", "/", "/runs"] * 5:
+            if send(own, "GET", path, headers)[0] != 200:
+                raise SystemExit(f"{path} was refused")
+
+    before = megabytes(pid, "VmRSS")
+    with ThreadPoolExecutor(clients) as threads:
+        list(threads.map(visit, range(clients)))
+    time.sleep(20)
+    peak, after = megabytes(pid, "VmHWM"), megabytes(pid, "VmRSS")
+    return f"Resident MB: {before} before {clients} clients, {peak} at the peak, {after} after 20 idle seconds"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Times the pages of lsc serve, on SQLite.")
     parser.add_argument("--lsc", default=os.environ.get("LSC", "lsc"), help="the binary (default: $LSC, or on PATH)")
     parser.add_argument("--stored", type=int, default=100_000, help="how many runs are stored")
     parser.add_argument("--at-once", type=int, default=200, help="how many then wait on a connector")
     parser.add_argument("--rounds", type=int, default=30, help="how many times each page is timed")
+    parser.add_argument("--clients", type=int, default=50, help="how many clients come at once")
     args = parser.parse_args()
     binary = os.path.abspath(shutil.which(args.lsc) or parser.error(f"there is no {args.lsc}"))
 
@@ -117,12 +151,15 @@ def main() -> int:
             lsc(f"run {app} --json")
         multiply(Path(folder, "runs.sqlite"), args.stored)
 
-        with serving(binary, folder, environment) as server:
+        with serving(binary, folder, environment) as (server, pid):
             cookies = {
                 name: send(server, "POST", "/sign-in", {}, urlencode({"name": name, "password": password}))[1]
                 for name, password in passwords.items()
             }
             idle = time_pages(server, cookies, args.rounds)
+            memory = crowd(server, pid, args.clients, {**token, "Cookie": cookies["clerk"]})
+            # The server has dropped the idle connection.
+            server.close()
             for _ in range(args.at_once):
                 send(server, "POST", "/api/apps/slow/runs", token)
             crm.settimeout(60)
@@ -131,4 +168,5 @@ def main() -> int:
     print(f"| Page | Median ms | Longest | With {len(held)} runs in flight | Longest |\n|---|---|---|---|---|")
     for (user, path), first, second in zip(PAGES, idle, busy, strict=True):
         print(f"| `{path}`, as {user} | {first} | {second} |")
+    print(f"\n{memory}")
     return 0

@@ -61,3 +61,8 @@ pub const EFFECTS: [(lsc_vm::EffectKind, &str); 5] = {
         (Trust, "Trusts without a check"),
     ]
 };
+
+/// Such as `12 KB`, rounded up.
+pub fn file_size(bytes: usize) -> String {
+    format!("{} KB", lsc_stdlib::wording::grouped(bytes.div_ceil(1 << 10)))
+}

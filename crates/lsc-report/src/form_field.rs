@@ -44,6 +44,7 @@ impl<'a> FormField<'a> {
             (Some("boolean"), _) => FieldType::Bool,
             (Some("array"), _) => FieldType::List(Box::new(FieldType::Any)),
             (Some("object"), _) => FieldType::Dict(Box::new(FieldType::Any)),
+            (_, Some("file")) => FieldType::File,
             (_, Some("date")) => FieldType::Date,
             (_, Some("date-time")) => FieldType::DateTime,
             _ => FieldType::Text,

@@ -10,7 +10,7 @@ use crate::people::PeopleError;
 
 const APP_NEEDS_MENDING: &str = "This app cannot run until an admin has mended its script or its settings.";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Refusal {
     pub(crate) status: StatusCode,
     pub(crate) message: String,
@@ -88,7 +88,12 @@ impl From<EngineError> for Refusal {
             }
             EngineError::Unfit { error, .. } => Self { problems: form_problems(&error.0), ..Self::unfit(error) },
             EngineError::Input { error, .. } => Self { problems: input_problems(&error), ..Self::unfit(error) },
-            EngineError::Upload { .. } | EngineError::NeedsResult { .. } => Self::unfit(error),
+            EngineError::Upload { ref input, ref problem } => {
+                Self { problems: vec![format!("{input} {problem}")], ..Self::unfit(error) }
+            }
+            EngineError::NeedsResult { .. } | EngineError::Limit(_) | EngineError::LowerLimit { .. } => {
+                Self::unfit(error)
+            }
             EngineError::UnusableResult { .. } => {
                 Self { help: error.help().map(|it| it.to_string()), ..Self::unfit(error) }
             }

@@ -108,6 +108,17 @@ fn with_a_separate_approver_the_mail_goes_to_those_who_may_answer() {
 
 #[test]
 #[ignore = "needs .ci/services"]
+fn a_request_is_not_mailed_to_those_who_lack_the_role_of_its_app() {
+    let script = "def run():\n    a = request_confirm(\"For Acme?\", by=\"controller\")\n";
+    let office = Office::new(Crm::new(script, |_| None), "[connectors");
+    office.crm.project.write("lsc.toml", office.crm.project.read("lsc.toml") + "roles = ['acme']\n");
+    office.crm.project.lsc("users set deputy --role acme");
+    office.servers[0].start_run(office.user("admin"), json!({})).unwrap();
+    office.expect("For Acme?", &["deputy", "owner"]);
+}
+
+#[test]
+#[ignore = "needs .ci/services"]
 fn an_alert_is_mailed_once_to_its_owner_and_the_admins_without_the_runs_data() {
     let told = ["clerk", "admin", "owner"];
     let failing = Office::new(Crm::new("def run():\n    assert 1 > 2, \"Salary of 90000\"\n", |_| None), &schedule(""));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::common::crm::{Crm, TASKS, text};
 use crate::common::server::Response;
-use crate::team::{Team, User, eventually, header, hidden};
+use crate::team::{Team, User, assert_says, eventually, header, hidden, words};
 
 const TWO_FOR_THE_ROLE: &str = r#"
 def run(wait: str):
@@ -12,19 +12,6 @@ def run(wait: str):
     vendor = request_choose(["Elm", "Oak"], prompt="Which vendor?", by="controller")
     return [memo, vendor]
 "#;
-
-/// The words of a page, without its markup.
-fn words(page: &str) -> String {
-    let main = page.split_once("<main").unwrap().1;
-    let text: String = main.split('<').filter_map(|piece| Some(piece.split_once('>')?.1)).collect();
-    text.replace("&quot;", "\"")
-}
-
-#[track_caller]
-fn assert_says(page: &str, parts: &[&str]) {
-    let words = words(page);
-    assert!(parts.iter().all(|part| words.contains(part)) && !words.contains("`lsc"), "{parts:?} in {words}");
-}
 
 #[test]
 fn whoever_answers_second_is_told_who_was_first_and_the_first_is_led_on() {

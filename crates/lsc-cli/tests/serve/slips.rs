@@ -3,9 +3,8 @@
 use reqwest::Method;
 use serde_json::json;
 
-use crate::common::browser::Browser;
 use crate::common::crm::Crm;
-use crate::team::{Team, eventually};
+use crate::team::eventually;
 use crate::walk::{ENTER, Walk};
 
 const ONE_BY_ONE: &str = r#"
@@ -61,7 +60,7 @@ fn after_back_the_next_entry_has_its_own_account() {
     walk.retype("input.edit", "6200");
     approve_edits(&walk);
     walk.look("Post entry 2?");
-    walk.browser.value("history.go(-2)");
+    walk.back();
     eventually(|| (walk.browser.value("all('#question')[0]?.innerText") == "Post entry 2?").then_some(()));
     assert_eq!(walk.browser.value("all('input.edit')[0].value"), "7100");
     walk.browser.click(APPROVE);
@@ -214,7 +213,7 @@ def run():
 fn the_page_of_a_run_keeps_the_focus_while_it_is_brought_up_to_date() {
     let script = "def run():\n    Crm.sf_create_record(sobject='Task', record={'Subject': 'Call 0'})\n    request_confirm('Go?')\n";
     let (crm, has_arrived, release) = Crm::holding(script, "Call 0");
-    let walk = Walk { browser: Browser::start(), team: Team::of(crm) };
+    let walk = Walk::of(crm);
     let id = walk.team.web.start_run(&walk.team.clerk, json!({})).unwrap();
     has_arrived.recv().unwrap();
     walk.sign_in(&walk.team.clerk, &format!("/runs/{id}"));

@@ -212,3 +212,16 @@ pub fn header(response: &Response, name: &str) -> String {
 pub fn hidden(page: &str, name: &str) -> String {
     page.split_once(&format!("name=\"{name}\" value=\"")).unwrap().1.split('"').next().unwrap().into()
 }
+
+/// The words of a page, without its markup.
+pub fn words(page: &str) -> String {
+    let main = page.split_once("<main").unwrap().1;
+    let text: String = main.split('<').filter_map(|piece| Some(piece.split_once('>')?.1)).collect();
+    text.replace("&quot;", "\"")
+}
+
+#[track_caller]
+pub fn assert_says(page: &str, parts: &[&str]) {
+    let words = words(page);
+    assert!(parts.iter().all(|part| words.contains(part)) && !words.contains("`lsc"), "{parts:?} in {words}");
+}

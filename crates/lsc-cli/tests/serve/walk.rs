@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::common::browser::Browser;
+use crate::common::crm::Crm;
 use crate::team::{PASSWORD, Team, User, eventually};
 
 pub const ENTER: &str = "\u{E007}";
@@ -14,7 +15,11 @@ pub struct Walk {
 
 impl Walk {
     pub fn new(script: &str) -> Self {
-        Self { browser: Browser::start(), team: Team::new(script) }
+        Self::of(Crm::new(script, |_| None))
+    }
+
+    pub fn of(crm: Crm) -> Self {
+        Self { browser: Browser::start(), team: Team::of(crm) }
     }
 
     pub fn open(&self, path: &str) {

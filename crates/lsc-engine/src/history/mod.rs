@@ -11,7 +11,7 @@ use lsc_store::tables::audit::store_chain;
 use lsc_store::tables::parts::Part;
 use lsc_store::tables::{parts, runs};
 use lsc_store::{ChainHead, Filter, RunId, RunSummary, State};
-use lsc_vm::{BoundInputs, Catalog, Entry, Given, Settings};
+use lsc_vm::{BoundInputs, Catalog, Entry, Given, Limits, Settings};
 
 use crate::engine::Engine;
 use crate::error::EngineError;
@@ -82,6 +82,12 @@ impl Engine {
             let file = parts::find(sql, id, Part::Inputs)?.map(parts::text).transpose()?;
             Ok(GivenInputs { file, values: Origin::read(sql, id)?.inputs })
         })
+    }
+
+    /// A run's limits as they are now, after any raise.
+    pub fn limits(&self, id: &RunId) -> Result<Limits, EngineError> {
+        let Stored { origin, records, .. } = self.stored(id)?;
+        Ok(RunState::of(&records).limits.unwrap_or(origin.settings.limits))
     }
 
     /// The connectors that a run started with.

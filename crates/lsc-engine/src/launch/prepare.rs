@@ -161,6 +161,7 @@ impl Engine {
             id: RunId::random(),
             script: source.name().into(),
             separate_approver: !launch.dry_run && target.app.as_ref().is_some_and(|(_, app)| app.separate_approver),
+            roles: target.app.as_ref().and_then(|(_, app)| app.roles.clone()),
             app: target.app.map(|(name, _)| name),
             version: version.map(|version| version.number),
             dry_run: launch.dry_run,

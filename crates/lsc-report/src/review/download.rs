@@ -47,6 +47,10 @@ impl Node<'_> {
                     (name, Data::Number(*number), currency.map_or(Money::None, Money::Amount))
                 }
                 Self::Text { text, .. } => (name, Data::from(&*lsc_stdlib::hidden::marked(text)), Money::None),
+                Self::Document(document) => {
+                    let text = format!("{} (SHA-256 {})", lsc_stdlib::hidden::marked(&document.name), document.sha256);
+                    (name, Data::Text(text), Money::None)
+                }
                 _ => (name, Data::None, Money::None),
             });
         });

@@ -8,7 +8,7 @@ mod terminal;
 
 use std::collections::BTreeMap;
 
-use lsc_stdlib::{Currency, Data, Number, pointer};
+use lsc_stdlib::{Currency, Data, Document, Number, pointer};
 
 pub use self::entries::{Entries, EntryColumn, TotalsRow};
 pub use self::figures::figure;
@@ -16,6 +16,8 @@ pub use self::plan::{
     Edit, edits_of, edits_view, plan_headline, plan_totals, plan_view, plan_warnings, planned_groups, planned_remarks,
 };
 pub use self::terminal::review_view;
+
+const DOCUMENT_FIELDS: usize = 4;
 
 /// A value whose numbers know their currency, and whose texts know their place.
 #[derive(Debug)]
@@ -28,6 +30,8 @@ pub enum Node<'a> {
         text: &'a str,
         position: usize,
     },
+    /// A record that has the fields of a document and no others.
+    Document(Box<Document>),
     List(Vec<Node<'a>>),
     Record(Vec<(&'a str, Node<'a>)>),
 }
@@ -86,9 +90,10 @@ impl Reader<'_> {
             Data::List(items) | Data::Tuple(items) => {
                 Node::List(items.iter().enumerate().map(|(at, item)| self.inside(&at.to_string(), item)).collect())
             }
-            Data::Dict(_) => {
-                Node::Record(value.fields().map(|(name, field)| (name, self.inside(name, field))).collect())
-            }
+            Data::Dict(fields) => match Document::of(value).filter(|_| fields.len() == DOCUMENT_FIELDS) {
+                Some(document) => Node::Document(Box::new(document)),
+                None => Node::Record(value.fields().map(|(name, field)| (name, self.inside(name, field))).collect()),
+            },
         }
     }
 

@@ -43,6 +43,9 @@ fn leaf_text(name: &str, leaf: &Node<'_>) -> String {
         Node::Bool(yes) => if *yes { "True" } else { "False" }.into(),
         Node::Number(number, currency) => figure(name, *number, *currency),
         Node::Text { text, .. } => (*text).into(),
+        Node::Document(document) => {
+            format!("{} ({}, SHA-256 {:.12}…)", document.name, crate::facts::file_size(document.size), document.sha256)
+        }
         Node::List(_) | Node::Record(_) => "(empty)".into(),
     }
 }

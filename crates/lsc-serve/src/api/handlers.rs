@@ -3,7 +3,7 @@
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use logicscript::engine::{RunId, Settlement, State};
-use lsc_vm::{Answer, Data, Given, JsonText};
+use lsc_vm::{Answer, Data, Given, JsonText, Number};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{json, openapi};
@@ -57,9 +57,9 @@ pub(super) fn start_run(user_session: &UserSession<'_>, call: &Call) -> HttpResu
         confirmation: Option<String>,
         key: Option<String>,
     }
-    let Body { inputs, dry_run, confirmation, key } = call.json()?;
-    let start =
-        Start { inputs: Vec::new(), inputs_json: inputs.map(|json| json.to_string()), dry_run, confirmation, key };
+    let (Body { inputs, dry_run, confirmation, key }, uploads) = call.json_with_files("start")?;
+    let inputs_json = inputs.map(|json| json.to_string());
+    let start = Start { inputs: Vec::new(), inputs_json, uploads, dry_run, confirmation, key };
     match user_session.start(call.named("app"), start)? {
         Started::Run(run) | Started::Earlier(run) => {
             moved(&run, user_session.service.engine.find(&run)?.map(|listed| listed.state))
@@ -129,6 +129,18 @@ pub(super) fn get_result(user_session: &UserSession<'_>, call: &Call) -> HttpRes
     Ok(http::download(user_session.result(&call.run()?, call.query().get("format"))?))
 }
 
+pub(super) fn list_files(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
+    json(&user_session.files(&call.run()?)?)
+}
+
+pub(super) fn get_file(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
+    Ok(http::download_kept(user_session.file(&call.run()?, call.named("sha256"))?))
+}
+
+pub(super) fn get_document(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
+    Ok(http::download_kept(user_session.document(&call.run()?, call.named("sha256"))?))
+}
+
 pub(super) fn get_flow(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
     user_session.flow(&call.run()?, |picture| json(picture))?
 }
@@ -172,8 +184,13 @@ pub(super) fn cancel_run(user_session: &UserSession<'_>, call: &Call) -> HttpRes
 }
 
 pub(super) fn resume_run(user_session: &UserSession<'_>, call: &Call) -> HttpResult {
-    let run = call.run()?;
-    moved(&run, user_session.resume(&run)?)
+    #[derive(Default, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    struct Body {
+        limits: std::collections::BTreeMap<String, Number>,
+    }
+    let (run, Body { limits }) = (call.run()?, call.json()?);
+    moved(&run, user_session.resume(&run, &Vec::from_iter(limits))?)
 }
 
 pub(super) fn settle_write(user_session: &UserSession<'_>, call: &Call) -> HttpResult {

@@ -49,7 +49,7 @@ operations! {
     GET "/api/alerts" -> "[Alert]", list_alerts, "What has gone wrong with the caller's runs and schedules, or for an admin with anyone's, the newest first";
     POST "/api/alerts/{alert}/dismiss" -> "[Alert]", dismiss_alert, "Take the alert of a failed or skipped run out of every Inbox. It gives the alerts that are left";
     GET "/api/decisions" ?["before", "limit"] -> "[Decision]", list_decisions, "The caller's own answers, the newest first, each with the state of its run";
-    GET "/api/apps" -> "[App]", list_apps, "The apps";
+    GET "/api/apps" -> "[App]", list_apps, "The apps that the caller may run";
     GET "/api/apps/{app}" ?["draft"] -> "App", get_app, "An app, with its inputs and what it can do";
     POST "/api/apps/{app}/runs" ("Start") -> "Moved", start_run, "Queue a run. One that can write is refused with 428 and a confirmation, until that is sent back";
     GET "/api/apps/{app}/params" -> "[Parameter]", list_params, "An app's parameters. For admins";
@@ -60,12 +60,15 @@ operations! {
     GET "/api/runs" ?["app", "state", "runner", "input", "since", "before", "limit"] -> "[Listed]", list_runs, "The caller's runs, or for an admin everyone's, the newest first";
     GET "/api/runs/{run}" -> "Report", get_run, "A run's report, as far as it has come";
     GET "/api/runs/{run}/result" ?["format"] -> "File", get_result, "A finished run's result, as a file";
+    GET "/api/runs/{run}/files" -> "[StoredFile]", list_files, "The files that were uploaded for a run, and the documents that it has read";
+    GET "/api/runs/{run}/files/{sha256}" -> "File", get_file, "One of those files";
     GET "/api/runs/{run}/flow" -> "Object", get_flow, "The run on the flow of its script";
     GET "/api/runs/{run}/request" -> "Request", get_request, "The whole request that a run waits on, for whoever may answer it";
+    GET "/api/runs/{run}/request/documents/{sha256}" -> "File", get_document, "A document whose record is in the value of that request";
     POST "/api/runs/{run}/plan" ("Planning") -> "Plan", plan_request, "What a yes would send now, perhaps with edits. It records nothing";
     POST "/api/runs/{run}/answer" ("Answering") -> "Moved", answer_request, "Answer a request";
     POST "/api/runs/{run}/cancel" ("Cancelling") -> "Moved", cancel_run, "End a run for good";
-    POST "/api/runs/{run}/resume" -> "Moved", resume_run, "Queue a run that was stopped";
+    POST "/api/runs/{run}/resume" ("Resuming") -> "Moved", resume_run, "Queue a run that was stopped, or that has failed and is resumable";
     POST "/api/runs/{run}/settle" ("Settling") -> "Moved", settle_write, "Record whether a write that was cut off was made. For admins";
     GET "/api/schedules" -> "[Schedule]", list_schedules, "The caller's schedules, or for an admin all";
 }
@@ -75,9 +78,11 @@ pub(crate) fn serve(operation: Option<&Operation>, call: &Call) -> Response {
     let token = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
     match call.user_session(token, Kind::Token) {
         Ok(Some(user_session)) => {
-            let answered = operation
-                .ok_or_else(|| Refusal::not_found("operation"))
-                .and_then(|operation| (operation.handler)(&user_session, call));
+            let answered = operation.ok_or_else(|| Refusal::not_found("operation")).and_then(|operation| {
+                // Without the config, nobody knows which apps are theirs.
+                (!user_session.person.admin).then(|| user_session.settings()).transpose()?;
+                (operation.handler)(&user_session, call)
+            });
             answered.unwrap_or_else(|refusal| refused(refusal, user_session.person.admin))
         }
         Ok(None) => {

@@ -36,6 +36,10 @@ fn describe(Operation { path, id, summary, query, takes, gives, .. }: &Operation
     if let Some(takes) = takes {
         described["requestBody"] = json!({"required": true, "content": content(takes)});
     }
+    if *takes == Some("Start") {
+        described["requestBody"]["content"]["multipart/form-data"] =
+            json!({"schema": {"$ref": "#/components/schemas/StartWithFiles"}});
+    }
     described
 }
 

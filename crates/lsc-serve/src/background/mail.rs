@@ -12,7 +12,6 @@ use logicscript::engine::store::tables::alerts::{self, AlertKind};
 use logicscript::engine::store::tables::outbox::{self, Mail, Topic};
 use lsc_project::MailConfig;
 
-use super::notify::may_answer;
 use crate::people::{PeopleError, Person};
 use crate::service::Service;
 
@@ -89,12 +88,15 @@ impl Mailer {
 /// `None` if the matter has been dealt with, or is no longer this person's, or if they have no address.
 fn address_if_needed(service: &Service, mail: &Mail) -> Result<Option<Mailbox>, PeopleError> {
     let Some(person @ Person { email: Some(_), .. }) = service.people.find(&mail.recipient)? else { return Ok(None) };
+    // An admin hears of an alert even while the config cannot be read.
+    let user = if person.admin { Some(service.session(person)) } else { service.sessions(vec![person])?.pop() };
+    let Some(user) = user else { return Ok(None) };
     let is_needed = match &mail.topic {
         Topic::Request { run, number } => service.engine.find(run)?.is_some_and(|run| {
-            run.request.is_some_and(|asked| asked.id == *number && may_answer(service, &person, &run.record, &asked))
+            run.request.is_some_and(|asked| asked.id == *number && user.reason_to_refuse(&run.record, &asked).is_none())
         }),
         Topic::Alert { id, .. } => match service.engine.read(|sql| alerts::find(sql, id))? {
-            Some((alert, is_open)) if person.admin || person.name == alert.owner => {
+            Some((alert, is_open)) if user.may_see_alert(&alert) => {
                 // An alert is closed during each retry of its run, and is not mailed anew if that fails too.
                 let run = alert.run.filter(|_| !is_open && alert.kind == AlertKind::Failed);
                 let run = run.map(|run| service.engine.find(&run)).transpose()?.flatten();
@@ -103,5 +105,5 @@ fn address_if_needed(service: &Service, mail: &Mail) -> Result<Option<Mailbox>, 
             _ => false,
         },
     };
-    Ok(person.email.filter(|_| is_needed).and_then(|email| email.parse().ok()))
+    Ok(user.person.email.filter(|_| is_needed).and_then(|email| email.parse().ok()))
 }

@@ -16,9 +16,10 @@ pub(crate) use self::mail::Mailer;
 pub use self::schedules::schedule_flaws;
 pub(crate) use self::schedules::{ScheduleStatus, check_schedules, schedule_statuses};
 pub(crate) use self::workers::Workers;
-use crate::service::Service;
+use crate::service::{Service, forget_old_uploads};
 
 const TICK: Duration = Duration::from_millis(500);
+const SWEEP: Duration = Duration::from_secs(60);
 
 pub(crate) fn start(service: &Arc<Service>, mailer: Option<Mailer>) -> std::io::Result<Vec<JoinHandle<()>>> {
     let mut seen = 0;
@@ -32,6 +33,7 @@ pub(crate) fn start(service: &Arc<Service>, mailer: Option<Mailer>) -> std::io::
     if service.fixtures.is_none() {
         threads.push(repeat("schedules", service, TICK, |service| schedules::fire_due(service))?);
     }
+    threads.push(repeat("uploads", service, SWEEP, |service| forget_old_uploads(&service.engine))?);
     let mut notifier = notify::Notifier::default();
     threads.push(repeat("notify", service, TICK, move |service| notifier.notify_due(service))?);
     threads.extend(
@@ -56,7 +58,7 @@ fn repeat<E: Display>(
                 tracing::error!(task, error, "background work failed, and is tried again");
             }
             last = error;
-            thread::sleep(rest);
+            service.workers.rest(rest);
         }
     })
 }

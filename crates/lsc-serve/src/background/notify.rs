@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use logicscript::engine::store::tables::alerts::{self, Alert, AlertKind};
 use logicscript::engine::store::tables::outbox::{self, Mail, Topic};
@@ -110,12 +111,14 @@ fn mails_for(
     run: &RunRecord,
     request: &RequestSummary,
 ) -> Result<Vec<(Mail, Timestamp)>, PeopleError> {
-    let recipients = recipients(service, run, request)?;
+    let people = service.sessions(service.people.list()?)?;
+    let (zone, recipients) =
+        (people.first().map_or(TimeZone::UTC, UserSession::zone), recipients(people, run, request));
     let steps = (request.id > 1 && !recipients.is_empty()).then(|| service.engine.report(&run.id)).transpose()?;
     let steps = steps.map(|report| report.history.steps).unwrap_or_default();
     let last_answer = steps.iter().rev().find_map(|step| step.detail.answered_by.as_ref().zip(step.detail.ended_at));
 
-    let (now, zone) = (Timestamp::now(), service.settings().unwrap_or_default().zone());
+    let now = Timestamp::now();
     let (url, id, until) = (&service.url, &run.id, lsc_report::facts::second(request.expires_at, &zone));
     let name = printable(run.app.as_ref().unwrap_or(&run.script));
     let (noun, rehearsal) = if run.dry_run { ("dry run", " (dry run)") } else { ("run", "") };
@@ -141,22 +144,20 @@ fn mails_for(
 }
 
 /// Those to whom the request is put, and who may answer it. If none of them can be mailed, the admins who may.
-fn recipients(service: &Service, run: &RunRecord, request: &RequestSummary) -> Result<Vec<String>, PeopleError> {
-    let mut people = service.people.list()?;
-    people.retain(|person| person.email.is_some() && may_answer(service, person, run, request));
+fn recipients(everyone: Vec<UserSession<'_>>, run: &RunRecord, request: &RequestSummary) -> Vec<String> {
+    let (may_answer, barred): (Vec<_>, Vec<_>) =
+        everyone.into_iter().partition(|user| user.reason_to_refuse(run, request).is_none());
+    let is_runner_barred = barred.iter().any(|user| user.person.name == run.runner)
+        || logicscript::engine::needs_another_approver(run, &run.runner, request.kind, &request.by);
+    let mut people: Vec<_> = may_answer.into_iter().map(|user| user.person).collect();
     let is_put_to = |person: &Person| match &*request.by {
         "runner" => person.name == run.runner,
         role => person.all_roles().contains(&role),
     };
     // Someone who has just started a run by hand knows that it may ask them.
-    let is_runners_own = request.by == "runner"
-        && run.schedule.is_none()
-        && !logicscript::engine::needs_another_approver(run, &run.runner, request.kind, &request.by);
+    let is_runners_own = request.by == "runner" && run.schedule.is_none() && !is_runner_barred;
+    people.retain(|person| person.email.is_some());
     let falls_to_admins = !is_runners_own && !people.iter().any(is_put_to);
     people.retain(|person| if falls_to_admins { person.admin } else { is_put_to(person) });
-    Ok(people.into_iter().map(|person| person.name).collect())
-}
-
-pub(super) fn may_answer(service: &Service, person: &Person, run: &RunRecord, request: &RequestSummary) -> bool {
-    UserSession { service, person: person.clone() }.reason_to_refuse(run, request).is_none()
+    people.into_iter().map(|person| person.name).collect()
 }

@@ -14,7 +14,7 @@ use lsc_vm::Given;
 use serde::Serialize;
 
 pub(super) use self::firing::{fire_due, met_outage};
-use crate::people::People;
+use crate::people::{People, Person};
 use crate::refusal::Refusal;
 use crate::service::Service;
 
@@ -61,12 +61,22 @@ fn flaw(engine: &Engine, project: &Project, name: &str) -> Option<String> {
     let check = || {
         let schedule = Schedule::read(&project.config, name)?;
         let ScheduleConfig { app, owner, confirmed, .. } = schedule.settings;
-        People::new(engine.clone()).get(owner).map_err(|error| format!("it needs its owner, and {error}"))?;
+        let owner =
+            People::new(engine.clone()).get(owner).map_err(|error| format!("it needs its owner, and {error}"))?;
+        require_role(&owner, &project.config, app)?;
         let launch = schedule.launch(schedule.after(Timestamp::now()).unwrap_or_else(Timestamp::now));
         let writes = engine.apps().check_start(project, Path::new(app), &launch).map_err(|error| error.to_string())?;
         if *confirmed || writes.is_empty() { Ok(()) } else { Err(UNCONFIRMED.to_owned()) }
     };
     check().err()
+}
+
+/// The owner counts as the runner, so they must be someone who may run the app.
+fn require_role(owner: &Person, config: &Config, app: &str) -> Result<(), String> {
+    match owner.is_admitted_by(config.apps.get(app).and_then(|app| app.roles.as_deref())) {
+        true => Ok(()),
+        false => Err(format!("its owner, {}, has none of the app's roles", owner.name)),
+    }
 }
 
 /// Those of one owner, or all.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use logicscript::engine::{Caller, EngineError, RunId, Session};
 use lsc_vm::Canceller;
@@ -17,6 +18,7 @@ pub(crate) struct Workers {
     most: u32,
     state: Mutex<State>,
     ended: Condvar,
+    stopping: Condvar,
 }
 
 #[derive(Debug, Default)]
@@ -34,7 +36,7 @@ struct Task {
 
 impl Workers {
     pub(crate) fn new(most: u32) -> Self {
-        Self { most, state: Mutex::default(), ended: Condvar::new() }
+        Self { most, state: Mutex::default(), ended: Condvar::new(), stopping: Condvar::new() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -50,6 +52,12 @@ impl Workers {
         let mut state = self.state();
         state.is_stopping = true;
         state.active.values().for_each(Canceller::cancel);
+        self.stopping.notify_all();
+    }
+
+    /// Sleeps for this long, or until the server begins to stop.
+    pub(super) fn rest(&self, time: Duration) {
+        drop(self.stopping.wait_timeout_while(self.state(), time, |state| !state.is_stopping));
     }
 
     /// Returns when each run has finished its call in flight, and is queued again.

@@ -9,9 +9,10 @@ use std::sync::{Arc, OnceLock};
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use logicscript::engine::{Filter, RunId};
+use logicscript::engine::{Filter, RunId, Upload};
 use serde::de::DeserializeOwned;
 
+use super::multipart;
 use crate::people::Kind;
 use crate::refusal::Refusal;
 use crate::service::{Service, UserSession};
@@ -28,7 +29,11 @@ pub(crate) struct Call {
 
 /// Those of a query or a form.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Fields(BTreeMap<String, Vec<String>>);
+pub(crate) struct Fields {
+    values: BTreeMap<String, Vec<String>>,
+    /// Each is under the name of its field.
+    pub(crate) uploads: Vec<Upload>,
+}
 
 impl Call {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
@@ -38,7 +43,7 @@ impl Call {
     pub(crate) fn user_session(&self, secret: Option<&str>, kind: Kind) -> Result<Option<UserSession<'_>>, Refusal> {
         let person = secret.map(|secret| self.service.people.holder(secret, kind)).transpose()?.flatten();
         person.iter().for_each(|person| _ = self.user.set(person.name.clone()));
-        Ok(person.map(|person| UserSession { service: &self.service, person }))
+        Ok(person.map(|person| self.service.session(person)))
     }
 
     /// The client's address. A proxy adds the one that it saw after any that the client claims.
@@ -67,33 +72,59 @@ impl Call {
     }
 
     pub(crate) fn form(&self) -> Result<Fields, Refusal> {
-        self.body().map(Fields::read)
+        match multipart::boundary(&self.parts.headers) {
+            Some(boundary) => multipart::read(self.body()?.clone(), boundary),
+            None => Ok(Fields::read(self.body()?)),
+        }
     }
 
-    /// An empty body is an empty object.
     pub(crate) fn json<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
-        let body = Some(self.body()?).filter(|body| !body.is_empty()).unwrap_or(b"{}");
-        serde_json::from_slice(body).map_err(|error| Refusal::unfit(format!("in the body, {error}")))
+        from_json(self.body()?)
     }
 
-    fn body(&self) -> Result<&[u8], Refusal> {
-        self.body.as_deref().map_err(|status| match *status {
+    /// A body with files has its JSON in the part of this name.
+    pub(crate) fn json_with_files<T: DeserializeOwned>(&self, part: &str) -> Result<(T, Vec<Upload>), Refusal> {
+        if multipart::boundary(&self.parts.headers).is_none() {
+            return Ok((self.json()?, Vec::new()));
+        }
+        let form = self.form()?;
+        if let Some((other, _)) = form.iter().find(|(name, _)| *name != part) {
+            return Err(Refusal::unfit(format!(
+                "the part {other} is no file; all else goes as JSON in the part {part}"
+            )));
+        }
+        Ok((from_json(form.get(part).unwrap_or_default().as_bytes())?, form.uploads))
+    }
+
+    fn body(&self) -> Result<&Bytes, Refusal> {
+        self.body.as_ref().map_err(|status| match *status {
             StatusCode::PAYLOAD_TOO_LARGE => {
-                Refusal::new(*status, format!("a request holds at most {} MB", super::LARGEST_BODY >> 20))
+                let (body, files) = (super::LARGEST_BODY >> 20, Upload::MOST_BYTES >> 20);
+                Refusal::new(*status, format!("a request holds at most {body} MB, and files of {files} MB"))
             }
             _ => Refusal::new(*status, "the request did not arrive in time"),
         })
     }
 }
 
+/// An empty text is an empty object.
+fn from_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, Refusal> {
+    let json: &[u8] = if json.is_empty() { b"{}" } else { json };
+    serde_json::from_slice(json).map_err(|error| Refusal::unfit(format!("in the body, {error}")))
+}
+
 impl Fields {
     pub(crate) fn read(encoded: &[u8]) -> Self {
         let mut fields = Self::default();
         for (name, value) in url::form_urlencoded::parse(encoded) {
-            // A browser sends each line break as two characters.
-            fields.add(name.into(), value.replace("\r\n", "\n"));
+            fields.add_typed(name.into(), &value);
         }
         fields
+    }
+
+    /// A browser sends each line break as two characters.
+    pub(super) fn add_typed(&mut self, name: String, value: &str) {
+        self.add(name, value.replace("\r\n", "\n"));
     }
 
     /// As a query or a form holds them.
@@ -103,20 +134,20 @@ impl Fields {
 
     /// A page shows a mark for each hidden character, and so its form sends one.
     pub(crate) fn unmarked(mut self) -> Self {
-        self.0.values_mut().flatten().for_each(|value| *value = lsc_vm::hidden::unmarked(value));
+        self.values.values_mut().flatten().for_each(|value| *value = lsc_vm::hidden::unmarked(value));
         self
     }
 
     pub(crate) fn add(&mut self, name: String, value: String) {
-        self.0.entry(name).or_default().push(value);
+        self.values.entry(name).or_default().push(value);
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().flat_map(|(name, values)| values.iter().map(move |value| (&**name, &**value)))
+        self.values.iter().flat_map(|(name, values)| values.iter().map(move |value| (&**name, &**value)))
     }
 
     pub(crate) fn all(&self, name: &str) -> &[String] {
-        self.0.get(name).map_or(&[], Vec::as_slice)
+        self.values.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {

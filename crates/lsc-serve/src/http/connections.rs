@@ -15,14 +15,17 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 use tokio_io_timeout::TimeoutStream;
 
 /// How long a client may take over its headers, or go without sending or taking any of a body. It also ends a
 /// connection that is idle.
 const STALL: Duration = Duration::from_secs(20);
-/// For all of a request's body, so that a byte now and then does not keep a connection.
+/// A body has this long, and more for what it has brought, so that a byte now and then does not keep a connection.
 const SLOWEST_BODY: Duration = Duration::from_secs(60);
+const SLOWEST_BYTES_A_SECOND: usize = 50_000;
+/// As a multiple of the largest body.
+const MOST_DISCARDED: usize = 4;
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// When `stop` comes, it accepts no more, and returns once the requests that are being served have been answered.
@@ -69,15 +72,16 @@ async fn serve_one(stream: TcpStream, peer: SocketAddr, router: Router, mut stop
 /// All of it, if that is at most `most` bytes and comes in time.
 pub(super) async fn read_body(body: Body, most: usize) -> Result<Bytes, StatusCode> {
     let (mut chunks, mut bytes, late) = (body.into_data_stream(), Vec::new(), StatusCode::REQUEST_TIMEOUT);
-    let read = async {
-        while let Some(chunk) = timeout(STALL, chunks.next()).await.map_err(|_| late)? {
-            bytes.extend_from_slice(&chunk.map_err(|_| late)?);
-            if bytes.len() > most {
-                return Err(StatusCode::PAYLOAD_TOO_LARGE);
-            }
+    let (began, mut size) = (Instant::now(), 0);
+    // A browser that is cut off while it sends shows no answer, so a body that is too large is still read for a while.
+    while size <= most * MOST_DISCARDED {
+        let deadline = began + SLOWEST_BODY + Duration::from_secs((size / SLOWEST_BYTES_A_SECOND) as u64);
+        let next = timeout_at(deadline.min(Instant::now() + STALL), chunks.next()).await;
+        let Some(chunk) = next.map_err(|_| late)?.transpose().map_err(|_| late)? else { break };
+        size += chunk.len();
+        if size <= most {
+            bytes.extend_from_slice(&chunk);
         }
-        Ok(())
-    };
-    timeout(SLOWEST_BODY, read).await.map_err(|_| late)??;
-    Ok(bytes.into())
+    }
+    if size <= most { Ok(bytes.into()) } else { Err(StatusCode::PAYLOAD_TOO_LARGE) }
 }

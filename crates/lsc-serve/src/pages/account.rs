@@ -35,7 +35,11 @@ pub(super) fn lapsed(call: &Call, show_again: Option<ShowAgain>) -> HttpResult {
         return sign_in_form(&fields, None, "/sign-in", note("Sign in, and try again.")).map(unauthorized);
     };
     let kept = form.get(KEPT).map_or_else(|| Fields::encoded(form.iter()), String::from);
-    let more = html! { (note("Sign in to go on. What you typed has been kept.")) input type="hidden" name=(KEPT) value=(kept); };
+    let advice = match form.uploads.is_empty() {
+        true => "Sign in to go on. What you typed has been kept.",
+        false => "Sign in to go on. What you typed has been kept, but you must choose the file again.",
+    };
+    let more = html! { (note(advice)) input type="hidden" name=(KEPT) value=(kept); };
     if form.get(KEPT).is_none() {
         return sign_in_form(&Fields::default(), None, path, more).map(unauthorized);
     }

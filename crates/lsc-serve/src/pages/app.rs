@@ -2,12 +2,13 @@
 
 use logicscript::engine::RunId;
 use lsc_report::{FormField, facts};
+use lsc_stdlib::FieldType;
 use lsc_vm::{Data, Effect, EffectKind, Given};
 use maud::{Markup, html};
 
 use super::controls::{self, Controls};
 use super::layout::notices;
-use super::{TOKEN_FIELD, Visit, given, see};
+use super::{TOKEN_FIELD, Visit, given, see, uploads};
 use crate::http::{Fields, HttpResult, encoded};
 use crate::people::random_secret;
 use crate::refusal::Refusal;
@@ -59,9 +60,11 @@ pub(super) fn start(visit: &Visit<'_>) -> HttpResult {
     let typed = fields_of(&app).into_iter().filter(is_typed);
     let inputs: Vec<_> = typed.map(|field| (field.name.into(), controls::read(&field, fields))).collect();
     // Back brings up a form with the key that it had. With other inputs, it asks for another run.
-    let key = fields.text("key").map(|key| serde_json::json!([key, inputs, inputs_json]).to_string());
+    let files: Vec<_> = fields_of(&app).iter().map(|field| uploads::reference(fields, field)).collect();
+    let key = fields.text("key").map(|key| serde_json::json!([key, inputs, inputs_json, files]).to_string());
     let was_confirmed = confirmation.is_some();
-    match visit.user_session.start(name, Start { inputs, inputs_json, dry_run, confirmation, key }) {
+    let start = |uploads| Start { inputs, inputs_json, uploads, dry_run, confirmation, key };
+    match uploads::read(visit, &fields_of(&app)).and_then(|uploads| visit.user_session.start(name, start(uploads))) {
         Ok(Started::Run(run)) => Ok(see(&format!("/runs/{run}"))),
         Ok(Started::Earlier(run)) => {
             Ok(see(&format!("/runs/{run}{}", if was_confirmed { "" } else { "?done=earlier" })))
@@ -115,6 +118,9 @@ fn inputs_of(visit: &Visit<'_>, run: &RunId, fields: &[FormField<'_>]) -> Result
     let (mut typed, mut further) = (Fields::default(), Vec::new());
     for (name, value) in all {
         match fields.iter().find(|field| field.name == name) {
+            Some(field) if field.kind() == FieldType::File => {
+                uploads::fill(visit, &mut typed, field, run, value.as_text())?;
+            }
             // A field with no type is read as text, so any other value goes among the further inputs.
             Some(field) if field.schema.get("type").is_some() || matches!(value, Data::Text(_) | Data::None) => {
                 controls::fill(&mut typed, field, &value);
@@ -131,7 +137,7 @@ fn inputs_of(visit: &Visit<'_>, run: &RunId, fields: &[FormField<'_>]) -> Result
 fn form(visit: &Visit<'_>, refusal: Option<&Refusal>) -> HttpResult {
     let (name, is_draft) = (visit.call.named("app"), visit.fields.get("draft").is_some());
     let app = visit.user_session.app(name, is_draft)?;
-    let is_governed = visit.user_session.service.settings()?.require_approval;
+    let is_governed = visit.user_session.settings()?.require_approval;
     let (key, fields) = (random_secret()?, fields_of(&app));
     let earlier = visit.fields.parsed("like")?.map(|run| inputs_of(visit, &run, &fields)).transpose()?;
     let typed = earlier.as_ref().unwrap_or(&visit.fields);
@@ -170,8 +176,7 @@ fn form(visit: &Visit<'_>, refusal: Option<&Refusal>) -> HttpResult {
 
 /// The app's name, and the links between its pages. `here` is the end of this page's address.
 pub(super) fn heading(visit: &Visit<'_>, app: &str, here: &str) -> Result<Markup, Refusal> {
-    let (is_admin, is_governed) =
-        (visit.user_session.person.admin, visit.user_session.service.settings()?.require_approval);
+    let (is_admin, is_governed) = (visit.user_session.person.admin, visit.user_session.settings()?.require_approval);
     let tabs = [
         ("", "Run", true),
         ("?draft", "Test the draft", is_admin && is_governed),

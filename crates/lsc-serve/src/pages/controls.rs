@@ -1,12 +1,13 @@
 //! The controls of a form that a JSON Schema describes: a request's, an app's inputs, and its parameters.
 
+use logicscript::engine::Upload;
 use lsc_report::{FormField, plain_text};
 use lsc_stdlib::FieldType;
 use lsc_vm::{Currency, Data, Given};
 use maud::{Markup, html};
 
-use super::Visit;
 use super::wording::label_for;
+use super::{Visit, uploads};
 use crate::http::Fields;
 use crate::refusal::Refusal;
 
@@ -24,9 +25,11 @@ impl Controls<'_> {
     pub(super) fn all(&self) -> Markup {
         let hint = |field: &FormField<'_>| {
             let is_obvious = matches!(field.kind(), FieldType::Date) || field.expected() == "text";
+            let size = (field.kind() == FieldType::File).then(|| format!("at most {} MB", Upload::MOST_BYTES >> 20));
             (!is_obvious)
                 .then(|| field.expected().into())
                 .into_iter()
+                .chain(size)
                 .chain(field.rules())
                 .collect::<Vec<_>>()
                 .join("; ")
@@ -89,6 +92,8 @@ impl Controls<'_> {
                         option value="" {}
                         @for (choice, words) in choices { option value=(choice) selected[choice == value] { (words) } }
                     }
+                } @else if field.kind() == FieldType::File {
+                    (uploads::control(field, self.typed, mistake.is_some(), &notes))
                 } @else if is_long || field.kind().is_container() || value.contains('\n') {
                     @let is_json = field.kind().is_container();
                     textarea.code[is_json] #(name) name=(name) rows="3" placeholder=[is_json.then_some("JSON")] aria-required=[required]

@@ -1,10 +1,11 @@
 //! The inputs and the parameters of a run.
 
+use lsc_connectors::UPLOAD_PREFIX;
 use lsc_report::review::Node;
 use lsc_vm::{BoundInputs, Data, Source};
 use maud::{Markup, html};
 
-use super::value::Shown;
+use super::value::{Shown, text};
 use super::wording::label_for;
 
 /// `source` is the script, which has the labels of the parameters.
@@ -26,7 +27,13 @@ pub(super) fn cards(bound: &BoundInputs, source: &Source) -> Markup {
                                     @let label = shape.and_then(|shape| shape.field(name)?.label.clone());
                                     div.nested[value.is_nested()] {
                                         dt.text { (label.unwrap_or_else(|| label_for(name))) }
-                                        dd { @if matches!(value, Node::None) { span.quiet { "Left blank" } } @else { (Shown::default().value(name, value)) } }
+                                        dd {
+                                            @match value {
+                                                Node::None => span.quiet { "Left blank" },
+                                                Node::Text { text: words, .. } => (text(words.trim_start_matches(UPLOAD_PREFIX))),
+                                                _ => (Shown::default().value(name, value)),
+                                            }
+                                        }
                                     }
                                 }
                             }
@@ -43,7 +50,7 @@ pub(super) fn in_short(bound: &BoundInputs) -> Markup {
     const MOST_INPUTS: usize = 3;
     const LONGEST_TEXT: usize = 40;
     let short = |(name, value): (&str, &Data)| match value {
-        Data::Text(text) => Some(lsc_vm::wording::shortened(text, LONGEST_TEXT)),
+        Data::Text(text) => Some(lsc_vm::wording::shortened(text.trim_start_matches(UPLOAD_PREFIX), LONGEST_TEXT)),
         Data::Number(number) => {
             let currency = bound.currencies.get(&format!("/inputs{}", lsc_vm::pointer::segment(name)));
             Some(lsc_report::review::figure(name, *number, currency.copied()))
@@ -51,5 +58,5 @@ pub(super) fn in_short(bound: &BoundInputs) -> Markup {
         _ => None,
     };
     let shown = bound.inputs.fields().filter_map(short).take(MOST_INPUTS);
-    html! { @for (position, input) in shown.enumerate() { @if position > 0 { " · " } (super::value::text(&input)) } }
+    html! { @for (position, input) in shown.enumerate() { @if position > 0 { " · " } (text(&input)) } }
 }

@@ -24,7 +24,7 @@ pub(super) fn runs(visit: &Visit<'_>) -> HttpResult {
     let (since, until) = (start_of_day(visit, "from", 0)?, start_of_day(visit, "to", 1)?);
     let started_before = asked.started_before.into_iter().chain(until).min();
     let filter = Filter { most: Some(PAGE + 1), started_since: since, started_before, due_after: None, ..asked };
-    let (mut runs, apps) = (user_session.history(filter.clone())?, user_session.service.settings()?.apps);
+    let (mut runs, apps) = (user_session.history(filter.clone())?, &user_session.settings()?.apps);
     let has_more = runs.drain(runs.len().min(PAGE as usize)..).next().is_some();
     let row = |run: &RunSummary| {
         [
@@ -48,7 +48,7 @@ pub(super) fn runs(visit: &Visit<'_>) -> HttpResult {
                 "App"
                 select name="app" {
                     option value="" { "Every app" }
-                    @for app in apps.keys() { option selected[filter.app.as_ref() == Some(app)] value=(app) { (app) } }
+                    @for app in apps.keys().filter(|app| user_session.may_see_app(app)) { option selected[filter.app.as_ref() == Some(app)] value=(app) { (app) } }
                 }
             }
             label {

@@ -5,6 +5,7 @@ use axum::response::{Html, IntoResponse, Response};
 use jiff::Timestamp;
 use logicscript::engine::{Mode, RunRecord, State};
 use lsc_vm::hidden;
+use lsc_vm::wording::counted;
 use maud::{DOCTYPE, Markup, html};
 
 use super::wording::without_commands;
@@ -69,7 +70,13 @@ impl Visit<'_> {
 
     /// The browser is told not to restore old values into it.
     pub(super) fn form(&self, action: &str, fields: Markup) -> Markup {
-        html! { form method="post" action=(action) autocomplete="off" { input type="hidden" name=(TOKEN_FIELD) value=(self.token); (fields) } }
+        let encoding = fields.0.contains(r#"type="file""#).then_some("multipart/form-data");
+        html! {
+            form method="post" action=(action) enctype=[encoding] autocomplete="off" {
+                input type="hidden" name=(TOKEN_FIELD) value=(self.token);
+                (fields)
+            }
+        }
     }
 
     pub(super) fn problem(&self, refusal: Option<&Refusal>) -> Markup {
@@ -168,6 +175,12 @@ pub(super) fn badge(state: State) -> Markup {
         State::Cancelled => "",
     };
     html! { span.badge.(tone) { (state) } }
+}
+
+/// The content, behind a line that opens it if it is long.
+pub(super) fn folded(id: &str, count: usize, noun: &str, content: Markup) -> Markup {
+    const FEW: usize = 20;
+    html! { @if count > FEW { details #(id) { summary { "Show " (counted(count, noun)) } (content) } } @else { (content) } }
 }
 
 /// On a narrow screen each row becomes a card, with the headings beside its cells.

@@ -7,6 +7,7 @@ mod alerts;
 mod app;
 mod controls;
 mod decisions;
+mod documents;
 mod edits;
 mod failure;
 mod given;
@@ -17,9 +18,11 @@ mod layout;
 mod params;
 mod plan;
 mod request;
+mod resume;
 mod run;
 mod settle;
 mod steps;
+mod uploads;
 mod value;
 mod wording;
 mod writes;
@@ -60,8 +63,6 @@ struct Visit<'a> {
     /// Of the form, or else of the query.
     fields: Fields,
     zone: TimeZone,
-    /// Why `lsc.toml` cannot be read.
-    broken_config: Option<Refusal>,
 }
 
 const fn get(path: &'static str, handler: fn(&Visit<'_>) -> HttpResult) -> Route {
@@ -94,6 +95,7 @@ pub(crate) static ROUTES: &[Route] = &[
     get("/inbox/{run}", request::page),
     form("/inbox/{run}", request::answer, request::show_again),
     get("/inbox/{run}/download", request::download),
+    get("/inbox/{run}/documents/{sha256}", documents::show),
     post("/alerts/{alert}/dismiss", alerts::dismiss),
     get("/decisions", decisions::list),
     get("/decisions/{run}", decisions::page),
@@ -109,10 +111,11 @@ pub(crate) static ROUTES: &[Route] = &[
     get("/runs/{run}/view", run::view),
     get("/runs/{run}/download", run::download),
     get("/runs/{run}/writes", run::download_writes),
+    get("/runs/{run}/files/{sha256}", documents::download),
     get("/runs/{run}/flow", run::flow_page),
     get("/runs/{run}/picture", run::picture),
     post("/runs/{run}/cancel", run::cancel),
-    post("/runs/{run}/resume", run::resume),
+    post("/runs/{run}/resume", resume::resume),
     form("/runs/{run}/settle", settle::settle, run::show_again),
     get("/schedules", history::schedules),
 ];
@@ -146,8 +149,8 @@ fn serve_signed_in(route: &Route, handler: fn(&Visit<'_>) -> HttpResult, call: &
             false => Ok(see(&format!("/sign-in?next={}", http::encoded(here)))),
         };
     };
-    if let Some(refusal) = &visit.broken_config {
-        return Ok(visit.refused(refusal));
+    if let Err(refusal) = visit.user_session.settings() {
+        return Ok(visit.refused(&refusal));
     }
     // Comparing their hashes tells nothing by the time that it takes.
     let has_token = || visit.fields.get(TOKEN_FIELD).map(fingerprint) == Some(fingerprint(&visit.token));
@@ -173,11 +176,8 @@ impl<'a> Visit<'a> {
     ) -> Result<Option<Self>, Refusal> {
         let Some(user_session) = call.user_session(Some(session), Kind::Session)? else { return Ok(None) };
         let (token, fields) = (http::forgery_token(session), account::kept_fields(fields()?).unmarked());
-        let (zone, broken_config) = call
-            .service
-            .settings()
-            .map_or_else(|refusal| (TimeZone::UTC, Some(refusal)), |config| (config.zone(), None));
-        Ok(Some(Self { call, user_session, token, fields, zone, broken_config }))
+        let (zone, fields) = (user_session.zone(), uploads::keep(&user_session, fields)?);
+        Ok(Some(Self { call, user_session, token, fields, zone }))
     }
 
     fn refused(&self, refusal: &Refusal) -> Response {

@@ -1,12 +1,13 @@
 //! One request, as the form that answers it.
 
-use logicscript::engine::{PendingRequest, RunRecord};
+use logicscript::engine::PendingRequest;
 use lsc_report::review::{Node, planned_remarks};
 use lsc_report::{Form, FormField};
 use lsc_vm::{Answer, Data, Given, RequestKind, hidden};
 use maud::{Markup, html};
 
 use super::controls::{self, Controls};
+use super::documents::Documents;
 use super::edits::{self, Boxes};
 use super::layout::{marks, name_of, notices};
 use super::plan::Preview;
@@ -118,7 +119,7 @@ fn read(PendingRequest { id, request, .. }: &PendingRequest, form: &Fields) -> R
 
 fn show(
     visit: &Visit<'_>,
-    Request { run, pending: asked }: &Request,
+    whole @ Request { run, pending: asked }: &Request,
     typed: &Fields,
     refusal: Option<&Refusal>,
     preview: Option<&Preview>,
@@ -129,7 +130,11 @@ fn show(
     let unfit_edit = refusal.and_then(|refusal| edits::refused(&value, refusal));
     let controls = Controls { fields: &fields, typed, refusal: unfit_edit.as_ref().map(|(_, it)| it).or(refusal) };
     let boxes = Boxes { request: *id, typed, refused: unfit_edit.as_ref().map(|(position, _)| *position) };
-    let fields = html! { input type="hidden" name="request" value=(id); (controls_of(run, asked, &value, &boxes, &controls, preview)) };
+    let documents = Documents { run: &run.id, kept: visit.user_session.documents(whole)? };
+    let fields = html! {
+        input type="hidden" name="request" value=(id);
+        (controls_of(whole, &value, &boxes, &controls, &documents, preview))
+    };
     // A script's question is shown whole. The engine's own may also be put at a terminal.
     let prompt = if asked.hold.is_some() { without_commands(&request.prompt) } else { request.prompt.clone() };
     let has_marks = hidden::has_any(&request.prompt) || hidden::has_any(&fields.0);
@@ -146,17 +151,17 @@ fn show(
         }
         (notices(&asked.notices))
         (controls.summary(visit))
-        (visit.form(&format!("/inbox/{}", run.id), fields))
+        div.request { (visit.form(&format!("/inbox/{}", run.id), fields)) (documents.viewer()) }
     };
     visit.form_page(&format!("A request of {}", name_of(run)), "/", refusal, body)
 }
 
 fn controls_of(
-    run: &RunRecord,
-    asked: &PendingRequest,
+    Request { run, pending: asked }: &Request,
     value: &Node<'_>,
     boxes: &Boxes<'_>,
     controls: &Controls<'_>,
+    documents: &Documents<'_>,
     preview: Option<&Preview>,
 ) -> Markup {
     let plan = asked.plan.as_ref().filter(|_| preview.is_none());
@@ -169,7 +174,7 @@ fn controls_of(
         @if matches!(request.kind, RequestKind::Approve | RequestKind::Confirm) { button disabled hidden {} }
         @if let Some(preview) = preview { (preview.block(run, request)) }
         (plan::summary(run, plan))
-        @if request.value.is_some() { (Shown { boxes: takes_edits.then_some(boxes), download: Some(&download) }.block(value)) }
+        @if request.value.is_some() { (Shown { boxes: takes_edits.then_some(boxes), download: Some(&download), documents: Some(documents) }.block(value)) }
         (plan::block(run, plan, Some(&format!("{download}&plan=1"))))
         @match request.kind {
             RequestKind::Confirm => div.decision { button.primary name="yes" value="true" { "Yes" } button name="yes" value="false" { "No" } },

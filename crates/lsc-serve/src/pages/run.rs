@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::layout::{badge, is_moving, marks, name_of, notices, refresh, tabs};
 use super::value::text;
 use super::wording::without_commands;
-use super::{Visit, app, decisions, failure, given, see, settle, steps, writes};
+use super::{Visit, app, decisions, documents, failure, given, resume, see, settle, steps, writes};
 use crate::http::{self, HttpResult};
 use crate::refusal::Refusal;
 use crate::service::{File, addressee};
@@ -36,12 +36,12 @@ fn show(visit: &Visit<'_>, refusal: Option<&Refusal>) -> HttpResult {
         (notices(&report.all_notices()))
         @if let Some(problem) = &listed.problem { (held_up(visit, problem)) }
         @if let Some(error) = &report.error { (failure::note(visit, &report, error)) }
-        (next_step(visit, &listed, &report, &path))
+        (next_step(visit, &listed, &report, &path)?)
         (given::cards(&user_session.service.engine.inputs(&listed)?, &report.source))
         @if let Some(result) = &report.result {
             section #result {
                 div.heading { h2 { "Result" } (downloads(&path, result.format, !result.sheets.is_empty())) }
-                iframe sandbox title="The result" src={ (path) "/view" } {}
+                iframe.tall[result.sheets.iter().any(|sheet| sheet.chart.is_some())] sandbox title="The result" src={ (path) "/view" } {}
             }
         }
         (decisions::section(visit, &user_session.decisions(&id)?.1))
@@ -51,6 +51,7 @@ fn show(visit: &Visit<'_>, refusal: Option<&Refusal>) -> HttpResult {
                 (writes::tables(&history.writes, Some(&format!("{path}/writes")), |write| remarks(visit, write, report.dry_run)))
             }
         }
+        (documents::files(&id, &user_session.files(&id)?))
         (steps::steps(visit, &history.steps, is_moving(state)))
         @if !is_moving(state) { (steps::log(&report)) }
         @if !state.is_over() {
@@ -89,9 +90,9 @@ fn run_again(RunSummary { record, .. }: &RunSummary, words: &str) -> Markup {
     html! { @if let Some(app) = &record.app { a href={ (app::path_of(app)) "?like=" (record.id) } { (words) } } }
 }
 
-fn next_step(visit: &Visit<'_>, listed: &RunSummary, report: &Report, path: &str) -> Markup {
+fn next_step(visit: &Visit<'_>, listed: &RunSummary, report: &Report, path: &str) -> Result<Markup, Refusal> {
     let RunSummary { record, request, .. } = listed;
-    html! {
+    Ok(html! {
         @if let Some(request) = request {
             div.note.warn #request {
                 p { "It is waiting for " (addressee(record, &request.by)) ", until " (visit.time(request.expires_at)) ":" }
@@ -100,12 +101,12 @@ fn next_step(visit: &Visit<'_>, listed: &RunSummary, report: &Report, path: &str
             }
         } @else if report.doubt.is_some() {
             (settle::card(visit, report, path))
-        } @else if report.state == Some(State::Stopped) {
-            (visit.form(&format!("{path}/resume"), html! { div.actions { button.primary { "Go on with the run" } } }))
+        } @else if report.state == Some(State::Stopped) || report.can_be_retried {
+            (resume::card(visit, &record.id, report)?)
         } @else if report.state == Some(State::Done) && report.dry_run && record.app.is_some() {
             p.note #real { "This was a dry run, so nothing was changed. " b { (run_again(listed, "Run it for real with these inputs")) } }
         }
-    }
+    })
 }
 
 fn downloads(path: &str, format: OutputFormat, has_tables: bool) -> Markup {
@@ -160,14 +161,6 @@ pub(super) fn cancel(visit: &Visit<'_>) -> HttpResult {
     match visit.user_session.cancel(&id, None) {
         // After a double click, the run is as its sender wanted it.
         Err(refusal) if visit.user_session.own_run(&id)?.state != State::Cancelled => show_again(visit, &refusal),
-        _ => Ok(see(&format!("/runs/{id}"))),
-    }
-}
-
-pub(super) fn resume(visit: &Visit<'_>) -> HttpResult {
-    let id = visit.call.run()?;
-    match visit.user_session.resume(&id) {
-        Err(refusal) if !is_moving(visit.user_session.own_run(&id)?.state) => show_again(visit, &refusal),
         _ => Ok(see(&format!("/runs/{id}"))),
     }
 }

@@ -4,7 +4,11 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 let hasUnsentEdits = false;
-addEventListener("submit", () => (hasUnsentEdits = false));
+addEventListener("submit", ({ target }) => {
+  hasUnsentEdits = false;
+  // This page may itself have come of a form. Back then gets it afresh, instead of offering to send that form again.
+  if (target.closest(".request")) history.replaceState(null, "", location.href);
+});
 
 // A page that comes back from the browser's cache may show a request that has been answered since.
 addEventListener("pageshow", (event) => {
@@ -25,6 +29,25 @@ addEventListener("input", ({ target }) => {
   hasUnsentEdits ||= !target.matches(".search");
   if (target.matches(".edit") && target.value !== target.defaultValue) target.classList.add("edited");
   if (target.matches(".search")) search(target);
+  if (target.type === "file") checkSize(target);
+});
+
+// A file that the server would refuse is not sent at all.
+function checkSize(box) {
+  const most = box.dataset.mostMb;
+  box.setCustomValidity(box.files[0]?.size > most * 2 ** 20 ? `This file has over ${most} MB.` : "");
+  box.reportValidity();
+}
+
+// Shows a document beside its request. A new frame, unlike a new address in the old one, adds no step for Back.
+addEventListener("click", (event) => {
+  const [link, viewer] = [event.target.closest("a.document"), document.querySelector("#viewer")];
+  if (!link || !viewer?.offsetWidth || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const shown = document.createElement(link.dataset.type.startsWith("image/") ? "img" : "iframe");
+  viewer.lastElementChild.replaceWith(Object.assign(shown, { src: link.href, title: link.text, alt: link.text }));
+  Object.assign(viewer.querySelector("a"), { href: link.href, text: link.text });
+  all("a.document").forEach((other) => (other.ariaCurrent = other.href === link.href ? "true" : null));
 });
 
 // It only hides entries. The totals, the download and the decision still cover all of them.

@@ -4,20 +4,18 @@ use logicscript::engine::{Report, State};
 use lsc_report::decisions::in_words;
 use lsc_report::facts;
 use lsc_stdlib::limits::LOG_LINES;
-use lsc_vm::wording::{counted, grouped, shortened};
+use lsc_vm::wording::{grouped, shortened};
 use lsc_vm::{Answer, StepKind, StepRecord, StepStatus};
 use maud::{Markup, html};
 
 use super::Visit;
 use super::failure::error_text;
-use super::layout::table;
+use super::layout::{folded, table};
 use super::value::{data, read_only, text};
 
 const LONGEST_SUBJECT: usize = 300;
 /// While a run moves, the page is fetched again and again, so it shows only the newest steps.
 const LIVE_STEPS: usize = 15;
-/// More steps or lines than this are folded away.
-const FEW: usize = 20;
 
 pub(super) fn steps(visit: &Visit<'_>, all: &[StepRecord], is_moving: bool) -> Markup {
     let first = if is_moving { all.len().saturating_sub(LIVE_STEPS) } else { 0 };
@@ -47,10 +45,6 @@ pub(super) fn log(report: &Report) -> Markup {
             }
         }
     }
-}
-
-fn folded(id: &str, count: usize, noun: &str, content: Markup) -> Markup {
-    html! { @if count > FEW { details #(id) { summary { "Show " (counted(count, noun)) } (content) } } @else { (content) } }
 }
 
 fn row(visit: &Visit<'_>, position: usize, step: &StepRecord, is_moving: bool) -> [Markup; 6] {

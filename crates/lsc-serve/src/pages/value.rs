@@ -5,6 +5,7 @@ use lsc_vm::wording::grouped;
 use lsc_vm::{Data, JsonText, hidden};
 use maud::{Markup, html};
 
+use super::documents::Documents;
 use super::edits::Boxes;
 
 /// A list with fewer entries is taken in at a glance, and gets no search.
@@ -18,6 +19,7 @@ pub(super) struct Shown<'a> {
     pub(super) boxes: Option<&'a Boxes<'a>>,
     /// The address of its CSV.
     pub(super) download: Option<&'a str>,
+    pub(super) documents: Option<&'a Documents<'a>>,
 }
 
 impl Shown<'_> {
@@ -93,6 +95,11 @@ impl Shown<'_> {
                 None => text(words),
             },
             Node::Number(number, currency) => html! { span.number { (figure(name, *number, *currency)) } },
+            Node::Document(document) => html! {
+                span title={ "SHA-256 " (document.sha256) } {
+                    (self.documents.and_then(|documents| documents.link(document)).unwrap_or_else(|| text(&document.name)))
+                }
+            },
             Node::Bool(yes) => html! { (if *yes { "Yes" } else { "No" }) },
             Node::None => html! { span.quiet { "None" } },
             Node::List(_) | Node::Record(_) => html! { span.quiet { "Empty" } },

@@ -16,7 +16,7 @@ pub(super) fn tables(writes: &[Write], download: Option<&str>, remarks: impl Fn(
             @let arguments: Vec<Data> = group.iter().map(|write| arguments_of(write)).collect();
             @let nodes: Vec<Node<'_>> = arguments.iter().map(|it| Node::of(it, &BTreeMap::new())).collect();
             h3 { code { (group[0].connector) "." (group[0].tool) } @if let Some(trouble) = trouble(group[0]) { " " span.badge.bad { (trouble) } } }
-            (Shown { boxes: None, download }.entries(&nodes.iter().collect::<Vec<_>>(), &group.iter().map(remark).collect::<Vec<_>>()))
+            (Shown { download, ..Shown::default() }.entries(&nodes.iter().collect::<Vec<_>>(), &group.iter().map(remark).collect::<Vec<_>>()))
         }
     }
 }

@@ -1,12 +1,12 @@
-//! Apps: starting a run, parameters, versions and schedules. Anyone may run an app; only admins rehearse and govern it.
+//! Apps: starting a run, parameters, versions and schedules. Only admins rehearse and govern an app.
 
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use logicscript::engine::store::tables::starts;
-use logicscript::engine::{EngineError, Launch, Parameter, Review, RunId, Version, required_inputs};
+use logicscript::engine::{EngineError, Launch, Parameter, Review, RunId, Upload, Version, required_inputs};
 use lsc_check::program::Input;
-use lsc_project::Project;
+use lsc_project::{AppConfig, Project};
 use lsc_stdlib::FieldType;
 use lsc_vm::{BoundInputs, Data, Effect, Given, Script, Source};
 use serde::Serialize;
@@ -48,6 +48,7 @@ fn as_sentence<S: serde::Serializer>(problem: &Option<Refusal>, serializer: S) -
 pub(crate) struct Start {
     pub(crate) inputs: Vec<(String, Given)>,
     pub(crate) inputs_json: Option<String>,
+    pub(crate) uploads: Vec<Upload>,
     pub(crate) dry_run: bool,
     /// What [`Started::Unconfirmed`] gave.
     pub(crate) confirmation: Option<String>,
@@ -73,7 +74,8 @@ pub(crate) enum Started {
 impl UserSession<'_> {
     pub(crate) fn apps(&self) -> Result<Vec<App>> {
         let project = self.service.project().map_err(Refusal::trouble)?;
-        Ok(project.config.apps.keys().map(|name| self.describe(&project, name, false)).collect())
+        let visible = project.config.apps.keys().filter(|name| self.may_see_app(name));
+        Ok(visible.map(|name| self.describe(&project, name, false)).collect())
     }
 
     /// With `draft`, as the script is on disk, whatever has been approved.
@@ -83,7 +85,7 @@ impl UserSession<'_> {
     }
 
     pub(crate) fn start(&self, app: &str, start: Start) -> Result<Started> {
-        let Start { inputs, inputs_json, dry_run, confirmation, key } = start;
+        let Start { inputs, inputs_json, uploads, dry_run, confirmation, key } = start;
         dry_run.then(|| self.require_admin("make a dry run")).transpose()?;
         let (project, engine) = (self.project_of(app)?, &self.service.engine);
         let key = key.map(|key| fingerprint(&format!("{} {dry_run} {app} {key}", self.person.name)));
@@ -93,7 +95,7 @@ impl UserSession<'_> {
             return Ok(Started::Earlier(run));
         }
 
-        let launch = Launch { dry_run, inputs, inputs_json, ..Launch::default() };
+        let launch = Launch { dry_run, inputs, inputs_json, uploads, ..Launch::default() };
         let prepared = match engine.prepare(project, Path::new(app), &launch, &self.person.name) {
             Err(EngineError::File(error @ lsc_project::FileError::Invalid { .. })) => {
                 return Err(Refusal::unfit(error));
@@ -160,13 +162,16 @@ impl UserSession<'_> {
     }
 
     pub(crate) fn schedules(&self) -> Result<Vec<ScheduleStatus>> {
-        schedule_statuses(self.service, self.only_own())
+        let mut schedules = schedule_statuses(self.service, self.only_own())?;
+        schedules.retain(|schedule| self.may_see_app(&schedule.app));
+        Ok(schedules)
     }
 
     /// A name that is no app's is never taken for a path.
     fn project_of(&self, app: &str) -> Result<Project> {
         let project = self.service.project().map_err(Refusal::trouble)?;
-        if project.config.apps.contains_key(app) { Ok(project) } else { Err(Refusal::not_found("app")) }
+        let is_admitted = |app: &AppConfig| self.person.is_admitted_by(app.roles.as_deref());
+        if project.config.apps.get(app).is_some_and(is_admitted) { Ok(project) } else { Err(Refusal::not_found("app")) }
     }
 
     fn describe(&self, project: &Project, name: &str, draft: bool) -> App {

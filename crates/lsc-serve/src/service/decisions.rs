@@ -21,19 +21,25 @@ pub(crate) struct PastDecision {
 
 impl UserSession<'_> {
     /// This person's own, the newest first.
-    pub(crate) fn past_decisions(&self, before: Option<Timestamp>, most: u32) -> Result<Vec<PastDecision>> {
+    pub(crate) fn past_decisions(&self, mut before: Option<Timestamp>, most: u32) -> Result<Vec<PastDecision>> {
         let (engine, mut past) = (&self.service.engine, Vec::new());
-        for decision in engine.decisions_by(&self.person.name, before, most)? {
-            if let Some(run) = engine.find(&decision.run)? {
-                past.push(PastDecision { decision, app: run.record.app.clone(), state: run.state, run });
+        while past.len() < most as usize {
+            let page = engine.decisions_by(&self.person.name, before, most)?;
+            let Some(last) = page.last() else { break };
+            before = Some(last.at);
+            for decision in page {
+                if let Some(run) = engine.find(&decision.run)?.filter(|run| self.may_see_run(&run.record)) {
+                    past.push(PastDecision { decision, app: run.record.app.clone(), state: run.state, run });
+                }
             }
         }
+        past.truncate(most as usize);
         Ok(past)
     }
 
     /// The run is not found for someone who has had no part in it.
     pub(crate) fn decisions(&self, id: &RunId) -> Result<(RunSummary, Vec<Decision>)> {
-        let (run, mut decisions) = (self.service.engine.summary(id)?, self.service.engine.decisions(id)?);
+        let (run, mut decisions) = (self.visible_run(id)?, self.service.engine.decisions(id)?);
         if !self.person.admin && run.record.runner != self.person.name {
             decisions.retain(|it| it.by == self.person.name || self.is_asked(&run.record, &it.request));
             decisions.first().ok_or_else(|| Refusal::not_found("run"))?;
@@ -45,7 +51,7 @@ impl UserSession<'_> {
     pub(super) fn no_longer_waiting(&self, id: &RunId, request: Option<u32>) -> Refusal {
         let decisions = self.decisions(id).map(|(_, decisions)| decisions).unwrap_or_default();
         let decision = decisions.iter().rfind(|it| request.is_none_or(|number| number == it.request.id));
-        let zone = self.service.settings().map_or(jiff::tz::TimeZone::UTC, |settings| settings.zone());
+        let zone = self.zone();
         let is_cancelled = || self.service.engine.summary(id).is_ok_and(|run| run.state == State::Cancelled);
         let why = match decision {
             Some(Decision { answer: Answer::Timeout, .. }) => "its time was up".into(),

@@ -40,7 +40,7 @@ impl UserSession<'_> {
         };
         let mut waiting = Vec::new();
         for filter in filters {
-            waiting.extend(self.service.engine.list(&filter)?);
+            waiting.extend(self.visible_runs(filter)?);
         }
         waiting.sort_by_key(|run| std::cmp::Reverse(run.record.started_at));
         if page.due_after.is_some() {
@@ -61,12 +61,12 @@ impl UserSession<'_> {
     }
 
     pub(super) fn is_asked(&self, run: &RunRecord, request: &RequestSummary) -> bool {
-        self.person.admin
-            || match &*request.by {
-                "runner" => run.runner == self.person.name,
-                "admin" => false,
-                role => self.person.roles.iter().any(|held| held == role),
-            }
+        let is_put_to = match &*request.by {
+            "runner" => run.runner == self.person.name,
+            "admin" => false,
+            role => self.person.roles.iter().any(|held| held == role),
+        };
+        self.person.admin || is_put_to && self.may_see_run(run)
     }
 
     pub(crate) fn request(&self, id: &RunId) -> Result<Request> {
@@ -123,7 +123,7 @@ impl UserSession<'_> {
     }
 
     /// Whoever answers on a server with fixtures is rehearsing, and another server would act on the answer for real.
-    fn refuse_live_run_in_rehearsal(&self, id: &RunId) -> Result<()> {
+    pub(super) fn refuse_live_run_in_rehearsal(&self, id: &RunId) -> Result<()> {
         if self.service.fixtures.is_some() && self.service.engine.summary(id)?.record.mode == Mode::Live {
             return Err(EngineError::OnlyFixtures.into());
         }
@@ -133,7 +133,7 @@ impl UserSession<'_> {
     /// Checks that this person may answer the pending request, and gives its number. The answer names that number, so
     /// it cannot land on a later request.
     fn answerable(&self, id: &RunId, named: Option<u32>) -> Result<u32> {
-        let RunSummary { record, request, .. } = self.service.engine.summary(id)?;
+        let RunSummary { record, request, .. } = self.visible_run(id)?;
         let request = request.filter(|request| named.is_none_or(|named| named == request.id));
         let request = request.ok_or_else(|| self.no_longer_waiting(id, named))?;
         self.reason_to_refuse(&record, &request).map_or(Ok(request.id), |why| Err(Refusal::forbidden(why)))

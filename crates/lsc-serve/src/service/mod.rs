@@ -6,11 +6,15 @@
 mod alerts;
 mod apps;
 mod decisions;
+mod files;
 mod inbox;
+mod roles;
 mod runs;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use logicscript::engine::{Caller, Engine, EngineError, Session, State};
 use lsc_project::{Config, FileError, Project};
 use lsc_vm::Canceller;
@@ -18,6 +22,7 @@ use lsc_vm::Canceller;
 pub(crate) use self::alerts::can_be_dismissed;
 pub(crate) use self::apps::{App, Start, Started};
 pub(crate) use self::decisions::PastDecision;
+pub(crate) use self::files::{KeptFile, forget_old_uploads};
 pub(crate) use self::inbox::{Request, addressee};
 pub(crate) use self::runs::File;
 use crate::background::Workers;
@@ -44,6 +49,8 @@ pub(crate) struct Service {
 pub(crate) struct UserSession<'a> {
     pub(crate) service: &'a Service,
     pub(crate) person: Person,
+    /// As it was when the request came.
+    config: Result<Arc<Config>>,
 }
 
 impl Service {
@@ -52,13 +59,20 @@ impl Service {
         Project::load(Some(&self.config), self.fixtures.as_deref(), ".".as_ref())
     }
 
-    pub(crate) fn settings(&self) -> Result<Config> {
-        Config::load(&self.config).map_err(|error| match &error {
+    pub(crate) fn session(&self, person: Person) -> UserSession<'_> {
+        let config = Config::load(&self.config).map(Arc::new).map_err(|error| match &error {
             FileError::Invalid { file, span: Some(span), .. } => {
                 Refusal::trouble(format!("{error} (line {})", file.line_of(*span)))
             }
             _ => Refusal::trouble(error),
-        })
+        });
+        UserSession { service: self, person, config }
+    }
+
+    /// For background work, which waits for a config that cannot be read instead of taking it for a refusal.
+    pub(crate) fn sessions(&self, people: Vec<Person>) -> std::result::Result<Vec<UserSession<'_>>, EngineError> {
+        let config = Arc::new(Config::load(&self.config)?);
+        Ok(people.into_iter().map(|person| UserSession { service: self, person, config: Ok(config.clone()) }).collect())
     }
 
     pub(crate) fn is_secure(&self) -> bool {
@@ -67,6 +81,14 @@ impl Service {
 }
 
 impl UserSession<'_> {
+    pub(crate) fn settings(&self) -> Result<&Config> {
+        self.config.as_deref().map_err(Refusal::clone)
+    }
+
+    pub(crate) fn zone(&self) -> TimeZone {
+        self.settings().map_or(TimeZone::UTC, Config::zone)
+    }
+
     pub(crate) fn require_admin(&self, to: &str) -> Result<()> {
         if self.person.admin { Ok(()) } else { Err(Refusal::forbidden(format!("only an admin can {to}"))) }
     }

@@ -4,6 +4,7 @@ use logicscript::engine::{Filter, Report, RunId, RunSummary, Settlement, State};
 use lsc_check::flow::Flow;
 use lsc_report::flow::{Overlay, PastRun, Picture};
 use lsc_report::{Finished, Form};
+use lsc_vm::Number;
 use strum::VariantArray;
 
 use super::{Result, UserSession};
@@ -19,12 +20,11 @@ pub(crate) struct File {
 impl UserSession<'_> {
     pub(crate) fn history(&self, filter: Filter) -> Result<Vec<RunSummary>> {
         let runner = if self.person.admin { filter.runner.clone() } else { Some(self.person.name.clone()) };
-        Ok(self.service.engine.list(&Filter { runner, ..filter })?)
+        self.visible_runs(Filter { runner, ..filter })
     }
 
     pub(crate) fn own_run(&self, id: &RunId) -> Result<RunSummary> {
-        let run =
-            self.service.engine.find(id)?.filter(|run| self.person.admin || run.record.runner == self.person.name);
+        let run = Some(self.visible_run(id)?).filter(|run| self.person.admin || run.record.runner == self.person.name);
         run.ok_or_else(|| Refusal::not_found("run"))
     }
 
@@ -56,7 +56,7 @@ impl UserSession<'_> {
         let Report { state, dry_run, history, error, source, .. } = self.report(id)?;
         let program =
             lsc_check::resolve(source).program.ok_or_else(|| Refusal::conflict("its script cannot be read"))?;
-        let (flow, zone) = (Flow::of(&program, &self.service.engine.catalog(id)?), self.service.settings()?.zone());
+        let (flow, zone) = (Flow::of(&program, &self.service.engine.catalog(id)?), self.zone());
         let (status, is_waiting) =
             (state.map(|state| state.to_string()).unwrap_or_default(), state == Some(State::Waiting));
         let (id, status, history, error, zone) = (id.as_str(), &*status, &history, error.as_ref(), &zone);
@@ -72,9 +72,17 @@ impl UserSession<'_> {
         Ok(state)
     }
 
-    pub(crate) fn resume(&self, id: &RunId) -> Result<Option<State>> {
+    /// Goes on with a run that was stopped, or that failed at a limit or a call, after raising these limits.
+    pub(crate) fn resume(&self, id: &RunId, limits: &[(String, Number)]) -> Result<Option<State>> {
         self.own_run(id)?;
-        self.hand_over(|caller| self.service.engine.resume(id, caller))
+        (!limits.is_empty()).then(|| self.require_admin("raise a limit")).transpose()?;
+        self.refuse_live_run_in_rehearsal(id)?;
+        let mut obstacle = None;
+        let state = self.hand_over(|caller| {
+            let session = self.service.engine.retry(id, limits, caller);
+            session.inspect(|session| obstacle = why_still_failed(&session.report).filter(|_| session.run.is_none()))
+        })?;
+        obstacle.map_or(Ok(state), |why| Err(Refusal::conflict(why)))
     }
 
     /// `doubt` is the report's, so that a form which is sent twice cannot settle a later write.
@@ -89,4 +97,12 @@ impl UserSession<'_> {
         self.require_admin("settle a write")?;
         self.hand_over(|caller| self.service.engine.settle(id, Some(doubt), settlement, note, caller))
     }
+}
+
+fn why_still_failed(report: &Report) -> Option<String> {
+    let error = report.error.as_ref().filter(|_| report.state == Some(State::Failed))?;
+    Some(match error.limit.as_ref().filter(|_| report.can_be_retried) {
+        Some(limit) => format!("this run can go on only when an admin has raised its limit {limit}"),
+        None => "this run cannot go on after such a failure; start a new one".into(),
+    })
 }

@@ -48,4 +48,9 @@ impl Person {
     pub fn all_roles(&self) -> Vec<&str> {
         self.admin.then_some("admin").into_iter().chain(self.roles.iter().map(String::as_str)).collect()
     }
+
+    /// Whether they may see and run an app that has these `roles`.
+    pub fn is_admitted_by(&self, roles: Option<&[String]>) -> bool {
+        self.admin || roles.is_none_or(|roles| roles.iter().any(|role| self.roles.contains(role)))
+    }
 }

@@ -26,6 +26,9 @@ pub struct RunRecord {
     pub schedule: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub separate_approver: bool,
+    /// Its app's roles when it started. They count once the app is gone from the config.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roles: Option<Vec<String>>,
     pub started_at: Timestamp,
 }
 

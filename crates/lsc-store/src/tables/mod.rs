@@ -6,6 +6,7 @@ pub mod audit;
 pub mod credentials;
 pub mod decisions;
 pub mod documents;
+pub mod form_uploads;
 pub mod jobs;
 pub mod journal;
 pub mod moves;

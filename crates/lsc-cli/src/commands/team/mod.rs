@@ -1,5 +1,6 @@
 //! The web server, and its users.
 
+mod memory;
 mod users;
 
 use std::path::{Path, PathBuf};
@@ -30,6 +31,7 @@ pub(crate) fn run(command: Command, config: Option<&Path>) -> Result<Exit, Usage
     let config = super::load_project(config, None)?.config;
     match command {
         Command::Serve { listen, fixtures } => {
+            memory::keep_small();
             lsc_serve::serve(Options { listen, config, fixtures }).map_err(UsageError::explained)?;
         }
         Command::Users(command) => users::run(command, &config)?,

@@ -10,7 +10,7 @@ use logicscript::engine::{Caller, Confirmed, EngineError, Report, RunId, State};
 use lsc_project::Config;
 use lsc_vm::{Canceller, StepKind};
 
-use super::{LATEST, Schedule, UNCONFIRMED};
+use super::{LATEST, Schedule, UNCONFIRMED, require_role};
 use crate::background::alerts;
 use crate::people::fingerprint;
 use crate::refusal::Refusal;
@@ -84,6 +84,7 @@ impl Firing<'_> {
     fn prepare(&self, slot: Timestamp) -> Result<(RunId, Confirmed), Refusal> {
         let (service, settings) = (self.service, self.schedule.settings);
         let (owner, project) = (service.people.get(&settings.owner)?, service.project().map_err(Refusal::trouble)?);
+        require_role(&owner, &project.config, &settings.app).map_err(Refusal::conflict)?;
         let prepared =
             service.engine.prepare(project, Path::new(&settings.app), &self.schedule.launch(slot), &owner.name)?;
         let id = prepared.record().id.clone();

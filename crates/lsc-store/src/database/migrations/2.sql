@@ -111,3 +111,13 @@ CREATE TABLE run_documents (
     PRIMARY KEY (run, sha256, name)
 );
 CREATE INDEX run_documents_by_hash ON run_documents (sha256);
+
+-- The files that people have put into a form of the web server, while they correct or confirm it.
+CREATE TABLE form_uploads (
+    person TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    body BLOB NOT NULL,
+    checksum BIGINT NOT NULL,
+    PRIMARY KEY (person, sha256)
+);
