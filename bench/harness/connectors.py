@@ -31,7 +31,7 @@ def run():
 
 
 @contextmanager
-def mcp_case(folder: Path, share: float, *, structured: bool, http: bool) -> Iterator[Checksum]:
+def mcp_case(folder: Path, share: float, *, structured: bool, http: bool, is_stream: bool = True) -> Iterator[Checksum]:
     records, size, balance = [], 0, Decimal(0)
     for invoice in generate.invoice_stream(1):
         record = as_json(invoice)
@@ -49,7 +49,7 @@ def mcp_case(folder: Path, share: float, *, structured: bool, http: bool) -> Ite
     write(folder / "app.py", MCP_SCRIPT)
     with ExitStack() as stack:
         if http:
-            reach = f'url = "{stack.enter_context(mcp_server.over_http(result))}"'
+            reach = f'url = "{stack.enter_context(mcp_server.over_http(result, is_stream))}"'
         else:
             reach = f"command = {json.dumps([sys.executable, '-P', mcp_server.__file__, str(result)])}"
         # With a secret, every reply is searched for it.
@@ -82,6 +82,7 @@ CASES: dict[str, Case] = {
     "MCP, 25 MB as text, stdio": partial(mcp_case, structured=False, http=False),
     "MCP, 25 MB structured, stdio": partial(mcp_case, structured=True, http=False),
     "MCP, 25 MB structured, HTTP": partial(mcp_case, structured=True, http=True),
+    "MCP, 25 MB structured, HTTP without a stream": partial(mcp_case, structured=True, http=True, is_stream=False),
     "QuickBooks, query of 50,000 rows": partial(query_case, system="quickbooks"),
     "QuickBooks, query of 50,000 rows with !=": partial(query_case, system="quickbooks", is_filtered=True),
     "Salesforce, query of 50,000 rows": partial(query_case, system="salesforce"),

@@ -38,18 +38,18 @@ def answer(request: bytes, result: Path, out: IO[bytes]) -> None:
 
 
 @contextmanager
-def over_http(result: Path) -> Iterator[str]:
-    """Gives the server's address. It replies with a stream of one event."""
+def over_http(result: Path, is_stream: bool) -> Iterator[str]:
+    """Gives the server's address. It replies with a stream of one event, or with plain JSON."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             reply = io.BytesIO()
             answer(self.rfile.read(int(self.headers["Content-Length"])), result, reply)
             self.send_response(200 if reply.tell() else 202)
-            self.send_header("Content-Type", "text/event-stream")
+            self.send_header("Content-Type", "text/event-stream" if is_stream else "application/json")
             self.end_headers()
             if reply.tell():
-                self.wfile.write(b"data: " + reply.getvalue() + b"\n")
+                self.wfile.write(b"data: " + reply.getvalue() + b"\n" if is_stream else reply.getvalue())
 
         def log_message(self, format: str, *args: object) -> None:
             pass

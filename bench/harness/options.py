@@ -1,4 +1,4 @@
-"""The command-line options that `compare` and `wide` share."""
+"""The command-line options that the benchmarks beside peers share."""
 
 import argparse
 import os

@@ -56,7 +56,13 @@ const CREDIT_MARKS: [&str; 5] = ["CR", "C", "credit", "H", "Haben"];
 
 impl<'a> Amount<'a> {
     /// The text has no spaces around it.
+    #[inline]
     pub fn read(text: &'a str, notation: AmountNotation) -> Option<Self> {
+        let plain = Number::parse_plain(text).filter(|_| notation != AmountNotation::Comma);
+        plain.map(|number| Self { number, currency: None, side: None }).or_else(|| Self::read_marked(text, notation))
+    }
+
+    fn read_marked(text: &'a str, notation: AmountNotation) -> Option<Self> {
         let (before, digits, after) = split(text, notation);
         let mut affixes = Affixes::default();
         affixes.read(before, true, notation)?;

@@ -4,6 +4,7 @@
 //! declarations and the VM calls the code. Nothing here does I/O, reads a clock or calls script code.
 
 mod amount;
+mod batch;
 mod builtins;
 mod characters;
 mod currency;
@@ -29,10 +30,12 @@ pub mod settings;
 mod shape;
 mod sheet;
 mod value;
+mod varint;
 pub mod wording;
 mod written_date;
 
 pub use amount::{Amount, AmountNotation, Side};
+pub use batch::{BatchBuilder, ColumnBuilder, RecordBatch};
 pub use builtins::{Builtin, Context, Flow, Group, Log, LogLine, Param, Passing, Signature, Type, TypeSet};
 pub use builtins::{FIELD, LOG, STEPS, reference};
 pub use currency::{Currency, CurrencyError};

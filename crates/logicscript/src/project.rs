@@ -115,6 +115,12 @@ impl Live {
         Ok(Self { host, catalog: Catalog(lsc_vm::Catalog { connectors, open: false }) })
     }
 
+    /// For runs whose limits are raised: lets files and replies be as large as they may need.
+    pub fn with_limits(mut self, limits: &crate::Limits) -> Self {
+        self.host.set_limits(&limits.0);
+        self
+    }
+
     /// The connectors that it started, with the tools that they have now.
     pub fn catalog(&self) -> &Catalog {
         &self.catalog

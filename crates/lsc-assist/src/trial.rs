@@ -151,9 +151,8 @@ const SPENT: &str = "the cost cap was reached";
 
 fn fetched(reply: &Reply) -> Option<JsonText> {
     match reply {
-        Reply::Tool(ToolReply::Data(json) | ToolReply::Versioned(json, _) | ToolReply::Rows { rows: json, .. }) => {
-            Some(json.clone())
-        }
+        Reply::Tool(ToolReply::Data(json) | ToolReply::Versioned(json, _)) => Some(json.clone()),
+        Reply::Tool(ToolReply::Rows { rows, .. }) => Some(rows.to_json()),
         Reply::Tool(ToolReply::Text(text)) => {
             // The usual sample of a text is too short to show a report, so the first lines are shown instead.
             let lines =

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use lsc_vm::catalog::Tool;
 use lsc_vm::{
-    CallError, ConcurrentCall, ConcurrentHost, Data, Host, ModelReply, ModelRequest, ModelTier, Number, Page,
+    CallError, ConcurrentCall, ConcurrentHost, Data, Host, Limits, ModelReply, ModelRequest, ModelTier, Number, Page,
     PageRequest, PendingReply, Preparation, Reply, Target, ToolCall, ToolReply,
 };
 use sha2::{Digest, Sha256};
@@ -22,6 +22,7 @@ use crate::live::fence::{Fence, MaySend};
 use crate::live::guarded::{GuardedModel, GuardedService};
 use crate::live::secrets::Secrets;
 use crate::live::service::{Service, Setup};
+use crate::live::sizes::Sizes;
 use crate::live::tokens::{TokenFile, TokenStore};
 use crate::models::live::Models;
 use crate::registry::types_help;
@@ -37,6 +38,7 @@ pub struct LiveHost {
     models: Models,
     fence: Fence,
     documents: Documents,
+    sizes: Sizes,
 }
 
 #[derive(Debug)]
@@ -57,6 +59,7 @@ impl LiveHost {
             models: Models::default(),
             fence: Fence::default(),
             documents: Documents::default(),
+            sizes: Sizes::default(),
         }
     }
 
@@ -74,6 +77,11 @@ impl LiveHost {
     /// Keeps the documents that are read from now on in this store, instead of in memory.
     pub fn keep_documents_in(&mut self, store: Arc<dyn DocumentStore>) {
         self.documents.set(store);
+    }
+
+    /// Lets files and replies be as large as a run with these limits may need.
+    pub fn set_limits(&mut self, limits: &Limits) {
+        self.sizes.set(limits);
     }
 
     /// Starts the connector that the config calls `name`, and lists its tools afresh.
@@ -135,6 +143,7 @@ impl LiveHost {
             tokens: &self.tokens,
             fence: &self.fence,
             documents: &self.documents,
+            sizes: &self.sizes,
             timezone: self.config.timezone.as_ref(),
             help: config.misspelt_type_help(),
         })

@@ -3,6 +3,7 @@
 //! A [`Store`] offers transactions and locks. The functions in [`tables`] run in such a transaction.
 
 mod append;
+mod compression;
 mod database;
 mod digest;
 pub mod marks;

@@ -1,14 +1,16 @@
 //! What a run asks of the outside world, and what comes back.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::civil::Date;
 use lsc_stdlib::settings::ModelTier;
-use lsc_stdlib::{CompareOp, Currency, Data, Document, JsonText, Number};
+use lsc_stdlib::{CompareOp, Currency, Data, Document, JsonText, Number, RecordBatch};
 use serde::{Deserialize, Serialize};
 
 use crate::person::{Answer, PersonRequest};
+use crate::rows::Rows;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Call<'a> {
@@ -118,12 +120,44 @@ pub enum ToolReply {
     Withheld(String),
     /// What was read from a file. The script gets `rows`, and the journal also has the rest.
     Rows {
-        rows: JsonText,
+        rows: Rows,
         left_out: Vec<LeftOut>,
         /// Of the file's bytes, in hexadecimal.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         sha256: Option<String>,
     },
+}
+
+impl ToolReply {
+    /// Between them they hold all the text of the reply.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let (text, batch, left_out) = match self {
+            Self::Data(json) | Self::Versioned(json, _) => (Some(json.as_str()), None, &[][..]),
+            Self::Text(text) | Self::Withheld(text) => (Some(text.as_str()), None, &[][..]),
+            Self::Rows { rows: Rows::Json(json), left_out, .. } => (Some(json.as_str()), None, &left_out[..]),
+            Self::Rows { rows: Rows::Batch(batch), left_out, .. } => (None, Some(batch), &left_out[..]),
+        };
+        let in_batch = batch.into_iter().flat_map(RecordBatch::texts);
+        text.into_iter().chain(in_batch).chain(left_out.iter().map(|row| row.text.as_str()))
+    }
+
+    /// In bytes, as the limit on fetched data counts it.
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Self::Rows { rows: Rows::Batch(batch), .. } => batch.size(),
+            _ => self.text().len(),
+        }
+    }
+
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        match self {
+            Self::Data(json) | Self::Versioned(json, _) | Self::Rows { rows: Rows::Json(json), .. } => {
+                json.as_str().into()
+            }
+            Self::Rows { rows: Rows::Batch(batch), .. } => batch.to_json().to_string().into(),
+            Self::Text(text) | Self::Withheld(text) => text.into(),
+        }
+    }
 }
 
 /// A row of a file that the script did not get.

@@ -24,6 +24,7 @@ mod plan;
 #[cfg(test)]
 #[path = "../tests/properties/mod.rs"]
 mod properties;
+mod rows;
 mod run;
 mod script;
 mod snapshot;
@@ -50,6 +51,7 @@ pub use lsc_stdlib::json_schema;
 pub use lsc_stdlib::limits::QUERY_ROWS;
 pub use lsc_stdlib::settings::ModelTier;
 pub use lsc_stdlib::{Amount, AmountNotation, DateError, DateOrder, Side, WrittenDate, schema_sample};
+pub use lsc_stdlib::{BatchBuilder, ColumnBuilder, RecordBatch};
 pub use lsc_stdlib::{
     Clock, CompareOp, Currency, Data, Deliverable, JsonError, JsonText, LogLine, Number, OutputFormat, pointer, wording,
 };
@@ -57,6 +59,7 @@ pub use notice::Notice;
 pub use overlap::{ConcurrentCall, ConcurrentHost, EarlyReply, LoopProgress, PendingReply, ReplySender, Target};
 pub use person::{Answer, PersonRequest, RequestKind, UnfitAnswer};
 pub use plan::{Check, Plan, PlannedTotal, Planner, UnknownWrite};
+pub use rows::Rows;
 pub use run::{Canceller, Outcome, Run, Settings, Turn};
 pub use script::Script;
 pub use snapshot::SnapshotError;

@@ -13,12 +13,15 @@
 //! | | the heap's image. Its roots: `Params`, the variables, each loop's source and cursor, the step's operands |
 
 use lsc_check::{Catalog, Source, Span};
-use lsc_stdlib::{Clock, JsonText, Seen, Value};
+use lsc_stdlib::{Clock, JsonText, RecordBatch, Seen, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::bytecode::{Reg, StepSite};
+use crate::call::{Reply, ToolReply};
+use crate::journal::Entry;
 use crate::limits::Spent;
 use crate::overlap::EarlyReply;
+use crate::rows::Rows;
 use crate::run::{KnownVersions, Run, Settings, State};
 use crate::script::Script;
 use crate::steps::Pending;
@@ -65,6 +68,21 @@ struct Header {
     /// The answers that later steps had when an agent put its question.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     early: Vec<EarlyReply>,
+    /// The batches that the image refers to. Only a snapshot in a run store has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    batches: Vec<BatchId>,
+}
+
+/// A batch's size and checksum.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct BatchId(usize, u32);
+
+impl BatchId {
+    fn of(batch: &RecordBatch) -> Self {
+        let mut checksum = crc32fast::Hasher::new();
+        batch.to_bytes().for_each(|piece| checksum.update(&piece));
+        Self(batch.size(), checksum.finalize())
+    }
 }
 
 impl Header {
@@ -97,6 +115,15 @@ impl Run {
 
     /// The note carries extra data for a caller that stores only the snapshot. The run never reads it.
     pub fn snapshot_with_note(&self, note: Option<JsonText>) -> Result<Vec<u8>, SnapshotError> {
+        self.write_snapshot(note, false)
+    }
+
+    /// For a caller that keeps the journal too. It refers to the unchanged rows of large files, instead of holding them.
+    pub fn snapshot_beside_journal(&self) -> Result<Vec<u8>, SnapshotError> {
+        self.write_snapshot(None, true)
+    }
+
+    fn write_snapshot(&self, note: Option<JsonText>, may_refer: bool) -> Result<Vec<u8>, SnapshotError> {
         let (State::InStep { step, pending }, Some(_), true) = (&self.state, self.request(), self.journal.is_empty())
         else {
             return Err(SnapshotError::NotWaiting);
@@ -105,6 +132,11 @@ impl Run {
         let (names, registers): (Vec<&str>, Vec<Reg>) = variables(&self.script).unzip();
         let (code, observed) = (&self.script.0.code, machine.context.observer.places());
         let origin = |site: &StepSite| Some((site.id.0, machine[site.origin?].as_int()?.try_into().ok()?));
+        let registers = registers.into_iter().chain(step_state(&code.steps[*step]));
+        let roots: Vec<Value> =
+            std::iter::once(self.params).chain(registers.map(|register| machine[register])).collect();
+        let mut image = Vec::new();
+        let batches = machine.heap.write_image(&roots, may_refer, &mut image);
         let header = Header {
             name: source.name().into(),
             source: source.text().into(),
@@ -122,15 +154,13 @@ impl Run {
             origins: code.steps.iter().filter_map(origin).collect(),
             note,
             early: self.early.replies(),
+            batches: batches.into_iter().map(BatchId::of).collect(),
         };
         let header = serde_json::to_vec(&header).map_err(damaged)?;
-        let registers = registers.into_iter().chain(step_state(&code.steps[*step]));
-        let roots: Vec<Value> =
-            std::iter::once(self.params).chain(registers.map(|register| machine[register])).collect();
 
         let mut bytes =
-            [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4], &(header.len() as u64).to_le_bytes(), &header].concat();
-        machine.heap.write_image(&roots, &mut bytes);
+            [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4], &(header.len() as u64).to_le_bytes(), &header, &image]
+                .concat();
         let checksum = crc32fast::hash(&bytes[CHECKSUM.end..]);
         bytes[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
         Ok(bytes)
@@ -142,6 +172,27 @@ impl Run {
     }
 
     pub fn resume_with_note(snapshot: &[u8], clock: Clock) -> Result<(Self, Option<JsonText>), SnapshotError> {
+        Self::read_snapshot(snapshot, &[], clock)
+    }
+
+    /// `journal` is what the run had entered when the snapshot was taken.
+    pub fn resume_beside_journal<'a>(
+        snapshot: &[u8],
+        journal: impl Iterator<Item = &'a Entry>,
+        clock: Clock,
+    ) -> Result<Self, SnapshotError> {
+        let batches = journal.filter_map(|entry| match entry {
+            Entry::Reply(Reply::Tool(ToolReply::Rows { rows: Rows::Batch(batch), .. })) => Some(batch),
+            _ => None,
+        });
+        Self::read_snapshot(snapshot, &batches.collect::<Vec<_>>(), clock).map(|(run, _)| run)
+    }
+
+    fn read_snapshot(
+        snapshot: &[u8],
+        batches: &[&RecordBatch],
+        clock: Clock,
+    ) -> Result<(Self, Option<JsonText>), SnapshotError> {
         let (header, image) = split(snapshot)?;
         let header: Header = serde_json::from_slice(header).map_err(damaged)?;
         if !header.has_plausible_counts() {
@@ -152,7 +203,11 @@ impl Run {
         let site = code.steps.get(header.step).ok_or_else(|| damaged("its script has no such step"))?;
 
         let mut run = Self::new(script.clone(), header.settings, clock);
-        let roots = run.machine.heap.read_image(image).map_err(damaged)?;
+        let find =
+            |id: &BatchId| batches.iter().copied().find(|batch| batch.size() == id.0 && BatchId::of(batch) == *id);
+        let batches: Option<Vec<_>> = header.batches.iter().map(find).collect();
+        let batches = batches.ok_or_else(|| damaged("the rows that it refers to are missing"))?;
+        let roots = run.machine.heap.read_image(image, &batches).map_err(damaged)?;
         let known: foldhash::HashMap<&str, Reg> = variables(&script).collect();
         let named = header.variables.iter().map(|name| known.get(name.as_str()).copied());
         let registers = named.chain(step_state(site).map(Some)).collect::<Option<Vec<Reg>>>();

@@ -3,7 +3,7 @@
 //! Marks stay set, so most collections visit only what is new since the last one, and the old objects that were
 //! edited. That keeps the memory being reused small enough to stay in the processor's cache.
 
-use super::{Buffer, Heap, MEGABYTE, Object, VALUE_BYTES, flag};
+use super::{Buffer, Heap, Layout, MEGABYTE, Object, VALUE_BYTES, flag};
 use crate::value::tag;
 use crate::{Result, Value};
 
@@ -194,7 +194,8 @@ impl Heap {
                 if object.flags & flag::OWN_KEYS != 0 {
                     self.keys.release(object.keys);
                 }
-                object.flags = flag::FREE;
+                // A list that takes its place must not pass for a record.
+                (object.flags, object.keys) = (flag::FREE, Layout::EMPTY.0);
                 empty(&mut object.items);
                 collector.free_objects.push(position);
             }

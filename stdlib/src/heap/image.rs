@@ -3,10 +3,14 @@
 //! The roots come first, then each object in the order in which it was first mentioned. A value is a code, whose top
 //! bit is its taint, and what that code needs. An object, a buffer or a layout is numbered from 1 at its first
 //! mention, where its number is written as 0. The codes are the format: they never follow the layout in memory.
+//!
+//! An image may refer to batches. It then starts with a bit for each of their records, set if that is unchanged. Those
+//! records are the first objects, and the image does not hold them.
 
+use super::batches::LoadedBatch;
 use super::{Growth, Heap, Layout, VALUE_BYTES, flag};
 use crate::value::{TAINT, count_chars, starts_char, tag};
-use crate::{Currency, Kind, Number, Value};
+use crate::{Currency, Kind, Number, RecordBatch, Value, varint};
 
 mod code {
     pub(super) const UNSET: u8 = 0;
@@ -34,7 +38,8 @@ pub struct DamagedImage;
 type Read<T> = Result<T, DamagedImage>;
 
 impl Heap {
-    pub fn write_image(&self, roots: &[Value], out: &mut Vec<u8>) {
+    /// Gives the batches that the image refers to, if it `may_refer`.
+    pub fn write_image(&self, roots: &[Value], may_refer: bool, out: &mut Vec<u8>) -> Vec<&RecordBatch> {
         let mut writer = Writer {
             heap: self,
             out,
@@ -43,21 +48,25 @@ impl Heap {
             layouts: Numbering::default(),
             pending: Vec::new(),
         };
+        let batches = self.batches.iter().filter(|loaded| may_refer && writer.refer_to(loaded));
+        let batches = batches.map(|loaded| &loaded.batch).collect();
         writer.values(roots);
         let mut next = 0;
         while let Some(&object) = writer.pending.get(next) {
             writer.object(object);
             next += 1;
         }
+        batches
     }
 
     /// Adds the values of an image to this heap, and gives its roots. Nothing in the bytes is trusted.
-    pub fn read_image(&mut self, bytes: &[u8]) -> Read<Vec<Value>> {
+    pub fn read_image(&mut self, bytes: &[u8], batches: &[&RecordBatch]) -> Read<Vec<Value>> {
         let mut reader = Reader { heap: self, bytes, objects: Vec::new(), buffers: Vec::new(), layouts: Vec::new() };
+        batches.iter().try_for_each(|batch| reader.unchanged_records(batch))?;
+        let mut next = reader.objects.len();
         let count = reader.count()?;
         let roots = (0..count).map(|_| reader.value()).collect::<Read<_>>()?;
         let mut tables = Vec::new();
-        let mut next = 0;
         while let Some(&object) = reader.objects.get(next) {
             tables.extend(reader.object(object)?);
             next += 1;
@@ -113,12 +122,21 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     #[inline]
-    fn varint(&mut self, mut number: u128) {
-        while number >= 0x80 {
-            self.out.push(number as u8 | 0x80);
-            number >>= 7;
+    fn varint(&mut self, number: u128) {
+        varint::write(number, self.out);
+    }
+
+    /// It does so only if most of the batch is unchanged, since a resumed run reads all of it.
+    fn refer_to(&mut self, loaded: &LoadedBatch) -> bool {
+        let records = self.heap.unchanged_records(loaded);
+        if records.iter().flatten().count() <= records.len() / 2 {
+            return false;
         }
-        self.out.push(number as u8);
+        for eight in records.chunks(8) {
+            let is_new = eight.iter().map(|record| record.is_some_and(|position| self.objects.mention(position) == 0));
+            self.out.push(is_new.enumerate().fold(0, |bits, (bit, is_new)| bits | u8::from(is_new) << bit));
+        }
+        true
     }
 
     fn values(&mut self, values: &[Value]) {
@@ -217,15 +235,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn varint(&mut self) -> Read<u128> {
-        let mut number = 0;
-        for shift in (0..126).step_by(7) {
-            let byte = self.byte()?;
-            number |= u128::from(byte & 0x7F) << shift;
-            if byte < 0x80 {
-                return Ok(number);
-            }
-        }
-        Err(DamagedImage)
+        varint::read(&mut self.bytes).ok_or(DamagedImage)
     }
 
     #[inline]
@@ -244,6 +254,14 @@ impl<'a> Reader<'a> {
     fn utf8(&mut self, length: usize) -> Read<&'a [u8]> {
         let bytes = self.take(length)?;
         if bytes.is_ascii() || str::from_utf8(bytes).is_ok() { Ok(bytes) } else { Err(DamagedImage) }
+    }
+
+    fn unchanged_records(&mut self, batch: &RecordBatch) -> Read<()> {
+        let records = self.heap.reload(batch)?;
+        let bits = self.take(records.len().div_ceil(8))?;
+        let unchanged = records.into_iter().enumerate().filter(|(row, _)| bits[row / 8] >> (row % 8) & 1 == 1);
+        self.objects.extend(unchanged.map(|(_, record)| record));
+        Ok(())
     }
 
     fn value(&mut self) -> Read<Value> {

@@ -3,6 +3,7 @@
 //! Nothing is freed during an operation. The VM calls [`Heap::safe_point`] between instructions, with its roots.
 //! Small allocations are counted there; a large one is reserved first, so the cap holds before memory is used.
 
+mod batches;
 mod collect;
 mod dict;
 mod image;
@@ -78,6 +79,7 @@ pub struct Heap {
     /// For buffers that are not ASCII: the byte offset of every 16th character.
     waypoints: RefCell<HashMap<usize, Vec<u32>>>,
     spare_text: Vec<u8>,
+    batches: Vec<batches::LoadedBatch>,
 }
 
 impl Heap {

@@ -70,6 +70,7 @@ impl Number {
     }
 
     /// `mantissa / 10^scale`, rounded to fit.
+    #[inline]
     pub fn new(mantissa: i128, scale: i32) -> Exact {
         Self::fit(mantissa < 0, mantissa.unsigned_abs(), scale)
     }
@@ -298,7 +299,11 @@ impl PartialOrd for Number {
 }
 
 impl PartialEq for Number {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
+        if self.scale == other.scale || self.is_zero() || other.is_zero() {
+            return self.mantissa == other.mantissa;
+        }
         self.cmp(other).is_eq()
     }
 }

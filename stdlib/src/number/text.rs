@@ -16,6 +16,13 @@ impl Number {
         Ok(if negative { -number } else { number })
     }
 
+    /// The usual case alone: perhaps a sign, and then a few digits with at most one point.
+    #[inline]
+    pub(crate) fn parse_plain(text: &str) -> Option<Self> {
+        let (negative, digits) = split_sign(text.as_bytes());
+        parse_short(digits).map(|number| if negative { -number } else { number })
+    }
+
     /// Reads a number as a script writes it, so also `1_000`, `0x10`, `0o17` and `0b1`.
     pub fn parse_literal(source: &str) -> Exact {
         if let Some(number) = parse_short(source.as_bytes()) {

@@ -7,6 +7,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod files;
+mod large_files;
 #[path = "../../../lsc-connectors/tests/live/mocks/mod.rs"]
 #[expect(dead_code, reason = "the tests of `lsc-connectors` use the rest")]
 mod mocks;

@@ -40,13 +40,8 @@ impl Host for GuardedService<'_> {
     fn call_tool(&mut self, call: &ToolCall) -> Result<ToolReply, CallError> {
         let reply = if call.write { self.service.call(call) } else { self.read(|service| service.call(call)) };
         let reply = reply.map_err(|error| self.secrets.redact_error(error))?;
-        let (text, left_out) = match &reply {
-            ToolReply::Data(json) | ToolReply::Versioned(json, _) => (json.as_str(), &[][..]),
-            ToolReply::Rows { rows, left_out, .. } => (rows.as_str(), &left_out[..]),
-            ToolReply::Text(text) | ToolReply::Withheld(text) => (text.as_str(), &[][..]),
-        };
-        let in_left_out = || left_out.iter().find_map(|row| self.secrets.found_in(&row.text));
-        match self.secrets.found_in(text).or_else(in_left_out) {
+        let found = reply.texts().find_map(|text| self.secrets.found_in(text));
+        match found {
             None => Ok(reply),
             Some(cause) if call.write => Ok(ToolReply::Withheld(cause)),
             Some(cause) => Err(CallError::Refused(cause)),

@@ -15,11 +15,11 @@ use url::Url;
 use super::retry::{Retries, duration, retry_after};
 use super::server_queue::ServerQueue;
 use super::throttle::Throttle;
+use super::service::Setup;
+use super::sizes::{Sizes, too_large};
 use super::waiter::Waiter;
 use crate::loopback::is_loopback;
 
-/// Above the 25 MB that a run fetches by default, with room for a service's wrapping.
-pub(crate) const LARGEST_REPLY: u64 = 128 << 20;
 const SECRET_HEADERS: [&str; 2] = ["authorization", "x-api-key"];
 
 #[derive(Debug)]
@@ -32,6 +32,7 @@ pub(crate) struct Http {
     waiter: Waiter,
     pub(crate) throttle: Throttle,
     pub(crate) queue: ServerQueue,
+    pub(crate) sizes: Sizes,
 }
 
 #[derive(Debug)]
@@ -45,8 +46,13 @@ impl Http {
     pub(crate) fn new(timeout: Duration) -> Result<Self, String> {
         let client = builder(timeout).no_proxy().tls_certs_only([]).build().map_err(|error| cause(&error))?;
         let waiter = Waiter::inline().map_err(|error| cause(&error))?;
-        let (outward, throttle, queue) = Default::default();
-        Ok(Self { client, outward, timeout, waiter, throttle, queue })
+        let (outward, throttle, queue, sizes) = Default::default();
+        Ok(Self { client, outward, timeout, waiter, throttle, queue, sizes })
+    }
+
+    /// A connector's client, whose replies may grow with the run's limits.
+    pub(crate) fn for_connector(setup: &Setup<'_>) -> Result<Self, String> {
+        Ok(Self { sizes: setup.sizes.clone(), ..Self::new(setup.config.timeout())? })
     }
 
     fn client_for(&self, request: &Request) -> Result<&Client, String> {
@@ -67,7 +73,8 @@ impl Http {
         let client = self.client_for(&request).map_err(CallError::Refused)?;
         // A write must not be put on a connection that the server has closed.
         self.waiter.catch_up();
-        let response = self.waiter.wait(self.queue.within(self.timeout, exchange(client, request))).flatten();
+        let exchange = exchange(client, request, self.sizes.reply());
+        let response = self.waiter.wait(self.queue.within(self.timeout, exchange)).flatten();
         // The connection is now closed or idle, and its idle time counts from here.
         self.waiter.catch_up();
         let too_late = || format!("no reply came within {} seconds", self.timeout.as_secs_f32());
@@ -115,7 +122,7 @@ impl Response {
     }
 }
 
-async fn exchange(client: &Client, request: Request) -> Result<Response, CallError> {
+async fn exchange(client: &Client, request: Request, most_bytes: u64) -> Result<Response, CallError> {
     let server = request.url().origin();
     let mut response = client.execute(request).await.map_err(|error| match error.without_url() {
         error if error.is_connect() || error.is_builder() => {
@@ -126,8 +133,8 @@ async fn exchange(client: &Client, request: Request) -> Result<Response, CallErr
     let cut_off = |error| CallError::Interrupted(format!("its reply was cut off: {}", cause(&error)));
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url).map_err(cut_off)? {
-        if (body.len() + chunk.len()) as u64 > LARGEST_REPLY {
-            return Err(CallError::Interrupted(too_large()));
+        if (body.len() + chunk.len()) as u64 > most_bytes {
+            return Err(CallError::Interrupted(too_large("its reply is", most_bytes)));
         }
         body.extend_from_slice(&chunk);
     }
@@ -136,10 +143,6 @@ async fn exchange(client: &Client, request: Request) -> Result<Response, CallErr
         headers: std::mem::take(response.headers_mut()),
         body: String::from_utf8(body).map_err(|_| CallError::Interrupted("its reply is not text".into()))?,
     })
-}
-
-pub(crate) fn too_large() -> String {
-    format!("its reply is larger than {} MB", LARGEST_REPLY >> 20)
 }
 
 fn builder(timeout: Duration) -> ClientBuilder {

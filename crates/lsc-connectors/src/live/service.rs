@@ -13,6 +13,7 @@ use super::documents::Documents;
 use super::error::SetupError;
 use super::fence::Fence;
 use super::secrets::{Secrets, expand};
+use super::sizes::Sizes;
 use super::tokens::TokenStore;
 use crate::settings::ConnectorConfig;
 
@@ -95,6 +96,7 @@ pub(crate) struct Setup<'a> {
     /// To be checked just before each write is sent.
     pub(crate) fence: &'a Fence,
     pub(crate) documents: &'a Documents,
+    pub(crate) sizes: &'a Sizes,
     /// `None` stands for the machine's.
     pub(crate) timezone: Option<&'a TimeZone>,
     /// Goes with any error that has no help of its own.

@@ -76,7 +76,7 @@ impl Exchange {
             Reply::Tool(ToolReply::Data(json) | ToolReply::Versioned(json, _)) => (Some(json), None),
             Reply::Tool(ToolReply::Rows { rows, sha256, .. }) => {
                 self.sha256 = sha256;
-                (Some(rows), None)
+                (Some(rows.to_json()), None)
             }
             Reply::Tool(ToolReply::Text(said)) => (text(said), None),
             Reply::Tool(ToolReply::Withheld(cause)) => (None, Some(cause)),

@@ -9,6 +9,7 @@ use lsc_vm::{Answer, Catalog, Entry, Limits, PersonRequest, Plan, Reply};
 use serde::{Deserialize, Serialize};
 
 use crate::holds::Hold;
+use crate::journal::large_replies;
 
 /// One row of the journal.
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,6 +22,9 @@ pub(crate) struct JournalRecord {
     #[serde(default, skip_serializing_if = "Duration::is_zero")]
     pub(crate) took: Duration,
     pub(crate) event: Event,
+    /// Only as it is stored: the position of each entry whose reply is stored apart, and that reply's hash.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) large_replies: Vec<(usize, String)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -97,7 +101,7 @@ pub enum Repeats {
 
 impl JournalRecord {
     pub(crate) fn now(event: Event) -> Self {
-        Self { at: Timestamp::now(), by: None, took: Duration::ZERO, event }
+        Self { at: Timestamp::now(), by: None, took: Duration::ZERO, event, large_replies: Vec::new() }
     }
 
     pub(crate) fn by(by: &str, event: Event) -> Self {
@@ -114,6 +118,7 @@ impl JournalRecord {
 pub(crate) fn read(sql: &mut dyn Transaction, run: &RunId, length: i64) -> Result<Vec<JournalRecord>, StoreError> {
     let mut records: Vec<JournalRecord> = journal::read(sql, run, length)?;
     for position in 0..records.len() {
+        large_replies::put_back(sql, run, &mut records[position])?;
         if let Event::Retried { failure: Some(failure) } = records[position].event
             && let Some(record) = records.get_mut(failure)
         {

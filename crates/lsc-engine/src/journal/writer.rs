@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use lsc_project::Cursors;
 use lsc_store::spool::Head;
 use lsc_store::tables::audit::{Extension, store_chain};
+use lsc_store::tables::documents::{self, CompressedReply};
 use lsc_store::tables::parts::Part;
 use lsc_store::tables::{journal, parts, runs, writes};
 use lsc_store::{Access, CancelRequest, ChainHead, Lock, RunId, State, Statement, StoreError, Transaction, tables};
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::history::report::{Ending, Report};
+use crate::journal::large_replies;
 use crate::journal::origin::Origin;
 use crate::journal::record::{Event, JournalRecord};
 use crate::journal::state::{PendingRequest, RunState};
@@ -70,6 +72,7 @@ struct Unsaved {
     refused_write: Option<i64>,
     parts: Vec<(Part, Vec<u8>)>,
     decision: Option<lsc_store::Decision>,
+    large_replies: Vec<CompressedReply>,
     /// A reply has been left for the commit of the next call.
     has_delayed_reply: bool,
 }
@@ -116,12 +119,13 @@ impl JournalWriter {
         self.state.limits.as_ref().unwrap_or(&self.origin.settings.limits)
     }
 
-    pub(crate) fn add(&mut self, record: JournalRecord) {
+    pub(crate) fn add(&mut self, mut record: JournalRecord) {
         self.unsaved.audit.extend(audit::changes(&self.origin, &self.state, &record));
         if self.state.is_refusal(&record) {
             self.unsaved.refused_write = self.state.last_write;
         }
         self.state.add(&record);
+        self.unsaved.large_replies.extend(large_replies::take_out(&mut record));
         self.unsaved.records.push(record);
     }
 
@@ -294,6 +298,7 @@ impl JournalWriter {
             audit_head: &audit.head,
         };
         let cancel_request = runs::save(sql, record, self.saved.revision, row)?;
+        self.unsaved.large_replies.iter().try_for_each(|reply| documents::put_reply(sql, &record.id, reply))?;
         self.statements(None).try_for_each(|statement| statement?.execute(sql))?;
         audit.statements.iter().try_for_each(|statement| statement.execute(sql))?;
         self.parts_to_keep(state).try_for_each(|(part, body)| parts::put(sql, &record.id, part, body))?;

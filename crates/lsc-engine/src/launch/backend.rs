@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lsc_connectors::{DocumentStore, Started};
 use lsc_project::{Config, Cursors, Fixtures, FixturesHost};
 use lsc_vm::catalog::Connector;
-use lsc_vm::{Call, Catalog, ConcurrentHost, Host, ModelTier, Reply};
+use lsc_vm::{Call, Catalog, ConcurrentHost, Host, Limits, ModelTier, Reply};
 
 use crate::error::EngineError;
 use crate::journal::lease::Lease;
@@ -19,6 +19,9 @@ pub trait Services: Host + Debug + Send {
 
     /// Called before the first call of a run.
     fn keep_documents_in(&mut self, _store: Arc<dyn DocumentStore>) {}
+
+    /// Called before the first call of a run, with the limits that it now has.
+    fn set_limits(&mut self, _limits: &Limits) {}
 
     /// For a host that may take long before a write leaves. It calls `may_send` last of all, and fails the call on false.
     fn ask_before_writes(&mut self, _may_send: Arc<dyn Fn() -> bool + Send + Sync>) {}
@@ -68,6 +71,12 @@ impl Backend {
         if let Self::Live(services) = self { services.concurrent() } else { None }
     }
 
+    pub(crate) fn set_limits(&mut self, limits: &Limits) {
+        if let Self::Live(services) = self {
+            services.set_limits(limits);
+        }
+    }
+
     pub(crate) fn cursors(&self) -> Option<&Cursors> {
         if let Self::Fixtures { cursors, .. } = self { Some(cursors) } else { None }
     }
@@ -104,6 +113,10 @@ impl Services for lsc_connectors::LiveHost {
 
     fn keep_documents_in(&mut self, store: Arc<dyn DocumentStore>) {
         Self::keep_documents_in(self, store);
+    }
+
+    fn set_limits(&mut self, limits: &Limits) {
+        Self::set_limits(self, limits);
     }
 
     fn ask_before_writes(&mut self, may_send: Arc<dyn Fn() -> bool + Send + Sync>) {

@@ -19,6 +19,7 @@ use crate::error::EngineError;
 use crate::history::report::{Ending, Report};
 use crate::holds::Question;
 use crate::holds::guard::{Verdict, WriteGuard};
+use crate::journal::large_replies;
 use crate::journal::record::{Event, JournalRecord, Repeats};
 use crate::journal::writer::JournalWriter;
 use crate::launch::backend::Backend;
@@ -129,6 +130,7 @@ impl ActiveRun {
 
     pub(crate) fn drive(mut self, caller: &mut Caller<'_>) -> Result<Session, EngineError> {
         self.run.set_canceller(caller.stop.clone());
+        self.backend.set_limits(self.writer.limits());
         let (script, last_reply) = (self.run.script().clone(), (self.replied_by.take(), Duration::ZERO));
         let Self { run, writer, backend, guard, obstacle, .. } = &mut self;
         let mut driver = DurableDriver {
@@ -176,8 +178,10 @@ impl ActiveRun {
     }
 
     fn pause(mut self) -> Result<Session, EngineError> {
-        let snapshot =
-            self.run.snapshot().map_err(|error| EngineError::Snapshot { run: self.writer.id().clone(), error })?;
+        let snapshot = self
+            .run
+            .snapshot_beside_journal()
+            .map_err(|error| EngineError::Snapshot { run: self.writer.id().clone(), error })?;
         self.writer.put_snapshot(snapshot, self.backend.cursors())?;
         self.add_plan()?;
         self.suspend(State::Waiting)
@@ -232,7 +236,7 @@ impl Driver for DurableDriver<'_, '_> {
         self.last_reply.1 += self.waiting_since.take().map_or(Duration::ZERO, |since| since.elapsed());
         self.loop_timer.tick(&self.writer.engine, run);
         let (by, took) = if is_reply { std::mem::take(&mut self.last_reply) } else { Default::default() };
-        let record = JournalRecord { by, took, ..JournalRecord::now(Event::Entries(entries)) };
+        let mut record = JournalRecord { by, took, ..JournalRecord::now(Event::Entries(entries)) };
         if let Some(Entry::Tool(call)) = record.entries().last().filter(|entry| entry.is_write())
             && let Some(claim) = self.guard.claim(self.writer, call)
         {
@@ -240,7 +244,7 @@ impl Driver for DurableDriver<'_, '_> {
             return self.record_write(run, record, &call, claim);
         }
         let is_call = matches!(record.entries().last(), Some(Entry::Tool(_) | Entry::Page(_) | Entry::Model { .. }));
-        if is_call && self.writer.append_call(&record, None, run.usage())? {
+        if is_call && !large_replies::is_in(&mut record) && self.writer.append_call(&record, None, run.usage())? {
             self.show(&record);
             return Ok(());
         }

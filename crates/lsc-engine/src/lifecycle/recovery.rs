@@ -106,7 +106,9 @@ impl Claimed {
             Ok((place, start, fixtures.transpose()?))
         })?;
         let run = match (&place, start) {
-            (Some(_), Some(snapshot)) => Run::resume(&snapshot, clock()),
+            (Some(_), Some(snapshot)) => {
+                Run::resume_beside_journal(&snapshot, records.iter().flat_map(JournalRecord::entries), clock())
+            }
             (_, inputs) => {
                 let file = inputs.map(parts::text).transpose().map_err(|error| engine.failed(error))?;
                 Run::restart(

@@ -95,9 +95,8 @@ impl AuditRecord {
 /// What a connector said.
 pub(crate) fn reply_as_json(reply: Reply) -> Option<JsonText> {
     match reply {
-        Reply::Tool(ToolReply::Data(json) | ToolReply::Versioned(json, _) | ToolReply::Rows { rows: json, .. }) => {
-            Some(json)
-        }
+        Reply::Tool(ToolReply::Data(json) | ToolReply::Versioned(json, _)) => Some(json),
+        Reply::Tool(ToolReply::Rows { rows, .. }) => Some(rows.to_json()),
         Reply::Tool(ToolReply::Text(text) | ToolReply::Withheld(text)) => Some(Data::Text(text).to_json()),
         Reply::Failed(error) => Some(Data::Text(error.to_string()).to_json()),
         _ => None,

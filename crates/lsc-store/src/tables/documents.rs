@@ -1,9 +1,12 @@
-//! The documents that runs have read, and the files that their runners gave. Each is reached only through a run.
+//! The documents that runs have read, the files that their runners gave, and their large replies, which have no name.
+//! Each is stored once, and reached only through a run.
 
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use super::{Result, Sql, checked};
-use crate::database::{Row, cells};
+use crate::compression::{compress, decompress};
+use crate::database::{Row, StoreError, cells};
 use crate::records::RunId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -11,6 +14,28 @@ pub struct StoredFile {
     pub name: String,
     pub sha256: String,
     pub size: u32,
+}
+
+#[derive(Debug)]
+pub struct CompressedReply {
+    pub sha256: String,
+    body: Vec<u8>,
+}
+
+impl CompressedReply {
+    pub fn of(pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let body = compress(pieces);
+        Self { sha256: format!("{:x}", Sha256::digest(&body)), body }
+    }
+}
+
+pub fn put_reply(sql: Sql<'_>, run: &RunId, reply: &CompressedReply) -> Result<()> {
+    put(sql, run, "", &reply.sha256, &reply.body)
+}
+
+pub fn get_reply(sql: Sql<'_>, run: &RunId, sha256: &str) -> Result<Vec<u8>> {
+    let reply = find(sql, run, sha256)?.and_then(|body| decompress(&body));
+    reply.ok_or_else(|| StoreError::Damaged(format!("a reply in the journal of the run {run} is missing")))
 }
 
 pub fn put(sql: Sql<'_>, run: &RunId, name: &str, sha256: &str, body: &[u8]) -> Result<()> {
@@ -23,7 +48,7 @@ pub fn put(sql: Sql<'_>, run: &RunId, name: &str, sha256: &str, body: &[u8]) -> 
 
 /// In the order of their names.
 pub fn list(sql: Sql<'_>, run: &RunId) -> Result<Vec<StoredFile>> {
-    let select = "SELECT name, sha256, size FROM run_documents WHERE run = $1 ORDER BY name, sha256";
+    let select = "SELECT name, sha256, size FROM run_documents WHERE run = $1 AND name <> '' ORDER BY name, sha256";
     let file = |mut row: Row| Ok(StoredFile { name: row.take()?, sha256: row.take()?, size: row.take()? });
     sql.query(select, cells![run.as_str()])?.into_iter().map(file).collect()
 }
@@ -37,9 +62,9 @@ pub fn find(sql: Sql<'_>, run: &RunId, sha256: &str) -> Result<Option<Vec<u8>>> 
 
 /// A document that another run has stays.
 pub(super) fn delete(sql: Sql<'_>, run: &RunId) -> Result<()> {
-    let files = list(sql, run)?;
+    let hashes = sql.query("SELECT sha256 FROM run_documents WHERE run = $1", cells![run.as_str()])?;
     sql.execute("DELETE FROM run_documents WHERE run = $1", cells![run.as_str()])?;
     let unused =
         "DELETE FROM documents WHERE sha256 = $1 AND NOT EXISTS (SELECT 1 FROM run_documents WHERE sha256 = $1)";
-    files.iter().try_for_each(|file| sql.execute(unused, cells![&*file.sha256]))
+    hashes.into_iter().try_for_each(|mut row| sql.execute(unused, cells![row.take::<String>()?]))
 }

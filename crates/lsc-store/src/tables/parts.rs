@@ -4,8 +4,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Result, Sql, checked};
+use crate::compression::{compress, decompress, is_compressed};
 use crate::database::{StoreError, cells};
 use crate::records::RunId;
+
+/// In bytes. A part of this size is compressed.
+const LARGE: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -29,7 +33,8 @@ impl Part {
 }
 
 pub fn put(sql: Sql<'_>, run: &RunId, part: Part, body: &[u8]) -> Result<()> {
-    let [body, checksum] = checked(body);
+    let compressed = (body.len() >= LARGE || is_compressed(body)).then(|| compress([body]));
+    let [body, checksum] = checked(compressed.as_deref().unwrap_or(body));
     let insert = "INSERT INTO parts VALUES ($1, $2, $3, $4)
         ON CONFLICT (run, name) DO UPDATE SET body = excluded.body, checksum = excluded.checksum";
     sql.execute(insert, cells![run.as_str(), part.to_string(), body, checksum])
@@ -38,7 +43,12 @@ pub fn put(sql: Sql<'_>, run: &RunId, part: Part, body: &[u8]) -> Result<()> {
 pub fn find(sql: Sql<'_>, run: &RunId, part: Part) -> Result<Option<Vec<u8>>> {
     let select = "SELECT body, checksum FROM parts WHERE run = $1 AND name = $2";
     let row = sql.query(select, cells![run.as_str(), part.to_string()])?.pop();
-    row.map(|mut row| row.take_checked(|| part.of(run))).transpose()
+    match row.map(|mut row| row.take_checked(|| part.of(run))).transpose()? {
+        Some(body) if is_compressed(&body) => {
+            decompress(&body).map(Some).ok_or_else(|| StoreError::Damaged(format!("{} cannot be read", part.of(run))))
+        }
+        body => Ok(body),
+    }
 }
 
 pub fn get(sql: Sql<'_>, run: &RunId, part: Part) -> Result<Vec<u8>> {

@@ -85,7 +85,7 @@ impl StepRunner<'_> {
         reply: Result<&ToolReply, &CallError>,
     ) -> Stepped {
         let outcome = match reply {
-            Ok(reply) => self.count_fetched(reply.text().len()).map(|()| Ok(reply.text().into()))?,
+            Ok(reply) => self.count_fetched(reply.size()).map(|()| Ok(reply.text().into()))?,
             Err(CallError::Unavailable(message)) => return Err(Problem::new(ErrorKind::FixtureMissing, message)),
             Err(error) => Err(error.to_string()),
         };

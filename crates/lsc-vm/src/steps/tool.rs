@@ -55,7 +55,7 @@ impl StepRunner<'_> {
                     .into());
             }
             Ok(reply) => {
-                self.count_fetched(reply.text().len())?;
+                self.count_fetched(reply.size())?;
                 if let ToolReply::Versioned(_, versions) = reply {
                     self.keep_versions(&call.connector, versions);
                 }
@@ -123,15 +123,6 @@ pub(super) fn failed_read(subject: &str, error: &CallError) -> Problem {
         CallError::Unavailable(message) => Problem::new(ErrorKind::FixtureMissing, message),
         CallError::Refused(cause) | CallError::Failed(cause) | CallError::Interrupted(cause) => {
             Problem::step(Failure::ConnectorError, format!("{subject} failed: {cause}"))
-        }
-    }
-}
-
-impl ToolReply {
-    pub(crate) fn text(&self) -> &str {
-        match self {
-            Self::Data(json) | Self::Versioned(json, _) | Self::Rows { rows: json, .. } => json.as_str(),
-            Self::Text(text) | Self::Withheld(text) => text,
         }
     }
 }

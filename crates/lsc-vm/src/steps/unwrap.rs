@@ -8,9 +8,8 @@ use crate::call::ToolReply;
 
 pub(super) fn reply(heap: &mut Heap, reply: &ToolReply) -> Result<Value, JsonError> {
     let text = match reply {
-        ToolReply::Data(json) | ToolReply::Versioned(json, _) | ToolReply::Rows { rows: json, .. } => {
-            return heap.read_json(json.as_str());
-        }
+        ToolReply::Data(json) | ToolReply::Versioned(json, _) => return heap.read_json(json.as_str()),
+        ToolReply::Rows { rows, .. } => return rows.read_into(heap),
         ToolReply::Text(text) => text,
         ToolReply::Withheld(_) => return Ok(Value::NONE),
     };

@@ -7,7 +7,6 @@ use zip::ZipArchive;
 
 use super::Result;
 
-pub(super) const LARGEST_UNPACKED: u64 = 400 << 20;
 pub(super) const DAMAGED: &str =
     "It is damaged, or is not an xlsx workbook. Open it in a spreadsheet, and save it as xlsx.";
 
@@ -30,14 +29,14 @@ struct Search {
 }
 
 /// A small archive can unpack to any size, and can understate it. What is no archive is left for the reader to name.
-pub(super) fn survey(bytes: &[u8]) -> Result<Features> {
+pub(super) fn survey(bytes: &[u8], most_bytes: u64) -> Result<Features> {
     let Ok(mut archive) = ZipArchive::new(Cursor::new(bytes)) else { return Ok(Features::default()) };
-    let (mut left, mut search) = (LARGEST_UNPACKED, Search::default());
+    let (mut left, mut search) = (most_bytes, Search::default());
     for position in 0..archive.len() {
         let part = archive.by_index(position).map_err(|_| DAMAGED)?;
         let stated = part.size();
         left = left.checked_sub(stated).ok_or_else(|| {
-            format!("Unpacked, it is over {} MB. Split it, or save the sheet as CSV.", LARGEST_UNPACKED >> 20)
+            format!("Unpacked, it is over {} MB. Save the sheet as CSV, or raise the limit scale.", most_bytes >> 20)
         })?;
         if io::copy(&mut part.take(stated + 1), &mut search).map_err(|_| DAMAGED)? > stated {
             return Err(DAMAGED.into());

@@ -4,19 +4,19 @@ use std::borrow::Cow;
 
 use lsc_vm::wording::quoted;
 use lsc_vm::{Amount, AmountNotation, Number, Side};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::Place;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Cell {
+pub(super) enum Cell<'a> {
     /// Never empty. A workbook's date is here as ISO text.
-    Text(String),
+    Text(Cow<'a, str>),
     /// One that its format stores as a number, so that its spelling is not in doubt.
-    Number(Number),
+    Number(Box<Number>),
     Formatted(Box<Formatted>),
     /// What it holds instead of a value, and what to do about that. It matters only in a column that is read.
-    Broken(String),
+    Broken(Box<str>),
 }
 
 /// A workbook's number whose format adds to its meaning.
@@ -44,33 +44,53 @@ pub(super) enum Mark {
 
 /// It has at least one cell.
 #[derive(Clone, Debug)]
-pub(super) struct Row {
+pub(super) struct Row<'a> {
     pub(super) place: Place,
     /// Those that are not empty, in order, each with its column from 0.
-    pub(super) cells: Vec<(usize, Cell)>,
+    pub(super) cells: Vec<(usize, Cell<'a>)>,
     /// How many values a line of text has, with the empty ones.
     pub(super) length: Option<usize>,
     /// Each with its column.
     pub(super) marks: Vec<(usize, Mark)>,
 }
 
-impl Cell {
+impl<'a> Cell<'a> {
     /// Texts that look the same are made the same. `None` for one that looks empty.
-    pub(super) fn from_text(text: &str) -> Option<Self> {
+    #[inline]
+    pub(super) fn from_text(text: &'a str) -> Option<Self> {
+        match text.as_bytes() {
+            [] => None,
+            [b'!'..=b'~', .., b'!'..=b'~'] if text.is_ascii() => Some(Self::Text(text.into())),
+            _ => Self::from_untidy_text(text),
+        }
+    }
+
+    fn from_untidy_text(text: &'a str) -> Option<Self> {
+        const SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
         let text =
             text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{feff}' | '\u{200b}'));
         match text {
             "" => None,
-            _ if text.is_ascii() => Some(Self::Text(text.into())),
-            _ => {
-                Some(Self::Text(text.nfc().map(|c| if matches!(c, '\u{a0}' | '\u{202f}') { ' ' } else { c }).collect()))
-            }
+            _ if is_nfc(text) && !text.contains(SPACES) => Some(Self::Text(text.into())),
+            _ => Some(Self::Text(text.nfc().map(|c| if SPACES.contains(&c) { ' ' } else { c }).collect())),
         }
     }
 
+    /// Boxed, so that the cells of a text file stay small.
+    pub(super) fn number(number: Number) -> Self {
+        Self::Number(Box::new(number))
+    }
+
+    /// As [`Cell::from_text`], for a text that does not outlive the call.
+    pub(super) fn copy_of(text: &str) -> Option<Self> {
+        Some(Self::Text(Cell::from_text(text)?.text().into_owned().into()))
+    }
+
+    #[inline]
     pub(super) fn text(&self) -> Cow<'_, str> {
         match self {
-            Self::Text(text) | Self::Broken(text) => text.into(),
+            Self::Text(text) => text.as_ref().into(),
+            Self::Broken(text) => text.as_ref().into(),
             Self::Number(number) => number.to_string().into(),
             Self::Formatted(formatted) => formatted.text.as_str().into(),
         }
@@ -84,7 +104,7 @@ impl Cell {
     pub(super) fn amount(&self, notation: AmountNotation) -> Option<Amount<'_>> {
         match self {
             Self::Text(text) => Amount::read(text, notation),
-            Self::Number(number) => Some(Amount { number: *number, currency: None, side: None }),
+            Self::Number(number) => Some(Amount { number: **number, currency: None, side: None }),
             Self::Formatted(formatted) => Some(formatted.amount(false)),
             Self::Broken(_) => None,
         }
@@ -96,13 +116,14 @@ impl Cell {
     }
 
     pub(super) fn is_ditto(&self) -> bool {
-        matches!(self, Self::Text(text) if matches!(text.as_str(), "\"" | "''" | "-\"-" | "〃" | "”" | "„"))
+        matches!(self, Self::Text(text) if text.len() <= 3 && matches!(text.as_ref(), "\"" | "''" | "-\"-" | "〃" | "”" | "„"))
     }
 
     /// A number or a date, by the look of it.
     pub(super) fn is_figure(&self) -> bool {
         let Self::Text(text) = self else { return true };
-        self.has_digit() && !text.contains(|c: char| c.is_alphabetic() && c != 'T')
+        let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (byte < b'A'));
+        self.has_digit() && (is_plain || !text.contains(|c: char| c.is_alphabetic() && c != 'T'))
     }
 }
 
@@ -117,23 +138,30 @@ impl Formatted {
     }
 }
 
-impl Row {
-    pub(super) fn new(place: Place, cells: Vec<(usize, Cell)>) -> Self {
+impl<'a> Row<'a> {
+    pub(super) fn new(place: Place, cells: Vec<(usize, Cell<'a>)>) -> Self {
         Self { place, cells, length: None, marks: Vec::new() }
     }
 
-    pub(super) fn cell(&self, column: usize) -> Option<&Cell> {
-        self.cells.binary_search_by_key(&column, |(column, _)| *column).ok().map(|found| &self.cells[found].1)
+    #[inline]
+    pub(super) fn cell(&self, column: usize) -> Option<&Cell<'a>> {
+        // No cell lies further along than its column, and most lie at or just before it.
+        let (own, cell) = match &self.cells[..self.cells.len().min(column + 1)] {
+            [.., last] if last.0 <= column => last,
+            [.., before, _] if before.0 <= column => before,
+            cells => cells.get(cells.partition_point(|(own, _)| *own < column))?,
+        };
+        (*own == column).then_some(cell)
     }
 
     /// The cells from the one column to the other, with both.
-    pub(super) fn between(&self, first: usize, last: usize) -> &[(usize, Cell)] {
+    pub(super) fn between(&self, first: usize, last: usize) -> &[(usize, Cell<'a>)] {
         let from_first = &self.cells[self.cells.partition_point(|(column, _)| *column < first)..];
         &from_first[..from_first.partition_point(|(column, _)| *column <= last)]
     }
 
     /// Whether the column was empty, and so took the cell.
-    pub(super) fn insert(&mut self, column: usize, cell: Cell) -> bool {
+    pub(super) fn insert(&mut self, column: usize, cell: Cell<'a>) -> bool {
         let free = self.cells.binary_search_by_key(&column, |(column, _)| *column).err();
         free.map(|position| self.cells.insert(position, (column, cell))).is_some()
     }
@@ -155,7 +183,7 @@ impl Row {
 
     /// A single dash is no rule: it stands for zero, or for no value.
     pub(super) fn is_rule(&self) -> bool {
-        let is_line = |cell: &Cell| matches!(cell, Cell::Text(text) if text.chars().all(|c| "-=_".contains(c)));
+        let is_line = |cell: &Cell| matches!(cell, Cell::Text(text) if text.bytes().all(|byte| matches!(byte, b'-' | b'=' | b'_')));
         self.cells.iter().all(|(_, cell)| is_line(cell)) && self.texts().any(|text| text.len() > 1)
     }
 
@@ -164,10 +192,10 @@ impl Row {
     }
 
     pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().filter_map(|(_, cell)| if let Cell::Text(text) = cell { Some(text.as_str()) } else { None })
+        self.cells.iter().filter_map(|(_, cell)| if let Cell::Text(text) = cell { Some(text.as_ref()) } else { None })
     }
 
-    pub(super) fn figure(&self) -> Option<&Cell> {
+    pub(super) fn figure(&self) -> Option<&Cell<'a>> {
         self.cells.iter().map(|(_, cell)| cell).find(|cell| cell.is_figure())
     }
 }

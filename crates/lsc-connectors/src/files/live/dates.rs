@@ -1,6 +1,7 @@
 //! The dates of one column. Whether the day or the month comes first is for the script to say, even when a value shows
 //! it: a script that worked on the 13th must not fail on the 12th.
 
+use foldhash::HashMap;
 use jiff::civil::Date;
 use lsc_vm::wording::quoted;
 use lsc_vm::{DateError, DateOrder, WrittenDate};
@@ -12,6 +13,7 @@ use super::{Place, Unreadable};
 const ORDERS: [(DateOrder, &str); 3] = [(DateOrder::Dmy, "dmy"), (DateOrder::Mdy, "mdy"), (DateOrder::Ymd, "ymd")];
 /// An earlier year stands for no date, as in `0001-01-01`.
 const FIRST_YEAR: i16 = 1_000;
+const MOST_KNOWN: usize = 4_096;
 
 /// A spreadsheet that expects the other order turns 03/04 into the wrong date, and leaves 13/04 as text. That shows as
 /// a column whose dates of a settled order all have a day up to 12, while the others all have a later one.
@@ -20,11 +22,27 @@ pub(super) struct Dates {
     maybe_swapped: Option<(Date, Place)>,
     left_as_text: Option<String>,
     is_swap_ruled_out: bool,
+    /// The dates in ISO form. A ledger has few dates and many lines.
+    known: Vec<String>,
+    positions: HashMap<String, usize>,
 }
 
 impl Dates {
-    /// The error is what follows the value in a sentence.
-    pub(super) fn read(&mut self, text: &str, options: &Options, place: Place) -> Result<Date, String> {
+    /// Gives the date in ISO form. The error is what follows the value in a sentence.
+    pub(super) fn read(&mut self, text: &str, options: &Options, place: Place) -> Result<&str, String> {
+        if let Some(position) = self.positions.get(text) {
+            return Ok(&self.known[*position]);
+        }
+        if self.known.len() == MOST_KNOWN {
+            self.known.clear();
+            self.positions.clear();
+        }
+        let date = self.read_new(text, options, place)?;
+        self.positions.insert(text.into(), self.known.len());
+        Ok(self.known.push_mut(date.to_string()))
+    }
+
+    fn read_new(&mut self, text: &str, options: &Options, place: Place) -> Result<Date, String> {
         let written = WrittenDate::read(text, options.language.as_deref()).map_err(|error| match error {
             DateError::AmbiguousMonth([one, other]) => format!(
                 "whose month is not the same in every language. Name the file's, such as language=\"{one}\" or \

@@ -19,9 +19,9 @@ pub(super) const IS_SUM: &str = "holds the sum of the rows above, but is filled 
 const LACKS_CELLS: &str = "lacks cells that every record has, as a total or a balance does";
 
 #[derive(Default)]
-pub(super) struct Ends {
+pub(super) struct Ends<'a> {
     /// The first record, if it has no more than a label.
-    first: Option<Head>,
+    first: Option<Head<'a>>,
     /// About a record that would be a total or a balance if the table ended with it.
     if_last: Option<Unreadable>,
     /// About a record with gaps that no whole record has followed.
@@ -32,8 +32,8 @@ pub(super) struct Ends {
     confirmed: usize,
 }
 
-impl Ends {
-    pub(super) fn add_record(&mut self, row: &Row, evidence: &Evidence, records: &Records, may_ask: bool) {
+impl<'a> Ends<'a> {
+    pub(super) fn add_record(&mut self, row: &Row<'a>, evidence: &Evidence, records: &Records, may_ask: bool) {
         let (count, has_one_label) = (records.count(), evidence.has_one_label);
         if count == 0 && may_ask && has_one_label {
             self.first = Some(Head::new(row, records));

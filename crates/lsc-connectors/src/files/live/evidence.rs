@@ -1,7 +1,8 @@
 //! What sets a row apart from the records above it. `totals` decides what follows from that.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashSet;
 use lsc_vm::Number;
 use lsc_vm::wording::quoted;
 
@@ -12,13 +13,16 @@ use super::layout::Layout;
 use super::options::Options;
 use super::sums::{Run, Start, Sums};
 
+/// Totals that are filled in like records show themselves early. After this many records, such a row is only chance,
+/// unless it is labelled or is the last.
+pub(super) const EARLY_RECORDS: usize = 5_000;
 const RECENT_HEADINGS: usize = 8;
 /// How many totals, such as one for each currency, are looked for at the end of a table.
 pub(super) const LAST_ROWS: usize = 4;
 const MOST_NAMES: usize = 10_000;
 
 /// What the records so far have in common, and what they add up to.
-pub(super) struct Records {
+pub(super) struct Records<'a> {
     pub(super) layout: Layout,
     /// Of those that have an amount.
     count: usize,
@@ -27,7 +31,7 @@ pub(super) struct Records {
     /// One for each of the layout's columns of amounts.
     sums: Vec<Sums>,
     /// The last records, with the newest at the back.
-    recent: VecDeque<Row>,
+    recent: VecDeque<Row<'a>>,
     /// The texts of records that were no sum of anything.
     names: HashSet<String>,
     headings: VecDeque<String>,
@@ -80,6 +84,9 @@ pub(super) struct Evidence {
     pub(super) is_familiar: bool,
     /// It is labelled like the last total.
     pub(super) is_like_last_total: bool,
+    /// It comes late in a table that has had no total, is filled in like a record, and is not named like a total or a
+    /// balance. Only the sum of its whole section could make it anything else, so no other run was looked for.
+    pub(super) is_routine: bool,
 }
 
 impl Evidence {
@@ -100,14 +107,14 @@ impl Evidence {
     }
 }
 
-impl Records {
+impl<'a> Records<'a> {
     pub(super) fn new(layout: Layout) -> Self {
         Self {
             count: 0,
             fills: vec![Fill::default(); layout.usual.len()],
             sums: layout.amounts.iter().map(|_| Sums::new(layout.usual.len())).collect(),
             recent: VecDeque::new(),
-            names: HashSet::new(),
+            names: HashSet::default(),
             headings: VecDeque::new(),
             last_total: None,
             amounts: Vec::new(),
@@ -122,11 +129,11 @@ impl Records {
         self.count
     }
 
-    pub(super) fn last(&self) -> Option<&Row> {
+    pub(super) fn last(&self) -> Option<&Row<'a>> {
         self.recent.back()
     }
 
-    pub(super) fn recent(&self) -> &VecDeque<Row> {
+    pub(super) fn recent(&self) -> &VecDeque<Row<'a>> {
         &self.recent
     }
 
@@ -147,9 +154,12 @@ impl Records {
             true => self.gaps(row).max().unwrap_or(Lacks::Nothing),
             false => Lacks::Date,
         };
-        let label = Label::find(row).map(|(label, _)| label);
         let descriptive = self.layout.descriptive(row).count();
+        let is_settled = self.count > EARLY_RECORDS && self.last_total.is_none();
+        let is_routine = is_settled && lacks < Lacks::WhatAllHave && descriptive > 1 && !Label::may_be_in(row);
+        let label = if is_routine { None } else { Label::find(row).map(|(label, _)| label) };
         let run = match lacks {
+            _ if is_routine && !self.any_amount(Sums::is_sum_of_section) => None,
             Lacks::Date | Lacks::WhatAllHave if descriptive <= 1 => self.run_of_any_amount(Start::Anywhere),
             _ if label.is_some_and(|label| label.is_total() || lacks >= Lacks::WhatAllHave) => {
                 self.run_of_any_amount(Start::Anywhere)
@@ -172,6 +182,7 @@ impl Records {
             run,
             derives_from_totals,
             label,
+            is_routine,
             names_group: is_suspect && self.names_group(row),
             is_familiar: is_suspect && self.label_of(row).is_some_and(|label| self.names.contains(label)),
             is_like_last_total: is_suspect && self.is_labelled_like(row, self.last_total.as_deref()),
@@ -277,7 +288,7 @@ impl Records {
         let above = self.recent.iter().rfind(|above| above.place.1 < row.place.1);
         let is_new = |column: usize, cell| above.is_none_or(|above| above.cell(column) != Some(cell));
         let texts = self.layout.descriptive(row).filter_map(|(column, cell)| match cell {
-            Cell::Text(text) if !cell.is_figure() => Some(((is_new(*column, cell), text.len()), text.as_str())),
+            Cell::Text(text) if !cell.is_figure() => Some(((is_new(*column, cell), text.len()), text.as_ref())),
             _ => None,
         });
         Label::find(row).map(|(_, text)| text).or_else(|| Some(texts.max_by_key(|(rank, _)| *rank)?.1))
@@ -308,7 +319,7 @@ impl Records {
         self.label_of(row).map_or("This row".into(), quoted)
     }
 
-    pub(super) fn add_record(&mut self, row: Row) {
+    pub(super) fn add_record(&mut self, row: Row<'a>) {
         let subtotal = self.pending_subtotal.take();
         if subtotal.is_some_and(|run| run.length > 1) {
             self.sums.iter_mut().for_each(Sums::add_possible_subtotal);
@@ -321,7 +332,8 @@ impl Records {
             for (column, fill) in self.layout.usual.iter().zip(&mut self.fills) {
                 let cell = row.cell(*column);
                 fill.filled += usize::from(cell.is_some());
-                fill.with_digit += usize::from(cell.is_some_and(Cell::has_digit));
+                // It only matters whether all the records, or all but one, have a digit there.
+                fill.with_digit += usize::from(fill.with_digit + 2 >= self.count && cell.is_some_and(Cell::has_digit));
                 // Reports often name a group only in its first row.
                 self.changed.push(cell.is_some() && cell != self.recent.back().and_then(|last| last.cell(*column)));
             }
@@ -346,9 +358,9 @@ impl Records {
             if let Cell::Text(text) = cell
                 && self.names.len() < MOST_NAMES
                 && !cell.is_figure()
-                && !self.names.contains(text)
+                && !self.names.contains(text.as_ref())
             {
-                self.names.insert(text.clone());
+                self.names.insert(text.to_string());
             }
         }
     }

@@ -13,7 +13,6 @@ use walkdir::WalkDir;
 
 use super::Result;
 
-const LARGEST_FILE: u64 = 100 << 20;
 const MOST_ENTRIES: usize = 100_000;
 
 /// With every link in its path resolved.
@@ -65,7 +64,7 @@ impl Folder {
         Ok(files)
     }
 
-    pub(super) fn read(&self, path: &str) -> Result<Vec<u8>> {
+    pub(super) fn read(&self, path: &str, most_bytes: u64) -> Result<Vec<u8>> {
         let file = self.resolve(path).map_err(|refusal| refusal.unwrap_or_else(|| self.not_found(path)))?;
         // Opening a pipe would wait for ever.
         if !file.is_file() {
@@ -73,11 +72,13 @@ impl Folder {
         }
         let mut bytes = Vec::new();
         let size = File::open(file).and_then(|file| match file.metadata()?.len() {
-            size if size > LARGEST_FILE => Ok(size),
-            _ => file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map(|size| size as u64),
+            size if size > most_bytes => Ok(size),
+            _ => file.take(most_bytes.saturating_add(1)).read_to_end(&mut bytes).map(|size| size as u64),
         });
         match size.map_err(|error| format!("The file cannot be read: {error}."))? {
-            size if size > LARGEST_FILE => Err(format!("The file is over {} MB. Split it.", LARGEST_FILE >> 20).into()),
+            size if size > most_bytes => {
+                Err(format!("The file is over {} MB. Split it, or raise the limit scale.", most_bytes >> 20).into())
+            }
             _ => Ok(bytes),
         }
     }

@@ -80,14 +80,14 @@ impl NumberFormat {
     }
 
     /// A currency is kept only where its column has others, so that elsewhere the cell's text is a plain number.
-    pub(super) fn cell(&self, number: Number, mixture: Option<Mixture>) -> Cell {
+    pub(super) fn cell(&self, number: Number, mixture: Option<Mixture>) -> Cell<'static> {
         let formatted = |number, text, currency, side, is_signed| {
             Cell::Formatted(Box::new(Formatted { number, text, currency, side, is_signed }))
         };
         if mixture.is_none() && !self.sections.iter().any(|own| own.is_code || own.has_minus || own.side.is_some()) {
-            return Cell::Number(number);
+            return Cell::number(number);
         }
-        let Some(positive) = self.section(number.abs()) else { return Cell::Number(number) };
+        let Some(positive) = self.section(number.abs()) else { return Cell::number(number) };
         let negative = self.section(-number.abs()).filter(|negative| !std::ptr::eq(*negative, positive));
         if positive.is_code && number.is_whole() && !number.is_negative() {
             return formatted(number, show_code(&positive.tokens, &number.to_string()), None, None, true);
@@ -110,7 +110,7 @@ impl NumberFormat {
             [side, _] => side,
         };
         if currency.is_none() && side.is_none() {
-            return Cell::Number(number);
+            return Cell::number(number);
         }
         // With a side for each sign, the stored number already tells them apart.
         let is_signed = side.is_none() || matches!(sides, [one, Some(other)] if one != Some(other));

@@ -14,9 +14,9 @@ use super::{Result, Unreadable};
 /// How many rows that are not empty are searched.
 pub(super) const FIRST_ROWS: usize = 100;
 
-pub(super) struct Header {
+pub(super) struct Header<'a> {
     /// `None` for a table that has no headings.
-    pub(super) row: Option<Row>,
+    pub(super) row: Option<Row<'a>>,
     /// What is read, each with its column.
     pub(super) columns: Vec<(String, Type, usize)>,
     /// Past the last column that has a name.
@@ -31,8 +31,8 @@ struct Names {
     columns: HashMap<String, Vec<usize>>,
 }
 
-impl Header {
-    pub(super) fn find(rows: &[Row], options: &Options) -> Result<Self> {
+impl<'a> Header<'a> {
+    pub(super) fn find(rows: &[Row<'a>], options: &Options) -> Result<Self> {
         let position = match options.header_row {
             _ if rows.is_empty() => return Err("It has no rows.".into()),
             Some(0) => None,

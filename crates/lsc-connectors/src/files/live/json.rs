@@ -73,13 +73,16 @@ fn records(items: &[&RawValue], options: &Options) -> Result<Rows> {
     if let (Some(name), Some(first)) = (keys.unseen.first(), items.first().and_then(|first| fields(first))) {
         return Err(no_such_column(name, || first.keys().map(String::as_str)).into());
     }
-    let json = if types.is_empty() { format!("[{}]", as_written.join(",")) } else { columns.finish()? };
+    let rows = match types.is_empty() {
+        true => Rows::whole(format_args!("[{}]", as_written.join(",")))?.rows,
+        false => lsc_vm::Rows::Batch(columns.finish()?),
+    };
     totals.finish()?;
-    Ok(Rows { json, left_out: left_out.finish() })
+    Ok(Rows { rows, left_out: left_out.finish() })
 }
 
 impl Keys<'_> {
-    fn row(&mut self, number: usize, item: &RawValue) -> Result<Row> {
+    fn row<'a>(&mut self, number: usize, item: &'a RawValue) -> Result<Row<'a>> {
         let (place, named) = (("record", number), &self.options.columns);
         let fields = fields(item).ok_or_else(|| Unreadable::at(place, "One of its keys is not valid text."))?;
         let mut cells = Vec::with_capacity(fields.len());
@@ -112,19 +115,19 @@ fn field<'a>(record: &Fields<'a>, name: &str) -> Option<&'a RawValue> {
     })
 }
 
-fn cell(value: &RawValue) -> Option<Cell> {
+fn cell(value: &RawValue) -> Option<Cell<'_>> {
     let broken = |problem: &str| Some(Cell::Broken(problem.into()));
     let json = value.get();
     match json.as_bytes() {
         [b'n', ..] => None,
         [b'"', ..] if !json.contains('\\') => Cell::from_text(&json[1..json.len() - 1]),
         [b'"', ..] => serde_json::from_str::<String>(json)
-            .map_or_else(|_| broken("not a valid value."), |text| Cell::from_text(&text)),
+            .map_or_else(|_| broken("not a valid value."), |text| Cell::copy_of(&text)),
         [b'[' | b'{', ..] => {
             broken("a list or a record. Name a value in it, as in \"amount.value\", or leave out columns=.")
         }
         // A bool is text, and so is an id too long to be a number.
-        _ => Number::parse(json).map_or_else(|_| Cell::from_text(json), |number| Some(Cell::Number(number))),
+        _ => Number::parse(json).map_or_else(|_| Cell::from_text(json), |number| Some(Cell::number(number))),
     }
 }
 

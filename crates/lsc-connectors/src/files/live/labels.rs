@@ -1,6 +1,10 @@
 //! What a row calls itself. A label only adds weight to other evidence, or raises a question, so these lists need not
 //! grow with each new language.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 use super::cell::Row;
 
 const TOTALS: &[&str] = &["total", "totals", "sum", "summe", "gesamt", "totaal", "totale"];
@@ -34,8 +38,23 @@ pub(super) enum Label {
 
 impl Label {
     /// The first cell that has one.
-    pub(super) fn find(row: &Row) -> Option<(Self, &str)> {
+    pub(super) fn find<'r>(row: &'r Row) -> Option<(Self, &'r str)> {
         row.texts().find_map(|text| Some((Self::of(text)?, text)))
+    }
+
+    /// A glance at the ends of each text. `false` proves that the row has no label but perhaps a [`Label::Mention`].
+    pub(super) fn may_be_in(row: &Row) -> bool {
+        fn folded(letters: &[u8; 3]) -> [u8; 3] {
+            letters.map(|letter| letter.to_ascii_lowercase())
+        }
+        static STARTS: LazyLock<HashSet<[u8; 3]>> = LazyLock::new(|| {
+            let words = [TOTALS, ONLY_TOTALS, BALANCES, BALANCE_KINDS].concat();
+            words.iter().filter_map(|word| word.as_bytes().first_chunk().copied()).collect()
+        });
+        row.texts().map(str::as_bytes).any(|text| {
+            text.first_chunk().is_some_and(|start| STARTS.contains(&folded(start)))
+                || text.last_chunk().is_some_and(|end| matches!(&folded(end), [_, _, b':'] | b"ldo"))
+        })
     }
 
     pub(super) fn of(text: &str) -> Option<Self> {

@@ -24,13 +24,13 @@ pub(super) struct Layout {
     pub(super) are_dates_read: bool,
     /// The columns that many rows fill.
     pub(super) usual: Vec<usize>,
-    /// Amounts, and values that never change. In order.
-    undescriptive: Vec<usize>,
+    /// By column: whether it holds amounts, or a value that never changes.
+    undescriptive: Vec<bool>,
 }
 
 #[derive(Default)]
 struct Tally<'a> {
-    first: Option<&'a Cell>,
+    first: Option<&'a Cell<'a>>,
     varies: bool,
     filled: usize,
     dates: usize,
@@ -76,8 +76,8 @@ impl Layout {
             _ => options.notation(),
         };
         let constant = columns(&|_, tally| tally.filled > 2 && !tally.varies && tally.dates == 0);
-        let mut undescriptive = [money, summed.clone(), constant].concat();
-        undescriptive.sort_unstable();
+        let mut undescriptive = vec![false; tallies.keys().last().map_or(0, |last| last + 1)];
+        money.iter().chain(&summed).chain(&constant).for_each(|column| undescriptive[*column] = true);
 
         let mut layout = Self {
             amounts: summed.iter().map(|column| (*column, notation(column))).collect(),
@@ -112,7 +112,7 @@ impl Layout {
         self.amounts_in(row).any(|amount| amount.is_some())
     }
 
-    pub(super) fn date_cells<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r Cell> {
+    pub(super) fn date_cells<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r Cell<'r>> {
         self.dates.iter().filter_map(|column| row.cell(*column))
     }
 
@@ -121,17 +121,17 @@ impl Layout {
     }
 
     /// The cells that say which record this is: dates, names, references.
-    pub(super) fn descriptive<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r (usize, Cell)> {
+    pub(super) fn descriptive<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r (usize, Cell<'r>)> {
         row.cells.iter().filter(|(column, _)| self.describes(*column))
     }
 
     pub(super) fn describes(&self, column: usize) -> bool {
-        self.undescriptive.binary_search(&column).is_err()
+        self.undescriptive.get(column) != Some(&true)
     }
 }
 
 impl<'a> Tally<'a> {
-    fn add(&mut self, cell: &'a Cell) {
+    fn add(&mut self, cell: &'a Cell<'a>) {
         self.filled += 1;
         self.varies |= *self.first.get_or_insert(cell) != cell;
         if matches!(cell, Cell::Broken(_)) || !cell.has_digit() {

@@ -15,8 +15,8 @@ const EARLY_RECORDS: usize = 100;
 pub(super) const IS_SUM_BELOW: &str = "holds the sum of the rows below";
 
 #[derive(Default)]
-pub(super) struct LeadingTotals {
-    heads: Vec<Head>,
+pub(super) struct LeadingTotals<'a> {
+    heads: Vec<Head<'a>>,
     /// The last row completed a group, so the next may head another.
     is_after_group: bool,
     /// The script has named the head of a group in `skip=`.
@@ -26,16 +26,16 @@ pub(super) struct LeadingTotals {
 }
 
 /// A row that the rows after it may add up to.
-pub(super) struct Head {
-    pub(super) row: Row,
+pub(super) struct Head<'a> {
+    pub(super) row: Row<'a>,
     /// Its amounts that are not zero, less those of the later records.
     rest: Vec<Option<Number>>,
     run: Run,
 }
 
-impl Head {
+impl<'a> Head<'a> {
     /// For the row that was examined last.
-    pub(super) fn new(row: &Row, records: &Records) -> Self {
+    pub(super) fn new(row: &Row<'a>, records: &Records) -> Self {
         let rest = records.amounts().iter().map(|amount| amount.filter(|amount| !amount.is_zero())).collect();
         Self { row: row.clone(), rest, run: Run { length: 0, start: Start::Section, has_cents: false } }
     }
@@ -58,9 +58,9 @@ impl Head {
     }
 }
 
-impl LeadingTotals {
+impl<'a> LeadingTotals<'a> {
     /// For a row with an amount that `skip=` names.
-    pub(super) fn add_skipped(&mut self, row: &Row, records: &Records) {
+    pub(super) fn add_skipped(&mut self, row: &Row<'a>, records: &Records) {
         (self.heads, self.is_after_group) = (vec![Head::new(row, records)], false);
     }
 
@@ -69,7 +69,7 @@ impl LeadingTotals {
         self.heads.clear();
     }
 
-    pub(super) fn add_record(&mut self, row: &Row, records: &Records, options: &Options) -> Result<()> {
+    pub(super) fn add_record(&mut self, row: &Row<'a>, records: &Records, options: &Options) -> Result<()> {
         self.heads.retain_mut(|head| head.subtract(records.amounts()));
         let follows_group = std::mem::take(&mut self.is_after_group);
         if let Some(position) = self.heads.iter().position(Head::is_sum) {

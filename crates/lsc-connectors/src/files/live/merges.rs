@@ -13,7 +13,7 @@ pub(super) struct Merges {
     /// The last to start comes first.
     ahead: Vec<Dimensions>,
     /// Those that reach below the present row, each with its value.
-    open: Vec<(Dimensions, Cell)>,
+    open: Vec<(Dimensions, Cell<'static>)>,
 }
 
 impl Merges {
@@ -23,7 +23,7 @@ impl Merges {
     }
 
     /// Marks the row's merged cells, and repeats the values that are merged into it from above.
-    pub(super) fn apply(&mut self, row: &mut Row) {
+    pub(super) fn apply(&mut self, row: &mut Row<'static>) {
         let index = row.place.1 as u32 - 1;
         self.open.retain(|(merge, _)| merge.end.0 >= index);
         for (merge, cell) in &self.open {

@@ -52,6 +52,7 @@ use crate::live::documents::Documents;
 use crate::live::error::SetupError;
 use crate::live::secrets;
 use crate::live::service::{Service, Setup};
+use crate::live::sizes::Sizes;
 
 #[derive(Debug)]
 pub(crate) struct Files {
@@ -60,6 +61,7 @@ pub(crate) struct Files {
     named: String,
     documents: Documents,
     saver: Saver,
+    sizes: Sizes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +74,7 @@ enum Format {
 
 /// What a tool answers.
 struct Rows {
-    json: String,
+    rows: lsc_vm::Rows,
     left_out: Vec<LeftOut>,
 }
 
@@ -96,8 +98,8 @@ impl Files {
         })?;
         let named = secrets::expand(folder).map_err(|unset| setup.unusable(unset))?;
         let folder = setup.folder.join(&named);
-        let (documents, saver) = (setup.documents.clone(), Saver::new(setup));
-        Folder::open(&folder).map(|folder| Self { folder, named, documents, saver }).map_err(|cause| {
+        let (documents, saver, sizes) = (setup.documents.clone(), Saver::new(setup), setup.sizes.clone());
+        Folder::open(&folder).map(|folder| Self { folder, named, documents, saver, sizes }).map_err(|cause| {
             setup
                 .unusable(format!("its folder {} cannot be opened: {cause}", folder.display()))
                 .with_help("The folder is taken from where lsc.toml is.")
@@ -105,20 +107,19 @@ impl Files {
     }
 
     fn answer(&self, tool: &str, options: &Options) -> Result<ToolReply> {
-        let parsed = |json| JsonText::parse(json).map_err(|error| format!("It is not JSON: {error}."));
         if tool == "list_files" {
-            return Ok(ToolReply::Data(parsed(json!(self.folder.list(options.pattern.as_deref())?).to_string())?));
+            return Ok(ToolReply::Data(parsed(json!(self.folder.list(options.pattern.as_deref())?))?));
         }
         let bytes = self.read(&options.path)?;
         let sha256 = digest(&bytes);
-        let Rows { json, left_out } = match tool {
+        let Rows { rows, left_out } = match tool {
             "read_document" => {
-                Rows::whole(document::keep(&options.path, &bytes, &sha256, &self.documents)?.to_record())
+                Rows::whole(document::keep(&options.path, &bytes, &sha256, &self.documents)?.to_record())?
             }
             "read_statement" => statement::read(&bytes, options)?,
             _ => read_table(tool, &bytes, options)?,
         };
-        Ok(ToolReply::Rows { rows: parsed(json)?, left_out, sha256: Some(sha256) })
+        Ok(ToolReply::Rows { rows, left_out, sha256: Some(sha256) })
     }
 
     /// A file of the folder, or one that the runner gave.
@@ -129,7 +130,7 @@ impl Files {
                 .store()
                 .upload(path)?
                 .ok_or("This run was given no such file. Pass a File input as it is.")?,
-            false => self.folder.read(path)?,
+            false => self.folder.read(path, self.sizes.file())?,
         };
         if bytes.is_empty() { Err("The file is empty. Export it again.".into()) } else { Ok(bytes) }
     }
@@ -142,9 +143,9 @@ fn read_table(tool: &str, bytes: &[u8], options: &Options) -> Result<Rows> {
     })?;
     signature::check(format, bytes)?;
     match (tool, format) {
-        ("list_sheets", Format::Workbook) => Ok(Rows::whole(json!(Workbook::open(bytes)?.visible_sheets()))),
+        ("list_sheets", Format::Workbook) => Rows::whole(json!(Workbook::open(bytes, options)?.visible_sheets())),
         ("list_sheets", _) => Err("Only a workbook has sheets.".into()),
-        (_, Format::Workbook) => Workbook::open(bytes)?.rows(options),
+        (_, Format::Workbook) => Workbook::open(bytes, options)?.rows(),
         (_, Format::Delimited) => delimited::rows(&decode(bytes, options.encoding.as_deref())?, options),
         (_, Format::Json) => json::rows(&decode(bytes, options.encoding.as_deref())?, options),
         (_, Format::JsonLines) => json::rows_of_lines(&decode(bytes, options.encoding.as_deref())?, options),
@@ -152,9 +153,13 @@ fn read_table(tool: &str, bytes: &[u8], options: &Options) -> Result<Rows> {
 }
 
 impl Rows {
-    fn whole(json: impl ToString) -> Self {
-        Self { json: json.to_string(), left_out: Vec::new() }
+    fn whole(json: impl ToString) -> Result<Self> {
+        Ok(Self { rows: parsed(json)?.into(), left_out: Vec::new() })
     }
+}
+
+fn parsed(json: impl ToString) -> Result<JsonText> {
+    Ok(JsonText::parse(json.to_string()).map_err(|error| format!("It is not JSON: {error}."))?)
 }
 
 impl Service for Files {
@@ -167,6 +172,7 @@ impl Service for Files {
             return self.saver.save(&self.folder, call);
         }
         let options = Options::read(call.arguments.as_str()).map_err(CallError::Refused)?;
+        let options = Options { sizes: self.sizes.clone(), ..options };
         self.answer(&call.tool, &options).map_err(|unreadable| CallError::Refused(unreadable.about(&options.path)))
     }
 

@@ -27,9 +27,10 @@ impl Numbers {
     /// The error is what follows the value in a sentence.
     pub(super) fn read(&mut self, cell: &Cell, options: &Options, place: Place) -> Result<Number, String> {
         let amount = match cell {
-            Cell::Number(number) => Amount { number: *number, currency: None, side: None },
+            Cell::Number(number) => Amount { number: **number, currency: None, side: None },
             Cell::Formatted(formatted) => formatted.amount(options.negative.is_some()),
-            Cell::Text(text) | Cell::Broken(text) => self.amount_in(text, options, place)?,
+            Cell::Text(text) => self.amount_in(text, options, place)?,
+            Cell::Broken(text) => self.amount_in(text, options, place)?,
         };
         self.check_currency(amount.currency)?;
         self.signed(amount, cell, options, place)

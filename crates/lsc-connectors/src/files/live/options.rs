@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
 
 use super::cell::Row;
+use crate::live::sizes::Sizes;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -31,6 +32,8 @@ pub(super) struct Options {
     pub(super) notes: Option<Choice>,
     pub(super) ragged: bool,
     pub(super) split_batches: bool,
+    #[serde(skip)]
+    pub(super) sizes: Sizes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -42,11 +42,11 @@ struct Position {
 }
 
 impl Position {
-    fn with(self, amount: Number) -> Self {
+    fn with(self, amount: Number, has_cents: bool) -> Self {
         Self {
             sum: self.sum.plus(amount).unwrap_or_default(),
             count: self.count + 1,
-            with_cents: self.with_cents + usize::from(!amount.is_whole()),
+            with_cents: self.with_cents + usize::from(has_cents),
         }
     }
 
@@ -108,9 +108,10 @@ impl Sums {
             self.recent.pop_front();
         }
         self.recent.push_back(self.now);
-        self.now = self.now.with(amount);
+        let has_cents = !amount.is_whole();
+        self.now = self.now.with(amount, has_cents);
         if !amount.is_negative() {
-            self.positives = self.positives.with(amount);
+            self.positives = self.positives.with(amount, has_cents);
         }
         let [first, second] = self.largest;
         if amount.abs() > second {
@@ -141,6 +142,11 @@ impl Sums {
             self.totals.pop_front();
         }
         self.totals.push_back(amount);
+    }
+
+    /// Whether [`Sums::run`] may find a run that starts a section.
+    pub(super) fn is_sum_of_section(&self, amount: Number) -> bool {
+        self.now.sum.minus(amount).is_ok_and(|wanted| self.starts.iter().any(|start| start.sum == wanted))
     }
 
     /// The run whose start is the least likely by chance, among those that start no worse than `worst`.

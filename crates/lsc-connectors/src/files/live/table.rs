@@ -14,7 +14,7 @@ use super::{Result, Rows, Unreadable, merges};
 
 struct Table<'a> {
     options: &'a Options,
-    header: Header,
+    header: Header<'a>,
     totals: Totals<'a>,
     /// The first line of data, and how many values it has.
     first_line: Option<(usize, usize)>,
@@ -24,7 +24,7 @@ struct Table<'a> {
     footer: Option<Unreadable>,
 }
 
-pub(super) fn records(mut rows: impl Iterator<Item = Result<Row>>, options: &Options) -> Result<Rows> {
+pub(super) fn records<'a>(mut rows: impl Iterator<Item = Result<Row<'a>>>, options: &'a Options) -> Result<Rows> {
     let mut sample: Vec<Row> = rows.by_ref().take(SAMPLE_ROWS).collect::<Result<_>>()?;
     let header = Header::find(&sample[..sample.len().min(FIRST_ROWS)], options)?;
     let header_number = header.row.as_ref().map_or(0, |row| row.place.1);
@@ -47,13 +47,13 @@ pub(super) fn records(mut rows: impl Iterator<Item = Result<Row>>, options: &Opt
         columns.write(row.place, table.header.columns.iter().map(|(.., column)| row.cell(*column)))?;
         table.totals.records.add_record(row);
     }
-    let json = columns.finish()?;
+    let rows = lsc_vm::Rows::Batch(columns.finish()?);
     table.totals.finish()?;
-    Ok(Rows { json, left_out: left_out.finish() })
+    Ok(Rows { rows, left_out: left_out.finish() })
 }
 
-impl Table<'_> {
-    fn reason_to_leave_out(&mut self, row: &Row) -> Result<Option<Reason>> {
+impl<'a> Table<'a> {
+    fn reason_to_leave_out(&mut self, row: &Row<'a>) -> Result<Option<Reason>> {
         let at_row = |problem: String| Unreadable::at(row.place, problem);
         let (previous, follows_note) = std::mem::replace(&mut self.previous, (row.place.1, false));
         let follows_gap = row.place.1 > previous + 1;
@@ -82,7 +82,7 @@ impl Table<'_> {
         Ok(reason)
     }
 
-    fn reason_to_leave_out_note(&mut self, row: &Row, note: &Note) -> Result<Option<Reason>> {
+    fn reason_to_leave_out_note(&mut self, row: &Row<'a>, note: &Note) -> Result<Option<Reason>> {
         if self.options.notes == Some(Choice::Keep) || self.options.keeps(row) {
             self.totals.records.examine(row);
             return Ok(None);
@@ -114,7 +114,7 @@ impl Table<'_> {
     }
 
     /// In a column of dates or numbers, a ditto mark can only mean the value above. In a text it could mean inches.
-    fn fill_ditto_marks(&self, row: &mut Row) {
+    fn fill_ditto_marks(&self, row: &mut Row<'a>) {
         for (column, cell) in row.cells.iter_mut().filter(|(_, cell)| cell.is_ditto()) {
             let is_typed = self.header.columns.iter().any(|(_, kind, read)| read == column && *kind != Type::Text);
             if let Some(above) = self.totals.records.last().and_then(|last| last.cell(*column)).filter(|_| is_typed) {
@@ -124,7 +124,7 @@ impl Table<'_> {
     }
 
     /// A separator too many or too few moves values into their neighbours' columns.
-    fn check_shape(&mut self, row: &Row) -> Result<(), String> {
+    fn check_shape(&mut self, row: &Row<'a>) -> Result<(), String> {
         let (width, ragged) = (self.header.width, self.options.ragged);
         let Some(length) = row.length else { return self.check_nothing_is_lost(row) };
         let room = self.header.row.as_ref().map_or(length, |_| width);
@@ -156,7 +156,7 @@ impl Table<'_> {
     }
 
     /// When every column is read, one that starts late must not be dropped.
-    fn check_nothing_is_lost(&self, row: &Row) -> Result<(), String> {
+    fn check_nothing_is_lost(&self, row: &Row<'a>) -> Result<(), String> {
         match row.cells.iter().find(|(column, _)| self.options.columns.is_empty() && !self.reads(*column)) {
             Some((column, cell)) => Err(format!(
                 "{} is in column {}, which has no heading. Give it one, or name the columns to read in columns=.",

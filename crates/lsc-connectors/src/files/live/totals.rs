@@ -6,7 +6,7 @@
 
 use super::cell::{Cell, Row};
 use super::ends::{Ends, IS_SUM};
-use super::evidence::{Evidence, Lacks, Records};
+use super::evidence::{EARLY_RECORDS, Evidence, Lacks, Records};
 use super::labels::Label;
 use super::layout::Layout;
 use super::leading_totals::LeadingTotals;
@@ -15,17 +15,13 @@ use super::options::{Choice, Options};
 use super::sums::{Run, Start, Sums};
 use super::{Result, Unreadable};
 
-/// Totals that are filled in like records show themselves early. After this many records, such a row is only chance,
-/// unless it is labelled or is the last.
-const EARLY_RECORDS: usize = 5_000;
-
 const MAY_BE_CHANCE: &str = "has gaps and holds the sum of the rows above, but a payment could too";
 
 pub(super) struct Totals<'a> {
     options: &'a Options,
-    pub(super) records: Records,
-    ends: Ends,
-    leading: LeadingTotals,
+    pub(super) records: Records<'a>,
+    ends: Ends<'a>,
+    leading: LeadingTotals<'a>,
     /// About a row that was left out, and could be a payment unless another total adds up. It is asked if the table
     /// has at least this many records.
     unconfirmed: Option<(Unreadable, usize)>,
@@ -62,7 +58,7 @@ impl<'a> Totals<'a> {
     }
 
     /// Why the row is left out. If it is not, the caller passes it to [`Records::add_record`].
-    pub(super) fn reason_to_leave_out(&mut self, row: &Row) -> Result<Option<Reason>> {
+    pub(super) fn reason_to_leave_out(&mut self, row: &Row<'a>) -> Result<Option<Reason>> {
         if self.options.skips(row) {
             self.skip(row)?;
             return Ok(Some(Reason::Named));
@@ -121,7 +117,7 @@ impl<'a> Totals<'a> {
     }
 
     /// A row that the script names may show that another row is a total or a balance too.
-    fn skip(&mut self, row: &Row) -> Result<()> {
+    fn skip(&mut self, row: &Row<'a>) -> Result<()> {
         let evidence = self.records.examine(row);
         if evidence.has_amount && self.options.totals != Some(Choice::Keep) {
             self.check_possible_subtotal(&evidence)?;
@@ -303,11 +299,11 @@ impl<'a> Totals<'a> {
     }
 
     /// Notes what the rest of the table may yet show about this record.
-    fn accept(&mut self, row: &Row, evidence: &Evidence, may_ask: bool) -> Result<()> {
+    fn accept(&mut self, row: &Row<'a>, evidence: &Evidence, may_ask: bool) -> Result<()> {
         if !evidence.has_amount {
             return Ok(());
         }
-        if evidence.run.is_none() {
+        if evidence.run.is_none() && !evidence.is_routine {
             self.records.add_names(row);
         }
         self.ends.add_record(row, evidence, &self.records, may_ask);

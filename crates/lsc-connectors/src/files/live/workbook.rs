@@ -9,7 +9,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Style, X
 use lsc_vm::Number;
 use lsc_vm::wording::{listed, quoted};
 
-use super::archive::{self, DAMAGED, Features, LARGEST_UNPACKED};
+use super::archive::{self, DAMAGED, Features};
 use super::cell::{Cell, Mark, Row};
 use super::columns::too_much;
 use super::formats::{Mixture, NumberFormat};
@@ -25,6 +25,7 @@ const TOO_LONG: &str = "which has more than 28 digits.";
 pub(super) struct Workbook<'a> {
     xlsx: Xlsx<Cursor<&'a [u8]>>,
     features: Features,
+    options: &'a Options,
 }
 
 /// What must be known of a whole sheet before its first row is read.
@@ -39,9 +40,9 @@ struct Sheet {
 }
 
 impl<'a> Workbook<'a> {
-    pub(super) fn open(bytes: &'a [u8]) -> Result<Self> {
-        let features = archive::survey(bytes)?;
-        Ok(Self { xlsx: Xlsx::new(Cursor::new(bytes)).map_err(damaged)?, features })
+    pub(super) fn open(bytes: &'a [u8], options: &'a Options) -> Result<Self> {
+        let features = archive::survey(bytes, options.sizes.unpacked_workbook())?;
+        Ok(Self { xlsx: Xlsx::new(Cursor::new(bytes)).map_err(damaged)?, features, options })
     }
 
     pub(super) fn visible_sheets(&self) -> Vec<String> {
@@ -51,15 +52,15 @@ impl<'a> Workbook<'a> {
         visible.map(|sheet| sheet.name.clone()).collect()
     }
 
-    pub(super) fn rows(mut self, options: &Options) -> Result<Rows> {
-        let sheet = self.choose_sheet(options)?;
+    pub(super) fn rows(mut self) -> Result<Rows> {
+        let (sheet, options) = (self.choose_sheet()?, self.options);
         let records = self.survey(&sheet).and_then(|survey| table::records(self.rows_of(&sheet, survey)?, options));
         records.map_err(|unreadable| Unreadable { sheet: Some(sheet), ..unreadable })
     }
 
     /// The one that is named, or else the only one that has the script's columns.
-    fn choose_sheet(&mut self, options: &Options) -> Result<String> {
-        let visible = self.visible_sheets();
+    fn choose_sheet(&mut self) -> Result<String> {
+        let (visible, options) = (self.visible_sheets(), self.options);
         let names = |sheets: &[String]| listed(sheets.iter().map(|sheet| quoted(sheet)));
         if let Some(wanted) = &options.sheet {
             let is_wanted = |sheet: &String| sheet.trim().to_lowercase() == wanted.trim().to_lowercase();
@@ -118,9 +119,9 @@ impl<'a> Workbook<'a> {
         Ok(sheet)
     }
 
-    fn rows_of(&mut self, name: &str, mut sheet: Sheet) -> Result<impl Iterator<Item = Result<Row>>> {
+    fn rows_of(&mut self, name: &str, mut sheet: Sheet) -> Result<impl Iterator<Item = Result<Row<'a>>>> {
         let mut reader = self.xlsx.worksheet_cells_reader(name).map_err(damaged)?;
-        let (mut merges, mut bytes) = (std::mem::take(&mut sheet.merges), 0);
+        let (mut merges, mut bytes, options) = (std::mem::take(&mut sheet.merges), 0, self.options);
         let next_cell = move || {
             while let Some((found, style)) = reader.next_cell_with_style_id().map_err(damaged)? {
                 let position = found.get_position();
@@ -130,20 +131,23 @@ impl<'a> Workbook<'a> {
             }
             Ok(None)
         };
-        Ok(in_rows(next_cell).map(move |row| {
+        Ok(in_rows(next_cell, options).map(move |row| {
             let mut row = row?;
             merges.apply(&mut row);
             // Many cells may share one long text or one merged value, which is stored once.
             bytes += row.texts().map(|text| text.len() as u64).sum::<u64>() + row.marks.len() as u64;
-            if bytes > LARGEST_UNPACKED { Err(too_much()) } else { Ok(row) }
+            if bytes > options.sizes.unpacked_workbook() { Err(too_much(options)) } else { Ok(row) }
         }))
     }
 }
 
 /// A cell with its row and column, and the mark of a formula that is a total.
-type Found = ((u32, u32), Cell, Option<Mark>);
+type Found = ((u32, u32), Cell<'static>, Option<Mark>);
 
-fn in_rows(mut next_cell: impl FnMut() -> Result<Option<Found>>) -> impl Iterator<Item = Result<Row>> {
+fn in_rows(
+    mut next_cell: impl FnMut() -> Result<Option<Found>>,
+    options: &Options,
+) -> impl Iterator<Item = Result<Row<'static>>> {
     let mut cells = std::iter::from_fn(move || next_cell().transpose()).fuse().peekable();
     std::iter::from_fn(move || {
         Some(cells.next()?.and_then(|first| {
@@ -153,8 +157,8 @@ fn in_rows(mut next_cell: impl FnMut() -> Result<Option<Found>>) -> impl Iterato
             let others = std::iter::from_fn(|| cells.next_if(is_in_row)?.ok());
             for ((_, column), cell, total) in std::iter::once(first).chain(others) {
                 bytes += if let Cell::Text(text) = &cell { text.len() as u64 } else { 0 };
-                if bytes > LARGEST_UNPACKED {
-                    return Err(too_much());
+                if bytes > options.sizes.unpacked_workbook() {
+                    return Err(too_much(options));
                 }
                 row.cells.push((column as usize, cell));
                 row.marks.extend(total.map(|mark| (column as usize, mark)));
@@ -166,8 +170,8 @@ fn in_rows(mut next_cell: impl FnMut() -> Result<Option<Found>>) -> impl Iterato
 }
 
 impl Sheet {
-    fn cell(&self, value: &DataRef<'_>, position: (u32, u32), style: usize) -> Option<Cell> {
-        let broken = |what: String| Some(Cell::Broken(what));
+    fn cell(&self, value: &DataRef<'_>, position: (u32, u32), style: usize) -> Option<Cell<'static>> {
+        let broken = |what: String| Some(Cell::Broken(what.into()));
         let float = match value {
             _ if self.formulas.is_uncalculated(position) => {
                 return broken(
@@ -177,9 +181,9 @@ impl Sheet {
             }
             DataRef::Empty => return None,
             DataRef::Error(error) => return broken(format!("the error {error}. Mend the formula.")),
-            DataRef::SharedString(text) => return Cell::from_text(text),
+            DataRef::SharedString(text) => return Cell::copy_of(text),
             DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-                return Cell::from_text(text);
+                return Cell::copy_of(text);
             }
             DataRef::Bool(truth) => return Cell::from_text(if *truth { "TRUE" } else { "FALSE" }),
             DataRef::DateTime(moment) if moment.is_datetime() => return Some(date(*moment)),
@@ -190,7 +194,7 @@ impl Sheet {
         match (decimal(float), self.formats.get(style)) {
             (Err(problem), _) => broken(format!("{float:e}, {problem}")),
             (Ok(number), Some(format)) => Some(format.cell(number, self.mixed_currencies.get(&position.1).copied())),
-            (Ok(number), None) => Some(Cell::Number(number)),
+            (Ok(number), None) => Some(Cell::number(number)),
         }
     }
 }
@@ -224,17 +228,17 @@ fn decimal(float: f64) -> Result<Number, &'static str> {
     Number::parse(text).or(Err(TOO_LONG))
 }
 
-fn date(moment: ExcelDateTime) -> Cell {
+fn date(moment: ExcelDateTime) -> Cell<'static> {
     const LAST_DAY: f64 = 2_958_466.0;
     let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
     let (date, time) = (format!("{year:04}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));
     match moment.as_f64() {
         days if !(0.0..LAST_DAY).contains(&days) => {
-            Cell::Broken(format!("{days}, formatted as a date. Change its format."))
+            Cell::Broken(format!("{days}, formatted as a date. Change its format.").into())
         }
-        days if days < 1.0 => Cell::Text(time),
-        _ if (hour, minute, second) == (0, 0, 0) => Cell::Text(date),
-        _ => Cell::Text(format!("{date}T{time}")),
+        days if days < 1.0 => Cell::Text(time.into()),
+        _ if (hour, minute, second) == (0, 0, 0) => Cell::Text(date.into()),
+        _ => Cell::Text(format!("{date}T{time}").into()),
     }
 }
 

@@ -11,7 +11,8 @@ use super::address::with_parameter;
 use super::{Api, Request};
 use crate::arguments::{plain, refused, visit_fields};
 use crate::http::route::{Pages, Route};
-use crate::live::http::{LARGEST_REPLY, Response};
+use crate::live::http::Response;
+use crate::live::sizes::too_large;
 
 const MOST_PAGES: usize = 5_000;
 /// The usual names of fields that tell of a further page, with only their letters.
@@ -33,8 +34,8 @@ pub(super) fn read_all(api: &Api, mut request: Request<'_>) -> Result<ToolReply,
     for count in 1..=MOST_PAGES {
         let response = api.read(&request)?;
         fetched += response.body.len() as u64;
-        if fetched > LARGEST_REPLY {
-            return refused(format!("its pages add up to more than {} MB; ask for less", LARGEST_REPLY >> 20));
+        if fetched > api.http.sizes.reply() {
+            return refused(too_large("its pages together are", api.http.sizes.reply()));
         }
         let linked = next_link(&response);
         let reply = match api.content(response)? {

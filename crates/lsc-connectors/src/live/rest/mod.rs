@@ -30,10 +30,11 @@ use self::sign_in::AccessToken;
 pub(crate) use self::sign_in::{ClientAuth, GrantType, OAuthClient, SignIn};
 use super::error::SetupError;
 use super::fence::Fence;
-use super::http::{Http, LARGEST_REPLY, Response};
+use super::http::{Http, Response};
 use super::retry::Retries;
 use super::secrets::Secrets;
 use super::service::Setup;
+use super::sizes::too_large;
 use crate::arguments::refused;
 use crate::live::locked;
 
@@ -83,7 +84,7 @@ impl RestClient {
         sign_in: SignIn,
         token_check_path: String,
     ) -> Result<Self, SetupError> {
-        let http = Arc::new(Http::new(setup.config.timeout()).map_err(|problem| setup.unusable(problem))?);
+        let http = Arc::new(Http::for_connector(setup).map_err(|problem| setup.unusable(problem))?);
         let (secrets, fence) = (setup.secrets.clone(), setup.fence.clone());
         let (last_accepted, fetched, versions, rate_limiter) = Default::default();
         Ok(Self {
@@ -124,8 +125,8 @@ impl RestClient {
             response = self.get(&access, target)?;
         }
         self.fetched += response.body.len() as u64;
-        if self.fetched > LARGEST_REPLY {
-            return refused(format!("its pages add up to more than {} MB; ask for less", LARGEST_REPLY >> 20));
+        if self.fetched > self.http.sizes.reply() {
+            return refused(too_large("its pages together are", self.http.sizes.reply()));
         }
         Ok(self.reply(response))
     }

@@ -13,8 +13,9 @@ use rmcp::transport::DynamicTransportError;
 use rmcp::transport::streamable_http_client::StreamableHttpError;
 use rmcp::{ErrorData, ServiceError};
 
-use crate::live::http::{cause, too_large};
+use crate::live::http::cause;
 use crate::live::retry::retry_after;
+use crate::live::sizes::too_large;
 
 const UNREADABLE: &str = "its reply is not one that MCP allows";
 /// The MCP project's libraries give these for a request that got no reply, and a proxy passes them on.
@@ -138,7 +139,9 @@ impl Failure {
                 let advice = format!("add the scope {scope} to the connector's scopes, and log in again");
                 Self { unanswered: false, ..Self::refused(advice) }
             }
-            Some(StreamableHttpError::ResponseBodyTooLarge { .. }) => Self::interrupted(too_large()),
+            Some(StreamableHttpError::ResponseBodyTooLarge { max_size }) => {
+                Self::interrupted(too_large("its reply is", *max_size as u64))
+            }
             Some(StreamableHttpError::ReservedHeaderConflict(name)) => {
                 Self::refused(format!("the header {name} belongs to MCP; take it out of headers"))
             }

@@ -11,6 +11,7 @@ use super::process::Process;
 use super::session::{Connection, Peer};
 use crate::live::secrets::{self, Secrets, expand_with};
 use crate::live::service::Setup;
+use crate::live::sizes::Sizes;
 
 /// The only environment variables that a server inherits.
 const INHERITED: &[&str] = if cfg!(windows) {
@@ -42,6 +43,7 @@ pub(super) struct Local {
     env: BTreeMap<String, String>,
     folder: PathBuf,
     secrets: Secrets,
+    sizes: Sizes,
 }
 
 impl Local {
@@ -68,6 +70,7 @@ impl Local {
             env: env.collect::<Result<_, String>>()?,
             folder: folder.to_path_buf(),
             secrets: (*secrets).clone(),
+            sizes: setup.sizes.clone(),
         };
         config.env.iter().for_each(|(name, written)| secrets.abbreviate(written, &format!("env.{name}")));
         Ok(local)
@@ -87,7 +90,7 @@ impl Local {
         command.args(&self.arguments).current_dir(&self.folder).env_clear().envs(inherited).envs(&self.env);
         let connect = || {
             let (process, input, output) = Process::start(command, self.secrets.clone())?;
-            Ok(Connection { transport: Pipes::new(input, output)?, peer: Peer::Process(process.into()) })
+            Ok(Connection { transport: Pipes::new(input, output, self.sizes.clone())?, peer: Peer::Process(process.into()) })
         };
         connect().map_err(|error: std::io::Error| {
             Failure::refused(match (error.kind(), &self.program) {

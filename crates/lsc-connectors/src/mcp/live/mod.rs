@@ -13,6 +13,7 @@ mod pipes;
 mod process;
 mod remote;
 mod session;
+mod tool_call;
 mod translate;
 
 use std::sync::{Arc, Mutex, MutexGuard};

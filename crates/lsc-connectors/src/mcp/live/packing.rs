@@ -9,9 +9,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::stream::{BoxStream, StreamExt, TryStreamExt};
-use reqwest::Client;
 use reqwest::header::{HeaderName, HeaderValue};
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage, ServerResult, Tool};
+use reqwest::{Client, RequestBuilder};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage, ServerResult, Tool};
 use rmcp::transport::streamable_http_client::{SseError, StreamableHttpClient, StreamableHttpError};
 use rmcp::transport::streamable_http_client::{StreamableHttpPostResponse, StreamableHttpResponseLimits};
 use serde::Deserialize;
@@ -20,7 +20,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sse_stream::Sse;
 
-use crate::live::http::LARGEST_REPLY;
+use super::tool_call;
+use crate::live::sizes::Sizes;
 
 const PACKED: &str = "lsc/json";
 
@@ -112,15 +113,18 @@ pub(super) fn unpack(mut structured: Value) -> String {
     }
 }
 
-/// Packs the events of a stream. A reply that is not a stream has been read before this client sees it.
+/// Packs the replies of a server at a url.
 #[derive(Clone)]
-pub(super) struct PackingClient(pub(super) Client);
+pub(super) struct PackingClient {
+    pub(super) client: Client,
+    pub(super) sizes: Sizes,
+}
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
-type Sent<T> = Result<T, StreamableHttpError<reqwest::Error>>;
+pub(super) type Sent<T> = Result<T, StreamableHttpError<reqwest::Error>>;
 
-fn packed(events: Events) -> Events {
+pub(super) fn packed(events: Events) -> Events {
     events.map_ok(|event| Sse { data: event.data.as_deref().map(|data| pack(data).into_owned()), ..event }).boxed()
 }
 
@@ -135,9 +139,14 @@ impl StreamableHttpClient for PackingClient {
         token: Option<String>,
         headers: Headers,
     ) -> Sent<StreamableHttpPostResponse> {
-        let mut limits = StreamableHttpResponseLimits::default();
-        (limits.max_json_response_size, limits.max_sse_event_size) = (LARGEST_REPLY as usize, LARGEST_REPLY as usize);
-        Ok(match self.0.post_message_with_response_limits(url, message, session, token, headers, limits).await? {
+        let (mut limits, largest) = (StreamableHttpResponseLimits::default(), self.sizes.reply() as usize);
+        if matches!(&message, ClientJsonRpcMessage::Request(it) if matches!(it.request, ClientRequest::CallToolRequest(_)))
+        {
+            let request = self.client.post(&*url).headers(headers.into_iter().collect()).json(&message);
+            return tool_call::post(token.iter().fold(request, RequestBuilder::bearer_auth), session, largest).await;
+        }
+        (limits.max_json_response_size, limits.max_sse_event_size) = (largest, largest);
+        Ok(match self.client.post_message_with_response_limits(url, message, session, token, headers, limits).await? {
             StreamableHttpPostResponse::Sse(events, session) => {
                 StreamableHttpPostResponse::Sse(packed(events), session)
             }
@@ -162,8 +171,8 @@ impl StreamableHttpClient for PackingClient {
         token: Option<String>,
         headers: Headers,
     ) -> Sent<Events> {
-        let largest = LARGEST_REPLY as usize;
-        self.0.get_stream_with_max_sse_event_size(url, session, after, token, headers, largest).await.map(packed)
+        let largest = self.sizes.reply() as usize;
+        self.client.get_stream_with_max_sse_event_size(url, session, after, token, headers, largest).await.map(packed)
     }
 
     async fn delete_session(
@@ -173,6 +182,6 @@ impl StreamableHttpClient for PackingClient {
         token: Option<String>,
         headers: Headers,
     ) -> Sent<()> {
-        self.0.delete_session(url, session, token, headers).await
+        self.client.delete_session(url, session, token, headers).await
     }
 }

@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Empty};
 use tokio::process::{ChildStdin, ChildStdout};
 
 use super::packing::pack;
-use crate::live::http::{LARGEST_REPLY, too_large};
+use crate::live::sizes::{Sizes, too_large};
 
 pub(super) struct Pipes {
     to_server: AsyncRwTransport<RoleClient, Empty, ChildStdin>,
@@ -22,15 +22,21 @@ pub(super) struct Pipes {
     line: Vec<u8>,
     /// There is only ever one request under way.
     request: Option<RequestId>,
+    sizes: Sizes,
 }
 
 impl Pipes {
-    pub(super) fn new(input: std::process::ChildStdin, output: std::process::ChildStdout) -> io::Result<Self> {
+    pub(super) fn new(
+        input: std::process::ChildStdin,
+        output: std::process::ChildStdout,
+        sizes: Sizes,
+    ) -> io::Result<Self> {
         Ok(Self {
             to_server: AsyncRwTransport::new(tokio::io::empty(), ChildStdin::from_std(input)?),
             from_server: BufReader::with_capacity(64 << 10, ChildStdout::from_std(output)?),
             line: Vec::new(),
             request: None,
+            sizes,
         })
     }
 
@@ -51,11 +57,12 @@ impl Transport<RoleClient> for Pipes {
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         loop {
-            let room = LARGEST_REPLY - self.line.len() as u64;
+            let most_bytes = self.sizes.reply();
+            let room = most_bytes.saturating_sub(self.line.len() as u64);
             (&mut self.from_server).take(room).read_until(b'\n', &mut self.line).await.ok()?;
             let line = std::mem::take(&mut self.line);
-            if line.len() as u64 == LARGEST_REPLY {
-                return self.failure(too_large());
+            if line.len() as u64 >= most_bytes {
+                return self.failure(too_large("its reply is", most_bytes));
             }
             let line = line.strip_suffix(b"\n")?;
             let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line);

@@ -20,6 +20,7 @@ use crate::live::consent::Invite;
 use crate::live::http::{cause, private_url};
 use crate::live::remote::RemoteSettings;
 use crate::live::service::Setup;
+use crate::live::sizes::Sizes;
 
 #[derive(derive_more::Debug)]
 #[debug("Remote")]
@@ -30,6 +31,7 @@ pub(super) struct Remote {
     token: Option<String>,
     /// `None` when the config has a credential of its own, or the address could not keep a token private.
     oauth: Option<OAuth>,
+    sizes: Sizes,
 }
 
 impl Remote {
@@ -41,7 +43,7 @@ impl Remote {
         }
         let private = private_url(url.as_str()).ok().filter(|_| !has_credential);
         let oauth = private.map(|url| OAuth::new(setup, url, &headers)).transpose()?;
-        Ok(Self { name: setup.name.into(), url, headers, token, oauth })
+        Ok(Self { name: setup.name.into(), url, headers, token, oauth, sizes: setup.sizes.clone() })
     }
 
     /// The server's display name, and the settings that decide which system it reaches.
@@ -93,7 +95,8 @@ impl Remote {
         let mut resuming = ExponentialBackoff::default();
         (resuming.max_times, resuming.base_duration) = (Some(3), Duration::from_millis(250));
         config.retry_config = Arc::new(resuming);
-        let transport = StreamableHttpClientTransport::with_client(PackingClient(client), config);
+        let transport =
+            StreamableHttpClientTransport::with_client(PackingClient { client, sizes: self.sizes.clone() }, config);
         Ok(Connection { transport, peer: Peer::Http(refusal) })
     }
 }

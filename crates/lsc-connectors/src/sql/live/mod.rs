@@ -17,8 +17,8 @@ use super::statement::Statement;
 use super::{EXAMPLE, statement_of};
 use crate::arguments::{arguments, refused};
 use crate::live::error::SetupError;
-use crate::live::http::LARGEST_REPLY;
 use crate::live::service::{Service, Setup};
+use crate::live::sizes::too_large;
 use crate::settings::ConnectorConfig;
 use crate::tool_config::each_tool;
 
@@ -142,10 +142,10 @@ impl Service for Sql {
 }
 
 impl Outcome {
-    fn add_row(&mut self, json: &str) -> Result<(), CallError> {
+    fn add_row(&mut self, json: &str, most_bytes: u64) -> Result<(), CallError> {
         self.rows.extend([if self.rows.is_empty() { "" } else { "," }, json]);
-        match self.rows.len() as u64 > LARGEST_REPLY {
-            true => refused(format!("its rows come to more than {} MB; select fewer", LARGEST_REPLY >> 20)),
+        match self.rows.len() as u64 > most_bytes {
+            true => refused(too_large("its rows together are", most_bytes)),
             false => Ok(()),
         }
     }

@@ -22,6 +22,7 @@ use crate::live::locked;
 use crate::live::retry::Retries;
 use crate::live::service::Setup;
 use crate::live::throttle::{Permit, Throttle};
+use crate::live::sizes::Sizes;
 use crate::live::waiter::Waiter;
 use crate::postgres::{Server, cause};
 use crate::sql::statement::{Piece, Statement};
@@ -38,6 +39,7 @@ pub(super) struct Postgres {
     waiter: Waiter,
     timeout: Duration,
     fence: Fence,
+    sizes: Sizes,
 }
 
 #[derive(Debug)]
@@ -56,7 +58,8 @@ impl Postgres {
             .for_each(|password| setup.secrets.register(password));
         let waiter = Waiter::inline().map_err(|error| setup.unusable(error))?;
         let (idle, throttle) = Default::default();
-        Ok(Self { server, idle, throttle, waiter, timeout: setup.config.timeout(), fence: setup.fence.clone() })
+        let (timeout, fence, sizes) = (setup.config.timeout(), setup.fence.clone(), setup.sizes.clone());
+        Ok(Self { server, idle, throttle, waiter, timeout, fence, sizes })
     }
 
     /// Runs `work` in a transaction, which is committed only if it `writes`.
@@ -123,13 +126,13 @@ impl Database for Postgres {
     }
 
     fn run(&self, statement: &Statement, arguments: &Data) -> Result<Outcome, CallError> {
-        let (sql, values) = bind(statement, arguments);
+        let ((sql, values), most_bytes) = (bind(statement, arguments), self.sizes.reply());
         self.transact(statement.writes, async |transaction| {
             let prepared = prepare(transaction, &sql, statement.writes).await?;
             let mut rows = pin!(transaction.query_raw(&prepared, values).await.map_err(refusal)?);
             let mut outcome = Outcome::default();
             while let Some(row) = rows.try_next().await.map_err(refusal)? {
-                outcome.add_row(row.try_get(0).map_err(refusal)?)?;
+                outcome.add_row(row.try_get(0).map_err(refusal)?, most_bytes)?;
             }
             Ok(Outcome { changed: rows.rows_affected().unwrap_or(0), ..outcome })
         })

@@ -14,6 +14,7 @@ use crate::arguments::refused;
 use crate::live::error::SetupError;
 use crate::live::fence::Fence;
 use crate::live::service::Setup;
+use crate::live::sizes::Sizes;
 use crate::sql::statement::{Piece, Statement};
 
 /// The digits that any float keeps.
@@ -26,6 +27,7 @@ pub(super) struct Sqlite {
     named: String,
     timeout: Duration,
     fence: Fence,
+    sizes: Sizes,
 }
 
 impl Sqlite {
@@ -36,7 +38,7 @@ impl Sqlite {
             return Err(setup.unusable("its url must name a file, as in sqlite:books.sqlite"));
         }
         let (timeout, fence) = (setup.config.timeout(), setup.fence.clone());
-        Ok(Self { path: setup.folder.join(named), named: named.into(), timeout, fence })
+        Ok(Self { path: setup.folder.join(named), named: named.into(), timeout, fence, sizes: setup.sizes.clone() })
     }
 
     fn open(&self, flags: OpenFlags) -> Result<Connection, CallError> {
@@ -88,7 +90,7 @@ impl Sqlite {
                 Err(what) => refused(format!("the column {name} holds {what}")),
             };
             let fields: Vec<String> = names.iter().enumerate().map(field).collect::<Result<_, _>>()?;
-            outcome.add_row(&format!("{{{}}}", fields.join(",")))?;
+            outcome.add_row(&format!("{{{}}}", fields.join(",")), self.sizes.reply())?;
         }
         Ok(Outcome { changed: connection.changes(), ..outcome })
     }

@@ -44,7 +44,8 @@ fn call(project: &Project, tool: &str, arguments: &Value) -> Result<String, Stri
     let arguments = JsonText::parse(arguments.to_string()).unwrap();
     let call = ToolCall { connector: "Files".into(), tool: tool.into(), arguments, write: false, key: None };
     match host.call_tool(&call).map_err(|error| error.to_string())? {
-        lsc_vm::ToolReply::Data(json) | lsc_vm::ToolReply::Rows { rows: json, .. } => Ok(json.to_string()),
+        lsc_vm::ToolReply::Data(json) => Ok(json.to_string()),
+        lsc_vm::ToolReply::Rows { rows, .. } => Ok(rows.to_json().to_string()),
         text => panic!("{text:?}"),
     }
 }
@@ -153,4 +154,26 @@ fn no_change_to_a_file_causes_a_panic() {
         outcomes[usize::from(call(&project, "read_rows", &json!({"path": path, "columns": columns})).is_ok())] += 1;
     }
     assert!(outcomes.iter().all(|count| *count > 100), "{outcomes:?}");
+}
+
+#[test]
+fn whatever_a_standard_writer_quotes_is_read_back() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let pieces = ["a", "Zoë", ",", ";", "\"", "\"\"", "\n", "x y", "\",\"", "'"];
+    for round in 0..200 {
+        let mut text =
+            || format!("k{}z", (0..random.usize(..4)).map(|_| pieces[random.usize(..10)]).collect::<String>());
+        let records: Vec<[String; 3]> = (0..6).map(|_| [text(), text(), text()]).collect();
+        let mut writer = csv::WriterBuilder::new();
+        writer.delimiter([b',', b';'][round % 2]);
+        writer.terminator([csv::Terminator::CRLF, csv::Terminator::Any(b'\n')][round / 2 % 2]);
+        writer.quote_style([csv::QuoteStyle::Always, csv::QuoteStyle::Necessary][round / 4 % 2]);
+        let mut writer = writer.from_writer(Vec::new());
+        writer.write_record(["A", "B", "C"]).unwrap();
+        records.iter().for_each(|record| writer.write_record(record).unwrap());
+        let columns = json!({"columns": {"A": "text", "B": "text", "C": "text"}});
+        let rows = read("a.csv", writer.into_inner().unwrap(), columns).unwrap();
+        let expected: Vec<Value> = records.iter().map(|[a, b, c]| json!({"A": a, "B": b, "C": c})).collect();
+        assert_eq!(serde_json::from_str::<Vec<Value>>(&rows).unwrap(), expected);
+    }
 }

@@ -108,7 +108,8 @@ impl JournalWriter {
     ) -> Result<Option<Append>, StoreError> {
         let audited = call.map(|call| audit::changes(&self.origin, &self.state, call)).unwrap_or_default();
         let is_long = self.unsaved.records.len() + self.unsaved.audit.len() >= Append::MOST_CHANGES;
-        if !self.saved.is_running || !self.unsaved.parts.is_empty() || is_long {
+        let is_large = !self.unsaved.parts.is_empty() || !self.unsaved.large_replies.is_empty();
+        if !self.saved.is_running || is_large || is_long {
             return Ok(None);
         }
         let audit = self.extend_audit(&audited)?;

@@ -85,7 +85,7 @@ pub(super) fn read(bytes: &[u8], options: &Options) -> Result<Rows> {
     if statements.is_empty() {
         return Err("It holds no statement of a bank account or a card.".into());
     }
-    Ok(Rows { json: serde_json::to_string(&statements).map_err(|error| error.to_string())?, left_out })
+    Ok(Rows { left_out, ..Rows::whole(serde_json::to_string(&statements).map_err(|error| error.to_string())?)? })
 }
 
 /// Downloads that were joined into one file may overlap.
