@@ -100,7 +100,7 @@ impl Output {
                 let destination = self.destination.of_run(&project.engine, &report).map_err(UsageError::from);
                 destination.and_then(|destination| destination.deliver(&report, self.json))
             }
-            // It had ended before this command, which saved its result then.
+            // The run had already ended, and the command that ended it saved the result.
             None if !self.destination.is_given() => Ok(None),
             _ => self.destination.deliver(&report, self.json),
         };

@@ -23,7 +23,7 @@ impl Zone {
         lsc_report::facts::second(moment, &self.0)
     }
 
-    /// Where a day begins, or one after it.
+    /// The first moment of the day that is `days_later` days after `day`.
     pub(crate) fn start_of(&self, day: Date, days_later: i64) -> Result<Timestamp, UsageError> {
         let start = day.checked_add(Span::new().days(days_later)).and_then(|day| day.to_zoned_datetime(self.0.clone()));
         Ok(start.map_err(|_| UsageError::new(format!("{day} is out of range")))?.timestamp())

@@ -5,7 +5,7 @@ use lsc_stdlib::Document;
 /// A path that starts with this names a file that the runner gave as an input.
 pub const UPLOAD_PREFIX: &str = "upload:";
 
-/// The files of one run. It gives none of another run, whatever hash a script names.
+/// The files of one run. No hash that a script names can reach another run's file.
 pub trait DocumentStore: std::fmt::Debug + Send + Sync {
     fn put(&self, document: &Document, bytes: &[u8]) -> Result<(), String>;
 

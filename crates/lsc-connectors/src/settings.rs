@@ -108,7 +108,7 @@ impl ConnectorConfig {
         if let OtherSetting::Text(text) = self.others.get(key)? { Some(text) } else { None }
     }
 
-    /// Whether such a setting is given as something other than text.
+    /// Whether a setting with no field of its own is given as something other than text.
     pub fn is_invalid(&self, key: &str) -> bool {
         matches!(self.others.get(key), Some(OtherSetting::Invalid(_)))
     }

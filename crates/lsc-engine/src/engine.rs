@@ -8,11 +8,9 @@ use lsc_project::Config;
 use lsc_store::spool::Spool;
 use lsc_store::{Access, RunId, SqliteStore, Store, StoreError, Transaction, UnusableStore};
 
-use crate::apps::Apps;
 use crate::error::EngineError;
 use crate::launch::backend::Services;
 use crate::lifecycle::progress::ShowProgress;
-use crate::queue::WorkQueue;
 use crate::store_folder;
 
 type Connect = dyn Fn(&Config) -> Result<Box<dyn Services>, EngineError> + Send + Sync;
@@ -125,17 +123,9 @@ impl Engine {
             .fold(lsc_connectors::LiveHost::new(config.clone()), lsc_connectors::LiveHost::with_tokens)
     }
 
-    pub fn apps(&self) -> Apps<'_> {
-        Apps { engine: self }
-    }
-
     /// For a server. A run that it drives is taken over when its process dies, and is queued again when it is stopped.
     pub fn as_worker(self) -> Self {
         Self { is_worker: true, ..self }
-    }
-
-    pub fn queue(&self) -> WorkQueue<'_> {
-        WorkQueue { engine: self }
     }
 
     /// Runs `work` in one transaction.

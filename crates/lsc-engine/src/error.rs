@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use lsc_project::FileError;
 use lsc_store::{RunId, State, StoreError};
 use lsc_vm::wording::{counted, listed};
-use lsc_vm::{InputError, JsonText, LimitError, Number, SnapshotError, UnfitAnswer};
-
-use crate::launch::target::Refused;
+use lsc_vm::{Diagnostic, InputError, JsonText, LimitError, Number, SnapshotError, Source, UnfitAnswer};
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum EngineError {
@@ -148,6 +146,24 @@ pub enum EngineError {
     LowerLimit { name: String, now: Number },
     #[error("the run {0} cannot be replayed: it had no step, and its inputs were too large to keep")]
     InputsNotKept(RunId),
+}
+
+/// A script that may not run.
+#[derive(Debug, derive_more::Display)]
+#[display("the script cannot run{}", self.first_error().unwrap_or_default())]
+pub struct Refused {
+    pub source: Source,
+    pub diagnostics: Vec<Diagnostic>,
+    pub(crate) dry_run: bool,
+}
+
+impl std::error::Error for Refused {}
+
+impl Refused {
+    fn first_error(&self) -> Option<String> {
+        let error = self.diagnostics.iter().find(|diagnostic| diagnostic.is_error())?;
+        Some(format!(": at line {}, {}", self.source.line_of(error.span), error.message))
+    }
 }
 
 fn the_apps(apps: &[String]) -> String {

@@ -8,16 +8,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 use lsc_store::tables::runs;
 use lsc_store::tables::runs::Queue;
-use lsc_store::{RunId, RunSummary, State, StoreError, Transaction};
+use lsc_store::{RunId, RunSummary, Work};
 
 use crate::engine::Engine;
 use crate::error::EngineError;
-use crate::journal::state::RunState;
+use crate::journal::due::{VISIBILITY_TIMEOUT, after};
 use crate::launch::prepare::Confirmed;
 use crate::lifecycle::driver::ActiveRun;
 
-/// How long a run that a worker has taken is left to it, before another looks whether it has an owner.
-const VISIBILITY_TIMEOUT: Duration = Duration::from_secs(3);
 /// For a run that cannot go on until someone mends something, such as a connector's settings.
 const RETRY_DELAY: Duration = Duration::from_secs(30);
 /// People are told of such a run when its problem has lasted this long.
@@ -31,15 +29,17 @@ pub struct WorkQueue<'a> {
     pub(crate) engine: &'a Engine,
 }
 
+impl Engine {
+    pub fn queue(&self) -> WorkQueue<'_> {
+        WorkQueue { engine: self }
+    }
+}
+
 impl WorkQueue<'_> {
     /// Stores a run for any worker to start.
     ///
-    /// `also` runs in the same transaction. If it fails, as with [`StoreError::Conflict`], no run is stored.
-    pub fn enqueue(
-        &self,
-        confirmed: Confirmed,
-        also: &mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
-    ) -> Result<RunId, EngineError> {
+    /// `also` runs in the same transaction. If it fails, as with [`lsc_store::StoreError::Conflict`], no run is stored.
+    pub fn enqueue(&self, confirmed: Confirmed, also: Work<'_>) -> Result<RunId, EngineError> {
         let mut writer = ActiveRun::new(self.engine, confirmed).writer;
         writer.enqueue(also).map(|()| writer.id().clone())
     }
@@ -73,18 +73,4 @@ impl WorkQueue<'_> {
     pub fn wait_for_work(&self, seen: u64, most: Duration) -> u64 {
         self.engine.store.wait_for_notification(seen, most)
     }
-}
-
-/// When a worker should next look at a run that is now in this state.
-pub(crate) fn look_at(state: State, run_state: &RunState, is_worker: bool) -> Option<Timestamp> {
-    match state {
-        State::Queued => Some(Timestamp::now()),
-        State::Running if is_worker => Some(after(Timestamp::now(), VISIBILITY_TIMEOUT)),
-        State::Waiting => run_state.request.as_ref().map(|asked| asked.expires_at),
-        _ => None,
-    }
-}
-
-fn after(time: Timestamp, duration: Duration) -> Timestamp {
-    time.checked_add(duration).unwrap_or(Timestamp::MAX)
 }

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-/// SHA-256 in hexadecimal, of parts that cannot run into one another.
+/// SHA-256 in hexadecimal. Each part is prefixed with its length, so `["ab", "c"]` and `["a", "bc"]` differ.
 pub fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     let hash = parts
         .into_iter()

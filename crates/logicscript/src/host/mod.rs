@@ -144,7 +144,7 @@ pub trait AsyncHost {
 /// The host with nothing, for a script that only computes and asks people.
 impl Host for () {}
 
-/// It words the refusal of each part that a host lacks.
+/// Gives the VM's own error for each method that a host does not implement.
 struct Nothing;
 
 impl lsc_vm::Host for Nothing {}

@@ -95,8 +95,7 @@ pub enum ClosedGate {
 }
 
 impl Catalog {
-    /// The connector that a script means: by its app's name for it, else by its own name as an identifier, else by its
-    /// type if only one has it.
+    /// Looks a connector up by the app's binding, then by name, and then by type. A type must fit only one connector.
     pub fn connector(&self, identifier: &str) -> Result<&Connector, Unresolved> {
         let is_bound = |connector: &&Connector| connector.bound_names.iter().any(|name| name == identifier);
         if let Some(bound) = self.connectors.iter().find(is_bound) {

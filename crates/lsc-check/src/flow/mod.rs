@@ -127,7 +127,7 @@ impl Node {
         })
     }
 
-    /// Whether a run can get past it without entering one of its `paths`.
+    /// Whether a run can pass this node without entering any of `paths`.
     pub fn has_straight_path(&self) -> bool {
         self.paths.last().is_none_or(|path| path.kind != Kind::Otherwise)
     }

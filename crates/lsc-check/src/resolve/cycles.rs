@@ -10,7 +10,7 @@ pub(super) struct Edge {
 }
 
 pub(super) struct Walk {
-    /// Every node, each after those that it uses.
+    /// Every node, in topological order: dependencies come first.
     pub(super) order: Vec<usize>,
     /// Each edge that closes a cycle, with the node that it leaves. Without these edges there is no cycle.
     pub(super) closing: Vec<(usize, Edge)>,

@@ -44,7 +44,7 @@ pub(crate) struct Checker<'a> {
 pub(crate) struct Findings {
     /// How many scripts were read.
     checked: usize,
-    /// Those with something to show.
+    /// The scripts that have a diagnostic or a fix.
     scripts: Vec<Script>,
     /// Why a path could not be listed, read or written.
     pub(crate) troubles: Vec<String>,

@@ -71,9 +71,9 @@ fn place(pointer: &str) -> String {
     format!("value{}", pointer::to_path(pointer))
 }
 
-/// Each value that holds no other, with its JSON Pointer.
+/// Every value that is not a list or a dict, with its JSON Pointer.
 fn leaves(value: &mut Data) -> Vec<(String, &mut Data)> {
-    // Every leaf has its own copy of the keys above it.
+    // Bounds memory, since each leaf's pointer repeats all the keys above the leaf.
     const LONGEST_POINTER: usize = 256;
     let (mut pending, mut found) = (vec![(String::new(), value)], Vec::new());
     while let Some((pointer, value)) = pending.pop() {

@@ -14,9 +14,9 @@ use url::Url;
 
 use super::retry::{Retries, duration, retry_after};
 use super::server_queue::ServerQueue;
-use super::throttle::Throttle;
 use super::service::Setup;
 use super::sizes::{Sizes, too_large};
+use super::throttle::Throttle;
 use super::waiter::Waiter;
 use crate::loopback::is_loopback;
 

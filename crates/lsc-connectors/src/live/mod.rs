@@ -12,8 +12,8 @@ pub(crate) mod retry;
 pub(crate) mod secrets;
 pub(crate) mod server_queue;
 pub(crate) mod service;
-pub(crate) mod throttle;
 pub(crate) mod sizes;
+pub(crate) mod throttle;
 pub(crate) mod tokens;
 pub(crate) mod waiter;
 

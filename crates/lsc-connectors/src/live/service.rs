@@ -35,6 +35,7 @@ pub(crate) trait Service: Debug + Send {
         Ok(())
     }
 
+    /// A write calls `Setup::fence`'s `pass` just before it leaves. [`CallError`] says which error fits which failure.
     fn call(&mut self, call: &ToolCall) -> Result<ToolReply, CallError>;
 
     fn page(&mut self, request: &PageRequest) -> Result<Page, CallError> {

@@ -29,7 +29,7 @@ pub struct Entity {
 pub enum Update {
     /// It keeps the fields that are not sent.
     Sparse,
-    /// It may clear them, or refuse the change without them.
+    /// QuickBooks may clear the fields that are left out, or refuse the update.
     Whole,
 }
 

@@ -60,7 +60,7 @@ fn is_row(lines: &[&str]) -> bool {
     lines.iter().filter_map(|line| field(line)).nth(1).is_some()
 }
 
-/// Blank lines and rules such as `---` divide them.
+/// Splits at blank lines, and at rules such as `---`.
 fn paragraphs(text: &str) -> Vec<Lines<'_>> {
     let lines: Lines<'_> = text.lines().map(str::trim).collect();
     let divides = |line: &&str| line.chars().all(|character| "-=_*".contains(character));

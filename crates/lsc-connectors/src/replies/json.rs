@@ -51,7 +51,7 @@ pub(super) fn values<'a>(blocks: &[&'a str]) -> Option<Values<'a>> {
     (!found.is_empty()).then_some(found)
 }
 
-/// A text that is nothing but records or lists: one, one to a line, or one as Python prints it.
+/// Reads a text that is only records or lists: one JSON value, one on each line, or a Python literal.
 pub(super) fn bare_values(text: &str) -> Option<Values<'_>> {
     if !text.starts_with(['{', '[']) {
         return None;

@@ -10,3 +10,9 @@ use crate::engine::Engine;
 pub struct Apps<'a> {
     pub(crate) engine: &'a Engine,
 }
+
+impl Engine {
+    pub fn apps(&self) -> Apps<'_> {
+        Apps { engine: self }
+    }
+}

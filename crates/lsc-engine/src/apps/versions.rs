@@ -174,7 +174,7 @@ pub fn unified_diff(before: (&str, &str), after: (&str, &str)) -> String {
     diff.unified_diff().header(before.0, after.0).to_string()
 }
 
-/// Each of `others` takes away one effect that is like it, on whatever line.
+/// The multiset difference of the two lists. Line numbers are ignored.
 pub fn effects_not_in(effects: &[Effect], others: &[Effect]) -> Vec<Effect> {
     let mut left = effects.to_vec();
     for other in others {

@@ -34,7 +34,7 @@ pub(crate) struct Stored {
 pub struct GivenInputs {
     /// The text of a JSON object. A script with no step keeps only a small one.
     pub file: Option<String>,
-    /// They win over those of the file.
+    /// These values override the file's.
     pub values: Vec<(String, Given)>,
 }
 

@@ -17,12 +17,12 @@ use lsc_vm::{
 };
 use serde::Serialize;
 
+use crate::clock::clock;
 use crate::engine::Engine;
-use crate::error::EngineError;
+use crate::error::{EngineError, Refused};
 use crate::history::Stored;
 use crate::history::report::{Ending, Report};
 use crate::journal::state::RunState;
-use crate::launch::target::{Refused, clock};
 
 #[derive(Debug, Serialize)]
 pub struct Replayed {
@@ -47,7 +47,7 @@ pub struct Changes {
 #[derive(Default)]
 struct RecordedHost {
     replies: BTreeMap<String, VecDeque<Reply>>,
-    /// Those not yet asked again, with their keys, for a request whose words or values have changed.
+    /// The recorded requests that the replay has not asked yet, with their keys. A changed request is matched here.
     requests: VecDeque<(String, PersonRequest)>,
     /// What came of preparing each write: the reason if it was refused.
     preparations: BTreeMap<String, VecDeque<Option<String>>>,

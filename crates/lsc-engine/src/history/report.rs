@@ -6,6 +6,7 @@ use lsc_vm::{StepDetail, Usage};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::error::Refused;
 use crate::journal::origin::Origin;
 use crate::journal::state::{PendingRequest, RunState};
 
@@ -116,7 +117,7 @@ impl Report {
         InFull { report: self, record: self.record.as_ref(), doubt: self.doubt, step_details }
     }
 
-    /// Those about the run's start, and then those that the script raised.
+    /// The notices about the run's start, and then the notices that the script raised.
     pub fn all_notices(&self) -> Vec<String> {
         self.notices.iter().cloned().chain(self.history.notices.iter().map(ToString::to_string)).collect()
     }
@@ -133,6 +134,13 @@ impl Report {
             Some(State::Queued | State::Running | State::Stopped) => Status::Unfinished,
             Some(State::Failed | State::Interrupted | State::Cancelled) => Status::Failed,
         }
+    }
+}
+
+impl Refused {
+    pub fn report(&self) -> Report {
+        let diagnostics = self.diagnostics.iter().map(|diagnostic| diagnostic.to_record(&self.source)).collect();
+        Report { diagnostics, ..Report::new(self.source.clone(), self.dry_run) }
     }
 }
 

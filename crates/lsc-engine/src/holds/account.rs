@@ -2,25 +2,14 @@
 
 use lsc_connectors::Account;
 use lsc_store::digest;
-use serde::{Deserialize, Serialize};
 
 use super::{Hold, Question};
 use crate::error::EngineError;
+use crate::journal::hold::Fingerprint;
 use crate::journal::writer::JournalWriter;
 
 /// Enough to notice another key. A longer digest would also confirm a guess at a password.
 const CREDENTIAL_DIGITS: usize = 6;
-
-/// What a run stores of a connector's account.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fingerprint {
-    /// A digest.
-    pub(crate) destination: String,
-    pub(crate) id: Option<String>,
-    /// A digest, salted for each run.
-    pub(crate) credentials: Option<String>,
-    pub(crate) sign_in: Option<String>,
-}
 
 impl Fingerprint {
     pub(crate) fn of(account: &Account, salt: u64) -> Self {

@@ -1,7 +1,8 @@
 //! Decides what becomes of each live write: it is sent, skipped or held.
 //!
-//! A run's first write gets every check. Later ones only claim their turn in the commit that records them, and get a
-//! closer look if another run has that turn.
+//! A run's first write gets every check. A later write only inserts its claim, in the commit that records the write. A
+//! claim's `turn` numbers the equal writes of all runs, and is unique. So if another run has sent an equal write, the
+//! insert fails, and this write gets every check too.
 
 use std::collections::BTreeMap;
 
@@ -15,14 +16,14 @@ use lsc_vm::catalog::matches_tool;
 use lsc_vm::wording::{counted, listed};
 use lsc_vm::{Check, Reply, ToolCall};
 
-use super::account::Fingerprint;
 use super::repeats::{Repeat, SameWrite};
 use super::{Hold, Question, jobs, restore};
 use crate::error::EngineError;
+use crate::journal::hold::Fingerprint;
 use crate::journal::record::Repeats;
 use crate::journal::writer::JournalWriter;
 
-/// With no connector, as for a run on fixtures, it has no say.
+/// A guard with no connectors, as in a run on fixtures, lets every write through.
 #[derive(Debug, Default)]
 pub(crate) struct WriteGuard {
     connectors: BTreeMap<String, GuardedConnector>,
@@ -69,7 +70,7 @@ impl WriteGuard {
         self.connectors.iter().map(|(name, connector)| (name, &connector.account))
     }
 
-    /// The claim of the run's next write, with the first turn. `None` if the write reaches no real system.
+    /// The row that will record the run's next write, with turn 0. `None` if the write reaches no real system.
     pub(crate) fn claim(&mut self, writer: &JournalWriter, call: &ToolCall) -> Option<Claim> {
         let GuardedConnector { account, repeatable } = self.connectors.get(&call.connector)?;
         let (state, writes) = (&writer.state, &writer.state.history.writes);
@@ -91,7 +92,7 @@ impl WriteGuard {
         })
     }
 
-    /// Whether the write may be sent with no closer look, if its turn is free.
+    /// Whether the write needs no [`judge`](Self::judge), provided that its claim can be inserted.
     pub(crate) fn is_routine(&self, writer: &JournalWriter, claim: &Claim) -> bool {
         let expects_no_repeat = claim.digest.is_none() || self.has_checked_reruns && writer.state.decisions.is_empty();
         self.marks.is_some() && expects_no_repeat && writer.state.new_notices().is_empty()
@@ -112,7 +113,7 @@ impl WriteGuard {
         if is_first && let Some(question) = restore::check(writer)? {
             return Ok(Verdict::Hold(question));
         }
-        // The turn is read first, so that a claim which is made meanwhile cannot be passed over.
+        // The turn is read first. If another run claims it meanwhile, our insert fails and the write is judged again.
         let (turn, earlier) = writer.engine.read(|sql| Ok((claim.next_turn(sql)?, claim.earlier(sql)?)))?;
         if let Some(earlier) = &earlier {
             match (SameWrite { call, claim, earlier, needs_reply }).judge(writer)? {

@@ -67,7 +67,8 @@ pub(super) fn check_once_per(writer: &JournalWriter) -> Result<Option<Question>,
     }))
 }
 
-/// For a write that repeats none. It may stand for one of those that a run with the same inputs sent before it stopped.
+/// Holds a write that equals no earlier write, if a run with the same inputs wrote and then stopped. The two runs may
+/// be doing the same work.
 pub(super) fn check_reruns(writer: &JournalWriter) -> Result<Option<Question>, EngineError> {
     let (engine, state) = (&writer.engine, &writer.state);
     let Some(job) = writer.origin.job.as_ref().filter(|_| writer.origin.repeats != Some(Repeats::Send)) else {

@@ -14,38 +14,13 @@ use jiff::Timestamp;
 use lsc_store::tables::restores;
 use lsc_store::{CancelRequest, RunId, State};
 use lsc_vm::{Answer, Deliverable, JsonText, PersonRequest, RequestKind, UnfitAnswer};
-use serde::ser::SerializeMap;
-use serde::{Deserialize, Serialize, Serializer};
 
-use self::account::Fingerprint;
 use crate::error::EngineError;
+use crate::journal::hold::Hold;
 use crate::journal::record::{Event, JournalRecord};
 use crate::journal::writer::JournalWriter;
 
 const WAIT_SECONDS: u64 = 7 * 24 * 60 * 60;
-
-/// Why the engine, and not the script, waits for a person. Its JSON is part of the journal's format.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Hold {
-    /// An agent has asked for the run. The request's value is its inputs.
-    Start,
-    /// The next write repeats one of this run.
-    #[serde(rename = "earlier")]
-    Repeat(RunId),
-    /// The same, and that write got an error which does not prove that it was not made.
-    FailedWrite(RunId),
-    /// This run of the same app, with the same inputs, stopped after it had written.
-    Rerun(RunId),
-    /// This run has the same value for the app's `once_per`.
-    OncePer(RunId),
-    /// The script has raised notices that nobody has accepted. This is how many it has raised in all.
-    Notices(usize),
-    /// The connector may lead to another account than when the run started.
-    Account { connector: String, now: Fingerprint },
-    /// The store has gone back in time, and lacks a write that was sent at this time.
-    Restore(Timestamp),
-}
 
 /// A hold, with the words that are put to the person.
 #[derive(Debug)]
@@ -76,14 +51,6 @@ impl Question {
 }
 
 impl Hold {
-    /// The other run that it is about.
-    pub fn earlier_run(&self) -> Option<&RunId> {
-        match self {
-            Self::Repeat(run) | Self::FailedWrite(run) | Self::Rerun(run) | Self::OncePer(run) => Some(run),
-            Self::Start | Self::Notices(_) | Self::Account { .. } | Self::Restore(_) => None,
-        }
-    }
-
     /// Adds the answer to the journal. Gives the reason to cancel the run, unless the answer releases it.
     pub(crate) fn take_answer(
         &self,
@@ -115,27 +82,6 @@ impl Hold {
             Self::Account { connector, .. } => format!("{connector} was not confirmed to be the same account"),
             Self::Restore(_) => "it might have repeated a write that the restored store has lost".into(),
         }
-    }
-
-    /// The keys that a hold adds to its request in a report.
-    pub(crate) fn describe<S: Serializer>(hold: &Option<Self>, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        let Some(hold) = hold else { return map.end() };
-        let (name, run_key) = match hold {
-            Self::Start => ("start", None),
-            Self::Repeat(_) | Self::FailedWrite(_) => ("repeat", Some("repeats_run")),
-            Self::Rerun(_) => ("rerun", Some("earlier_run")),
-            Self::OncePer(_) => ("once_per", Some("earlier_run")),
-            Self::Notices(_) => ("notice", None),
-            Self::Account { .. } => ("account", None),
-            Self::Restore(_) => ("restore", None),
-        };
-        map.serialize_entry("hold", name)?;
-        run_key.map_or(Ok(()), |key| map.serialize_entry(key, &hold.earlier_run()))?;
-        if *hold == Self::Start {
-            map.serialize_entry("before_start", &true)?;
-        }
-        map.end()
     }
 }
 

@@ -62,7 +62,7 @@ pub(super) struct SameWrite<'a> {
 }
 
 impl SameWrite<'_> {
-    /// To send again is decided for each earlier run. To skip is safe whichever run it was, so one answer covers all.
+    /// A decision to send again covers one earlier run. A decision to skip covers every earlier run, as it is safe.
     pub(super) fn judge(&self, writer: &mut JournalWriter) -> Result<Repeat, EngineError> {
         let (run, state) = (&self.earlier.write.run, &writer.state);
         let decided = state.decisions.get(run).copied();

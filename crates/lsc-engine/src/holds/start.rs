@@ -11,7 +11,7 @@ use crate::launch::prepare::Prepared;
 const WAIT_SECONDS: u64 = 24 * 60 * 60;
 
 impl Prepared {
-    /// What whoever confirms it is told. `None` if it cannot write.
+    /// The warning for the person who confirms the start. `None` if the run cannot write.
     pub fn warning(&self) -> Option<String> {
         let (writes, limits) = (self.writes(), &self.settings().limits);
         let (updates, cost, seconds) = (limits.max_updates, limits.max_cost, limits.max_seconds);

@@ -46,7 +46,11 @@ fn bodies(event: &mut Event) -> impl Iterator<Item = (usize, Body<'_>)> {
 
 impl<'a> Body<'a> {
     fn of(entry: &'a mut Entry) -> Option<Self> {
-        let Entry::Reply(reply) = entry else { return None };
+        let reply = match entry {
+            Entry::Reply(reply) => reply,
+            Entry::Early(early) => &mut early.reply,
+            _ => return None,
+        };
         match reply {
             Reply::Tool(ToolReply::Data(json) | ToolReply::Versioned(json, _)) => Some(Self::Json(json)),
             Reply::Tool(ToolReply::Text(text)) => Some(Self::Text(text)),

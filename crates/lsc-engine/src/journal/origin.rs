@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use lsc_store::tables::documents;
 use lsc_store::tables::jobs::Job;
 use lsc_store::tables::parts::{self, Part};
 use lsc_store::{RunId, RunRecord, StoreError, Transaction};
 use lsc_vm::{BoundInputs, Catalog, Given, Inputs, Run, Settings, Source};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-use crate::holds::account::Fingerprint;
+use crate::clock::clock;
+use crate::journal::hold::Fingerprint;
 use crate::journal::record::Repeats;
-use crate::launch::target::clock;
-use crate::launch::uploads::NamedUpload;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Origin {
@@ -50,6 +52,20 @@ pub(crate) struct Origin {
     pub(crate) destinations: BTreeMap<String, String>,
     #[serde(default, skip_serializing)]
     pub(crate) sign_ins: BTreeMap<String, String>,
+}
+
+/// An upload under the path by which the script knows it.
+#[derive(derive_more::Debug)]
+pub(crate) struct NamedUpload {
+    pub(crate) path: String,
+    #[debug(skip)]
+    pub(crate) bytes: Arc<[u8]>,
+}
+
+impl NamedUpload {
+    pub(crate) fn store(&self, sql: &mut dyn Transaction, run: &RunId) -> Result<(), StoreError> {
+        documents::put(sql, run, &self.path, &format!("{:x}", Sha256::digest(&self.bytes)), &self.bytes)
+    }
 }
 
 impl Origin {

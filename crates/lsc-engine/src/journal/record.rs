@@ -8,7 +8,7 @@ use lsc_store::{RunId, StoreError, Transaction, WriteRef};
 use lsc_vm::{Answer, Catalog, Entry, Limits, PersonRequest, Plan, Reply};
 use serde::{Deserialize, Serialize};
 
-use crate::holds::Hold;
+use crate::journal::hold::Hold;
 use crate::journal::large_replies;
 
 /// One row of the journal.
@@ -45,7 +45,7 @@ pub(crate) enum Event {
     Proposed {
         request: PersonRequest,
     },
-    /// The answer to that, or to any other hold.
+    /// The answer to `Proposed` or to `Held`.
     Considered {
         answer: Answer,
     },
@@ -71,7 +71,7 @@ pub(crate) enum Event {
         made: bool,
         note: Option<String>,
     },
-    /// The same, after the run was cancelled, so nothing follows. The reply stands for the connector's.
+    /// As `Settled`, for a run that has been cancelled. `reply` stands for the connector's reply.
     Found {
         reply: Reply,
         note: Option<String>,

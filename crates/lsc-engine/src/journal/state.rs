@@ -7,7 +7,7 @@ use lsc_store::{RequestSummary, RunId, WriteOutcome};
 use lsc_vm::{Answer, CallError, Entry, History, Limits, Notice, PersonRequest, Plan, Reply, StepKind};
 use serde::Serialize;
 
-use crate::holds::Hold;
+use crate::journal::hold::Hold;
 use crate::journal::record::{Event, JournalRecord, Repeats};
 
 #[derive(Debug, Default)]
@@ -33,7 +33,7 @@ pub(crate) struct RunState {
     pub(crate) refused_writes: BTreeSet<usize>,
     /// Whether the last step has come as far as a call that changed nothing, which can be made again.
     pub(crate) can_call_again: bool,
-    /// `None` while they are those that it started with.
+    /// `None` until the run's limits are changed.
     pub(crate) limits: Option<Limits>,
 }
 
@@ -48,7 +48,7 @@ pub struct PendingRequest {
     /// `None` for a request of the script's own.
     #[serde(flatten, serialize_with = "Hold::describe")]
     pub hold: Option<Hold>,
-    /// Those that the script has raised so far.
+    /// The notices that the script has raised so far.
     pub notices: Vec<String>,
     /// What a yes to the script's approval or confirmation would send, as things stood when it asked.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,7 +159,7 @@ impl RunState {
         self.repeats.keys().chain(self.released.iter().filter_map(|(hold, _)| hold.earlier_run()))
     }
 
-    /// Those that nobody has accepted.
+    /// The notices that nobody has accepted.
     pub(crate) fn new_notices(&self) -> &[Notice] {
         let count = |(hold, _): &(Hold, _)| if let Hold::Notices(count) = hold { Some(*count) } else { None };
         self.history.notices.get(self.released.iter().rev().find_map(count).unwrap_or(0)..).unwrap_or_default()

@@ -12,26 +12,26 @@ use lsc_store::tables::audit::{Extension, store_chain};
 use lsc_store::tables::documents::{self, CompressedReply};
 use lsc_store::tables::parts::Part;
 use lsc_store::tables::{journal, parts, runs, writes};
-use lsc_store::{Access, CancelRequest, ChainHead, Lock, RunId, State, Statement, StoreError, Transaction, tables};
+use lsc_store::{
+    Access, CancelRequest, ChainHead, Lock, RunId, State, Statement, StoreError, Transaction, Work, tables,
+};
 use lsc_vm::{Limits, Outcome, RunError, UnfitAnswer, Usage};
 use serde::{Deserialize, Serialize};
 
+use crate::audit;
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::history::report::{Ending, Report};
-use crate::journal::large_replies;
 use crate::journal::origin::Origin;
 use crate::journal::record::{Event, JournalRecord};
 use crate::journal::state::{PendingRequest, RunState};
-use crate::{audit, queue};
+use crate::journal::{due, large_replies};
 
 use self::group_commit::GroupCommit;
 
 /// A finished script with no step keeps its inputs only for a replay, and only if that is cheap.
 const LARGEST_IDLE_INPUTS: usize = 64 << 10;
-const MOST_RIVALS: usize = 100;
-
-type Also<'a> = &'a mut dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError>;
+const MOST_ONCE_PER_TRIES: usize = 100;
 
 #[derive(Debug)]
 pub(crate) struct JournalWriter {
@@ -154,7 +154,7 @@ impl JournalWriter {
         self.commit(state, &mut |_| Ok(())).map_err(|error| self.failed(error))
     }
 
-    pub(crate) fn enqueue(&mut self, also: Also<'_>) -> Result<(), EngineError> {
+    pub(crate) fn enqueue(&mut self, also: Work<'_>) -> Result<(), EngineError> {
         let state = if self.state.request.is_some() { State::Waiting } else { State::Queued };
         self.commit(state, also).map_err(|error| self.failed(error))?;
         self.release_to_workers();
@@ -236,7 +236,7 @@ impl JournalWriter {
         parts.filter(move |(part, body)| !state.is_over() || self.can_be_retried || outlives_run(*part, body))
     }
 
-    fn commit(&mut self, state: State, also: Also<'_>) -> Result<Option<CancelRequest>, StoreError> {
+    fn commit(&mut self, state: State, also: Work<'_>) -> Result<Option<CancelRequest>, StoreError> {
         let (is_new, at) = (self.saved.revision == 0, Timestamp::now());
         if is_new {
             self.put(Part::Origin, serde_json::to_vec(&self.origin)?);
@@ -259,7 +259,7 @@ impl JournalWriter {
         });
         let mut saved = store.with(Access::Write, &mut change);
         // Another run that starts with the same value for `once_per` has taken its turn, so it takes the next.
-        for _ in 0..MOST_RIVALS {
+        for _ in 0..MOST_ONCE_PER_TRIES {
             if is_new && matches!(saved, Err(StoreError::Duplicate(_))) {
                 saved = store.with(Access::Write, &mut change);
             }
@@ -286,7 +286,7 @@ impl JournalWriter {
     ) -> Result<Option<CancelRequest>, StoreError> {
         let (record, RunState { journal_length, sent, .. }) = (&self.origin.record, &self.state);
         let request = self.state.request.as_ref().filter(|_| state == State::Waiting).map(PendingRequest::summary);
-        let look_at = queue::look_at(state, &self.state, self.engine.is_worker);
+        let look_at = due::look_at(state, &self.state, self.engine.is_worker);
         let row = runs::Change {
             state,
             at,

@@ -2,17 +2,16 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lsc_project::{AppConfig, Config, FileError, FileKind, Fixtures, read_file};
-use lsc_vm::{Catalog, Clock, Diagnostic, Gates, Given, InputError, Inputs, Number, Run, Script, Settings, Source};
+use lsc_vm::{Catalog, Gates, Given, InputError, Inputs, Number, Run, Script, Settings, Source};
 
-use crate::error::EngineError;
-use crate::history::report::Report;
+use crate::clock::clock;
+use crate::error::{EngineError, Refused};
 use crate::journal::record::Repeats;
-use crate::launch::uploads::Upload;
 
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
@@ -40,20 +39,20 @@ pub struct Launch {
     pub destination: Option<String>,
 }
 
+#[derive(Clone, derive_more::Debug)]
+pub struct Upload {
+    pub input: String,
+    /// The file's name. Any folders before it are dropped.
+    pub name: String,
+    #[debug(skip)]
+    pub bytes: Arc<[u8]>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Target {
     pub path: PathBuf,
     /// Its name and its settings.
     pub app: Option<(String, AppConfig)>,
-}
-
-/// A script that may not run.
-#[derive(Debug, derive_more::Display)]
-#[display("the script cannot run{}", self.first_error().unwrap_or_default())]
-pub struct Refused {
-    pub source: Source,
-    pub diagnostics: Vec<Diagnostic>,
-    pub(crate) dry_run: bool,
 }
 
 /// A run that has computed nothing yet.
@@ -176,28 +175,9 @@ impl Target {
     }
 }
 
-impl std::error::Error for Refused {}
-
-impl Refused {
-    fn first_error(&self) -> Option<String> {
-        let error = self.diagnostics.iter().find(|diagnostic| diagnostic.is_error())?;
-        Some(format!(": at line {}, {}", self.source.line_of(error.span), error.message))
-    }
-
-    pub fn report(&self) -> Report {
-        let diagnostics = self.diagnostics.iter().map(|diagnostic| diagnostic.to_record(&self.source)).collect();
-        Report { diagnostics, ..Report::new(self.source.clone(), self.dry_run) }
-    }
-}
-
 /// The inputs that a run of an app may not leave blank: those that neither its script nor its settings expect to be.
 pub fn required_inputs(script: &Script, app: &AppConfig) -> Vec<String> {
     script.inputs_assumed_given().into_iter().filter(|name| !app.optional.contains(name)).collect()
-}
-
-pub(crate) fn clock() -> Clock {
-    let origin = Instant::now();
-    Clock::new(move || origin.elapsed())
 }
 
 fn input_error(error: InputError, launch: &Launch, json: Option<&str>) -> EngineError {

@@ -5,35 +5,16 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::sync::Arc;
 
 use lsc_connectors::UPLOAD_PREFIX;
 use lsc_project::{FileKind, read_file};
-use lsc_store::tables::documents;
-use lsc_store::{RunId, StoreError, Transaction};
 use lsc_vm::{Data, Given, Script};
-use sha2::{Digest, Sha256};
 
 use crate::error::EngineError;
-use crate::launch::target::Launch;
+use crate::journal::origin::NamedUpload;
+use crate::launch::target::{Launch, Upload};
 
 const LONGEST_NAME: usize = 120;
-
-#[derive(Clone, derive_more::Debug)]
-pub struct Upload {
-    pub input: String,
-    /// The file's name. Any folders before it are dropped.
-    pub name: String,
-    #[debug(skip)]
-    pub bytes: Arc<[u8]>,
-}
-
-/// An upload under the path by which the script knows it.
-#[derive(Debug)]
-pub(crate) struct NamedUpload {
-    path: String,
-    upload: Upload,
-}
 
 impl Upload {
     pub const MOST_BYTES: usize = 25 << 20;
@@ -55,13 +36,6 @@ impl Upload {
             1..=Self::MOST_BYTES => Ok(()),
             _ => Err(unfit(&self.input, format!("is a file of over {} MB", Self::MOST_BYTES >> 20))),
         }
-    }
-}
-
-impl NamedUpload {
-    pub(crate) fn store(&self, sql: &mut dyn Transaction, run: &RunId) -> Result<(), StoreError> {
-        let bytes = &self.upload.bytes;
-        documents::put(sql, run, &self.path, &format!("{:x}", Sha256::digest(bytes)), bytes)
     }
 }
 
@@ -90,7 +64,7 @@ pub(crate) fn gather(
         named.inputs.push((input.into(), Given::Typed(path.clone())));
         if let Some(upload) = upload {
             upload.check()?;
-            uploads.push(NamedUpload { path: path.clone(), upload });
+            uploads.push(NamedUpload { path: path.clone(), bytes: upload.bytes });
         }
         paths.push(path);
     }

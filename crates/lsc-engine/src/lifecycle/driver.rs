@@ -46,9 +46,9 @@ pub(crate) struct ActiveRun {
 /// Why a recovered run has no connectors.
 #[derive(Debug)]
 pub(crate) enum Obstacle {
-    /// They cannot be started, or the config cannot be read.
+    /// A connector cannot be started, or the config cannot be read.
     Error(EngineError),
-    /// One may lead to another account.
+    /// A connector may now lead to another account.
     Hold(Question),
 }
 
@@ -103,7 +103,8 @@ impl ActiveRun {
         self.run.reply(reply).map_err(|error| self.writer.unfit(error))
     }
 
-    /// Drives a recovered run. What it has just been told is stored first, since its connectors may be down.
+    /// Drives a recovered run. The answer that the run has just been given is stored before any connector is started,
+    /// since a connector may be down. If `caller.stop` is set, none is started, and the run is only suspended.
     pub(crate) fn go_on(mut self, caller: &mut Caller<'_>) -> Result<Session, EngineError> {
         let entries = self.run.take_entries();
         if !entries.is_empty() {
@@ -187,7 +188,8 @@ impl ActiveRun {
         self.suspend(State::Waiting)
     }
 
-    /// Stores the run in a state from which it can go on.
+    /// Stores the run in a state from which it can go on. On a server a stopped run is queued, so that a worker takes
+    /// it up. That is how an answer from a web page reaches a worker.
     pub(crate) fn suspend(mut self, state: State) -> Result<Session, EngineError> {
         let state = if state == State::Stopped && self.writer.engine.is_worker { State::Queued } else { state };
         if let Some(request) = self.writer.save(state)? {

@@ -48,7 +48,7 @@ pub struct Caller<'a> {
     pub stop: Canceller,
 }
 
-/// A run as far as it has come in this process.
+/// What came of one command on a run: its report, and anything that kept the command from finishing.
 #[derive(Debug)]
 pub struct Session {
     pub report: Report,
@@ -84,7 +84,7 @@ impl Engine {
             Err(EngineError::Over { state, .. }) => return Err(not_waiting(state)),
             claimed => claimed?,
         };
-        // The same answer, given again because the run could not go on, is another try at going on.
+        // The answer is already stored, but a connector was down. Giving the same answer again retries the run.
         let is_same = |(id, stored): &(u32, Answer)| *id == request.unwrap_or(1) && *stored == answer;
         if claimed.is_blocked && claimed.writer.state.last_answer.as_ref().is_some_and(is_same) {
             return claimed.recover(caller)?.go_on(caller);

@@ -11,6 +11,7 @@ use lsc_store::{CancelRequest, RunId, State};
 use lsc_vm::{Call, CallError, Catalog, Driver, Entry, Limits, PersonRequest, Reply, Run, Script, block_on};
 use serde::Serialize;
 
+use crate::clock::clock;
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::holds::guard::WriteGuard;
@@ -20,7 +21,6 @@ use crate::journal::record::{self, Event, JournalRecord};
 use crate::journal::state::RunState;
 use crate::journal::writer::{JournalWriter, Place};
 use crate::launch::backend::{Backend, start_connectors};
-use crate::launch::target::clock;
 use crate::lifecycle::Caller;
 use crate::lifecycle::driver::ActiveRun;
 

@@ -23,8 +23,8 @@ pub enum Settlement {
 }
 
 impl Engine {
-    /// A write that was not made is sent again, with the key that it had.
-    /// `doubt` is the number of the write attempt that is being settled, from the report.
+    /// A write that was not made is sent again, with its idempotency key. `doubt` is the number of the write attempt
+    /// that is being settled, from the report.
     pub fn settle(
         &self,
         id: &RunId,

@@ -88,7 +88,7 @@ pub enum Access {
 
 /// Parameters are written `$1`, `$2`. A store with one writer at a time ignores ` FOR UPDATE SKIP LOCKED`.
 pub trait Transaction {
-    /// It may be put off until the next query or the commit, and its error with it.
+    /// The statement may be buffered. Its error then comes from the next query or from the commit.
     fn execute(&mut self, sql: &str, parameters: &[Cell<'_>]) -> Result<(), StoreError>;
 
     fn query(&mut self, sql: &str, parameters: &[Cell<'_>]) -> Result<Vec<Row>, StoreError>;

@@ -156,7 +156,7 @@ impl Store for SqliteStore {
             if let Some(changes) = &mut changes {
                 **changes += 1;
                 if changes.is_multiple_of(CHANGES_BEFORE_LOG) {
-                    // Another process may be in the way, and then the next try does it.
+                    // This fails while another process uses the file, and is tried again later.
                     let _ = connection.execute_batch("PRAGMA journal_mode = WAL");
                 }
             }

@@ -99,7 +99,7 @@ impl ChainEntry {
 }
 
 impl ChainHead {
-    /// Gives the entry its place and its hash, and moves the head on to it.
+    /// Numbers and hashes the entry, and makes that entry the head.
     pub(crate) fn extend(&mut self, chain: &str, mut entry: ChainEntry) -> ChainEntry {
         (entry.chain, entry.number) = (chain.into(), self.length.saturating_add(1));
         entry.hash = entry.hash_after(&self.hash);

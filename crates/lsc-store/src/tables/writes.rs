@@ -20,8 +20,9 @@ pub struct Claim {
     pub connector: String,
     pub destination: Option<String>,
     pub account: Option<String>,
-    /// `None` for a write that may be repeated.
+    /// Of the tool and its arguments. `None` for a write that may be repeated.
     pub digest: Option<String>,
+    /// Numbers the writes that have this digest, from 0. A unique index lets only one run take each turn.
     pub turn: i64,
 }
 
@@ -33,7 +34,7 @@ pub struct Occurrences(HashMap<(String, String), u32>);
 #[derive(Debug)]
 pub struct Sent {
     pub writes: u32,
-    /// Those that may not be repeated.
+    /// How many of the writes may not be repeated.
     pub guarded: u32,
     pub last_position: Option<i64>,
 }

@@ -28,9 +28,9 @@ const LONGEST_FIELD: usize = 100;
 
 pub(in crate::lints) struct Placeholders<'p> {
     program: &'p Program,
-    /// Those of the function that is being visited.
+    /// The placeholders in the function that is being visited.
     seen: Vec<Placeholder<'p>>,
-    /// Those that name something.
+    /// The placeholders that name something in scope.
     suspects: Vec<Placeholder<'p>>,
     looked_for: HashSet<&'p str>,
     /// Whether the script replaces text that is not written in place, which may be any placeholder.

@@ -97,7 +97,7 @@ impl Rule {
     };
 }
 
-/// One sort of check, from each rule that has it.
+/// The hook that `pick` chooses, from every rule that has that hook.
 pub(super) fn checks<T>(pick: impl Fn(&Rule) -> Option<T>) -> impl Iterator<Item = T> {
     RULES.iter().filter_map(pick)
 }

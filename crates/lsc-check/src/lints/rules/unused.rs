@@ -48,7 +48,7 @@ pub(in crate::lints) struct Uses {
     constants: Vec<bool>,
     shapes: Vec<bool>,
     helpers: Vec<bool>,
-    /// Those of the function that is being visited.
+    /// The variables of the function that is being visited.
     locals: Vec<LocalUse>,
     unused_variables: Vec<Diagnostic>,
 }

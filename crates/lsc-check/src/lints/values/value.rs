@@ -7,7 +7,7 @@ use super::heap::ObjectId;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(in crate::lints) enum Value<'p> {
-    /// `None`, or no value yet. Mixed with another value, it is that value.
+    /// `None`, or no value yet. Joining `Nothing` with any value gives that value.
     #[default]
     Nothing,
     Bool,

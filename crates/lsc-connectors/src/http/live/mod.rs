@@ -58,7 +58,8 @@ impl Api {
                 headers.insert(AUTHORIZATION, bearer);
             }
             headers.entry(ACCEPT).or_insert(HeaderValue::from_static(JSON));
-            let (http, secrets, fence) = (Arc::new(Http::for_connector(setup)?), setup.secrets.clone(), setup.fence.clone());
+            let (http, secrets, fence) =
+                (Arc::new(Http::for_connector(setup)?), setup.secrets.clone(), setup.fence.clone());
             Ok::<_, String>(Self { http, url, headers, routes, secrets, fence })
         };
         open().map_err(|problem| setup.unusable(problem))

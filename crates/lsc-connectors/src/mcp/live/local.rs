@@ -90,7 +90,10 @@ impl Local {
         command.args(&self.arguments).current_dir(&self.folder).env_clear().envs(inherited).envs(&self.env);
         let connect = || {
             let (process, input, output) = Process::start(command, self.secrets.clone())?;
-            Ok(Connection { transport: Pipes::new(input, output, self.sizes.clone())?, peer: Peer::Process(process.into()) })
+            Ok(Connection {
+                transport: Pipes::new(input, output, self.sizes.clone())?,
+                peer: Peer::Process(process.into()),
+            })
         };
         connect().map_err(|error: std::io::Error| {
             Failure::refused(match (error.kind(), &self.program) {

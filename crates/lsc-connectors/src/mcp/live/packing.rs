@@ -66,7 +66,7 @@ pub(super) fn pack(message: &str) -> Cow<'_, str> {
     }
 }
 
-/// A handshake's result or a list of tools, with its defaults. `None` if it lacks none.
+/// Fills the missing defaults into a handshake's result or a list of tools. `None` if nothing was missing.
 fn completed(given: &Value) -> Option<Value> {
     fn fill(record: &mut Value, name: &str, default: Value) {
         if let Some(record) = record.as_object_mut().filter(|record| record.get(name).is_none_or(Value::is_null)) {

@@ -15,7 +15,7 @@ use crate::quickbooks::write::{Change, Record, Write, is_exchange_rate};
 pub(super) struct Post {
     pub(super) entity: &'static str,
     pub(super) body: Data,
-    /// The versions that other records will have once it is made.
+    /// The versions that linked records will have after this write.
     pub(super) linked: BTreeMap<String, i64>,
 }
 

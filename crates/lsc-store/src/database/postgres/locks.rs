@@ -77,7 +77,7 @@ impl Database {
         self.session.try_lock().is_some_and(|session| session.keys.get(&key).is_some_and(Option::is_some))
     }
 
-    /// The same session hears the notifications.
+    /// Opens the session that holds the locks, since notifications arrive on it.
     pub(super) fn listen(self: &Arc<Self>) {
         if let Some(mut session) = self.session.try_lock()
             && !session.has_heartbeat

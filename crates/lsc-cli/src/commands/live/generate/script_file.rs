@@ -37,7 +37,7 @@ impl ScriptFile {
         self.path.as_deref()
     }
 
-    /// Gives the file, if it saved one. One that is replaced keeps its line ends, and a link stays a link.
+    /// Gives the path if the script was saved. A replaced file keeps its line ends, and a link stays a link.
     pub(super) fn save(&self, script: &str) -> Result<Option<&Path>, UsageError> {
         let Some(path) = self.path() else { return Ok(None) };
         let question = || format!("Save it over {}?", printable(&path.to_string_lossy()));
