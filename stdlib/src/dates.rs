@@ -22,22 +22,25 @@ pub(crate) const MONTHS: [&str; 12] = [
 ];
 const SECONDS_PER_DAY: i64 = 24 * 60 * 60;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn real_day(year: i64, month: i64, day: i64) -> Option<Date> {
     let year = i16::try_from(year).ok().filter(|year| *year >= 1)?;
     Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
 }
 
-#[inline]
-fn digits(text: &[u8]) -> Option<i64> {
-    text.iter().try_fold(0, |number, byte| byte.is_ascii_digit().then(|| number * 10 + i64::from(byte - b'0')))
-}
-
 /// Exactly `YYYY-MM-DD`.
-#[inline]
+#[inline(always)]
 pub(crate) fn parse_date(text: &[u8]) -> Option<Date> {
-    let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = text else { return None };
-    real_day(digits(&[y1, y2, y3, y4])?, digits(&[m1, m2])?, digits(&[d1, d2])?)
+    let (&start, &[d1, d2]) = text.split_first_chunk()? else { return None };
+    // Eight bytes at once: each becomes its digit, or 0 for a dash. Adding then sets the top bit of any that is more.
+    let digits = u64::from_le_bytes(start) ^ u64::from_le_bytes(*b"0000-00-");
+    let is_wrong = (digits.wrapping_add(0x7F76_767F_7676_7676) | digits) & 0x8080_8080_8080_8080 != 0;
+    let (d1, d2) = (d1 ^ b'0', d2 ^ b'0');
+    if is_wrong || d1 > 9 || d2 > 9 {
+        return None;
+    }
+    let pairs = (digits * 10 + (digits >> 8)).to_le_bytes().map(i64::from);
+    real_day(pairs[0] * 100 + pairs[2], pairs[5], (d1 * 10 + d2).into())
 }
 
 /// The date, as it is written, of an ISO date-time.
@@ -48,7 +51,7 @@ pub(crate) fn parse_date_time(text: &[u8]) -> Option<Date> {
     Pieces::parse(text).ok()?.time().map(|_| date)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn parse_iso(text: &[u8]) -> Option<Date> {
     parse_date(text).or_else(|| parse_date_time(text))
 }

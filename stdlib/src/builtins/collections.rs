@@ -155,17 +155,18 @@ fn sum(call: &mut Call<'_>) -> Result<Value> {
     if total.is_text() {
         return Err(Fault::mistake("sum() does not add texts.").with_help("Join them with \"\".join(items)."));
     }
-    let mut position = 0;
-    while let Some(item) = call.heap.item(items, position) {
-        total = match total.quick_add(item) {
-            Some(total) => total,
-            None => call.heap.binary(BinaryOp::Add, total, item)?,
-        };
-        position += 1;
+    let (mut position, tainted) = (0, call.heap.item_taint(items));
+    loop {
+        for item in &call.heap.items(items)[position..] {
+            let Some(sum) = total.quick_add(item.tainted_if(tainted)) else { break };
+            (total, position) = (sum, position + 1);
+        }
+        let Some(item) = call.heap.item(items, position) else { return Ok(total) };
+        (total, position) = (call.heap.inlined_binary(BinaryOp::Add, total, item)?, position + 1);
     }
-    Ok(total)
 }
 
+#[inline(always)]
 fn pick(call: &mut Call<'_>, wanted: Ordering) -> Result<Value> {
     const FIRST: usize = 2;
     let name = call.builtin.name();
@@ -183,14 +184,15 @@ fn pick(call: &mut Call<'_>, wanted: Ordering) -> Result<Value> {
     };
     let keys = call.keys(0, items)?.unwrap_or(items);
     let heap = &*call.heap;
+    let candidates = heap.items(keys);
     let mut best = 0;
-    for (position, key) in heap.items(keys).iter().enumerate().skip(1) {
-        if heap.order(*key, heap.items(keys)[best])? == wanted {
-            best = position;
+    if let Some(mut picked) = candidates.first().copied() {
+        for (position, key) in candidates.iter().enumerate().skip(1) {
+            if heap.order(*key, picked)? == wanted {
+                (best, picked) = (position, *key);
+            }
         }
-    }
-    if let Some(picked) = heap.items(keys).get(best) {
-        call.context.observer.picked(heap, heap.items(keys), *picked, wanted);
+        call.context.observer.picked(heap, candidates, picked, wanted);
     }
     let empty = || {
         Fault::mistake(format!("{name}() of an empty list has no answer."))
@@ -202,6 +204,7 @@ fn pick(call: &mut Call<'_>, wanted: Ordering) -> Result<Value> {
     }
 }
 
+#[inline]
 fn keys_are_tainted(call: &Call<'_>, keys: Value) -> bool {
     let heap = &*call.heap;
     heap.is_tracking_taint() && (heap.take_met_taint() || heap.read_items(keys).any(|key| heap.taint_of(key)))

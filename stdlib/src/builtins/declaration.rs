@@ -246,7 +246,7 @@ impl Builtin {
     }
 
     /// Taints the result of a scalar flow. In the other flows, each item carries its own taint.
-    #[inline(always)]
+    #[inline(never)]
     fn call_tracking(&self, call: &mut Call<'_>) -> Result<Value> {
         call.heap.take_met_taint();
         let result = (self.run)(call)?;

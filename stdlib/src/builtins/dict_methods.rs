@@ -3,6 +3,7 @@
 use super::call::Call;
 use super::collections::tuples;
 use super::{Builtin, Flow, Group, Param, Signature, Type};
+use crate::value::tag;
 use crate::{Growth, Heap, Result, Value};
 
 const DICT: Param = Param::receiver(Type::Dict);
@@ -59,9 +60,9 @@ pub(super) static BUILTINS: &[Builtin] = &[
 ];
 
 impl Heap {
-    /// `dict.values()`.
-    pub fn values(&mut self, dict: Value) -> Result<Value> {
-        self.list_from(self.read_items(dict).collect())
+    /// A new list of a dict's values, or of the items of a list or a tuple.
+    pub fn values(&mut self, container: Value) -> Result<Value> {
+        self.build_sequence(tag::LIST, self.items(container).len(), |heap, values| values.extend(heap.read_items(container)))
     }
 
     /// What `dict.get(key, default)` gives for a key that the dict lacks.

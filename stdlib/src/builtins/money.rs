@@ -45,8 +45,8 @@ pub(super) static BUILTINS: &[Builtin] = &[
 ];
 
 /// Money keeps its own currency: naming another is an error, never a conversion.
-#[inline]
-fn amount_and_currency(call: &Call<'_>, plain: fn(&Call<'_>) -> Result<Number>) -> Result<(Number, Currency)> {
+#[inline(always)]
+fn amount_and_currency(call: &Call<'_>, plain: impl Fn(&Call<'_>) -> Result<Number>) -> Result<(Number, Currency)> {
     let named = match call.given(1) {
         Some(_) => Some(Currency::parse(call.heap.bytes(&call.text(1)?)).map_err(|error| {
             Fault::mistake(format!("{} is not a currency.", call.heap.preview(call.any(1))))

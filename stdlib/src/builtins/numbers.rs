@@ -95,11 +95,16 @@ pub(super) static BUILTINS: &[Builtin] = &[
 ];
 
 /// A number as it is, or the one that a text spells.
+#[inline(always)]
 pub(super) fn read_number(call: &Call<'_>, slot: usize) -> Result<Number> {
-    let Some(value) = call.given(slot) else { return Ok(Number::ZERO) };
-    if !value.is_text() {
-        return value.as_number().ok_or_else(|| call.unfit(slot, "a number or a text"));
+    match call.given(slot) {
+        None => Ok(Number::ZERO),
+        Some(value) if value.is_text() => read_text(call, slot),
+        Some(value) => value.as_number().ok_or_else(|| call.unfit(slot, "a number or a text")),
     }
+}
+
+fn read_text(call: &Call<'_>, slot: usize) -> Result<Number> {
     let text = call.scanned_text(slot)?;
     Number::parse(call.heap.trimmed(&text)).map_err(|error| {
         let fault = Fault::mistake(format!("Cannot read {} as a number.", call.heap.describe(text)));
@@ -112,7 +117,7 @@ pub(super) fn read_number(call: &Call<'_>, slot: usize) -> Result<Number> {
     })
 }
 
-#[inline]
+#[inline(always)]
 fn change_amount(call: &Call<'_>, change: impl FnOnce(Number) -> Result<Number>) -> Result<Value> {
     let (amount, currency) = call.any(0).as_amount().ok_or_else(|| call.unfit(0, "a number"))?;
     Ok(Value::amount(change(amount)?, currency))

@@ -9,8 +9,8 @@ use super::call::Call;
 use super::{Builtin, Flow, Group, Param, Signature, Type};
 use crate::characters::{is_ascii_space, is_digit, is_space};
 use crate::ops::clamp_index;
-use crate::search::{Occurrences, find_bytes};
-use crate::value::count_chars;
+use crate::search::{beyond_ascii, find_bytes, for_each_occurrence, spaces};
+use crate::value::{count_chars, starts_char, tag};
 use crate::{Fault, Heap, Result, Value};
 
 const TEXT: Param = Param::receiver(Type::Text);
@@ -31,13 +31,13 @@ pub(super) static BUILTINS: &[Builtin] = &[
         signature: signature("lower", &[TEXT], Type::Text, "The text in small letters."),
         flow: Flow::Scalar,
         example: r#""GmbH".lower() == "gmbh""#,
-        run: |call| change_case(call, u8::to_ascii_lowercase, str::to_lowercase),
+        run: |call| change_case(call, Case::Lower),
     },
     Builtin {
         signature: signature("upper", &[TEXT], Type::Text, "The text in capitals."),
         flow: Flow::Scalar,
         example: r#""eur".upper() == "EUR""#,
-        run: |call| change_case(call, u8::to_ascii_uppercase, str::to_uppercase),
+        run: |call| change_case(call, Case::Upper),
     },
     Builtin {
         signature: signature(
@@ -71,13 +71,13 @@ pub(super) static BUILTINS: &[Builtin] = &[
         ),
         flow: Flow::Scalar,
         example: r#""CN-104".startswith(("CN-", "CR-"))"#,
-        run: |call| has_end(call, <[u8]>::starts_with),
+        run: |call| has_end(call, true),
     },
     Builtin {
         signature: signature("endswith", SEARCH, Type::Bool, "Whether it ends with a text, or with one of a tuple."),
         flow: Flow::Scalar,
         example: r#""ledger.csv".endswith(".csv")"#,
-        run: |call| has_end(call, <[u8]>::ends_with),
+        run: |call| has_end(call, false),
     },
     Builtin {
         signature: signature("find", SEARCH, Type::Number, "The position at which a part first stands, or -1."),
@@ -137,32 +137,62 @@ pub(super) static BUILTINS: &[Builtin] = &[
     },
 ];
 
-#[inline]
-fn change_case(call: &mut Call<'_>, ascii: impl Fn(&u8) -> u8, any: fn(&str) -> String) -> Result<Value> {
+#[derive(Clone, Copy, PartialEq)]
+enum Case {
+    Lower,
+    Upper,
+}
+
+#[inline(always)]
+fn change_case(call: &mut Call<'_>, case: Case) -> Result<Value> {
     let text = call.text(0)?;
+    let ascii = move |byte: &u8| if case == Case::Lower { byte.to_ascii_lowercase() } else { byte.to_ascii_uppercase() };
     if text.is_short_text() && text.is_ascii() {
         let changed = text.packed_text().to_le_bytes().map(|byte| ascii(&byte));
         return Ok(Value::from_packed_text(u128::from_le_bytes(changed), text.text_bytes()));
     }
     call.heap.reserve(text.text_bytes())?;
     call.heap.build_text(|heap, out| {
-        if text.is_ascii() {
-            out.extend(heap.bytes(&text).iter().map(ascii));
-        } else {
-            out.extend_from_slice(any(heap.str(&text)).as_bytes());
+        let bytes = heap.bytes(&text);
+        // Blocks of a fixed size compile to SIMD instructions.
+        let (blocks, rest) = bytes.as_chunks::<16>();
+        blocks.iter().for_each(|block| out.extend_from_slice(&block.map(|byte| ascii(&byte))));
+        let last = heap.short_substring(text, bytes.len() - rest.len(), rest.len()).packed_text().to_le_bytes();
+        out.extend_from_slice(&last.map(|byte| ascii(&byte)));
+        out.truncate(bytes.len());
+        if !text.is_ascii() && !change_accented_letters(bytes, case, out) {
+            let text = heap.str(&text);
+            *out = if case == Case::Lower { text.to_lowercase() } else { text.to_uppercase() }.into_bytes();
         }
         Ok(())
     })
 }
 
+/// Changes the letters of Latin-1 in `out`, where they stand. False if another character has to change too.
+fn change_accented_letters(utf8: &[u8], case: Case, out: &mut [u8]) -> bool {
+    beyond_ascii(utf8).all(|offset| match (&utf8[offset..], case) {
+        ([0xC3, 0x80..=0x96 | 0x98..=0x9E, ..], Case::Lower) | ([0xC3, 0xA0..=0xB6 | 0xB8..=0xBE, ..], Case::Upper) => {
+            out[offset + 1] ^= 0x20;
+            true
+        }
+        // The other letters, and punctuation and currency signs such as `–` and `€`.
+        ([0xC3, ..], Case::Lower) | ([0xC3, 0x80..=0x9E, ..], Case::Upper) | ([0xE2, 0x80..=0x83, ..], _) => true,
+        (rest, _) => bstr::decode_utf8(rest).0.is_some_and(|character| match case {
+            Case::Lower => character.to_lowercase().eq([character]),
+            Case::Upper => character.to_uppercase().eq([character]),
+        }),
+    })
+}
+
 impl Heap {
     /// A text's bytes without the white space at its ends.
+    #[inline]
     pub(super) fn trimmed<'a>(&'a self, text: &'a Value) -> &'a [u8] {
         &self.bytes(text)[self.kept_between(*text, (true, true), is_ascii_space, is_space)]
     }
 
     /// What is left of a text when the characters to drop are gone from its start, its end or both.
-    #[inline]
+    #[inline(always)]
     fn kept_between(
         &self,
         text: Value,
@@ -170,21 +200,21 @@ impl Heap {
         drops_byte: impl Fn(u8) -> bool,
         drops: impl Fn(char) -> bool,
     ) -> Range<usize> {
-        if text.is_ascii() {
-            let bytes = self.bytes(&text);
-            let start = if at_start { bytes.iter().take_while(|byte| drops_byte(**byte)).count() } else { 0 };
-            let dropped =
-                if at_end { bytes[start..].iter().rev().take_while(|byte| drops_byte(**byte)).count() } else { 0 };
-            return start..bytes.len() - dropped;
-        }
         let whole = self.bytes(&text);
+        let is_dropped = |byte: &&u8| byte.is_ascii() && drops_byte(**byte);
+        let start = if at_start { whole.iter().take_while(is_dropped).count() } else { 0 };
+        let end = whole.len() - if at_end { whole[start..].iter().rev().take_while(is_dropped).count() } else { 0 };
+        let kept = &whole[start..end];
+        if kept.first().is_none_or(u8::is_ascii) && kept.last().is_none_or(u8::is_ascii) {
+            return start..end;
+        }
         let rest = if at_start { whole.trim_start_with(&drops) } else { whole };
         let start = whole.len() - rest.len();
         start..start + if at_end { rest.trim_end_with(&drops).len() } else { rest.len() }
     }
 }
 
-#[inline]
+#[inline(always)]
 fn strip(call: &mut Call<'_>, at_start: bool, at_end: bool) -> Result<Value> {
     let text = call.scanned_text(0)?;
     let heap = &*call.heap;
@@ -194,7 +224,7 @@ fn strip(call: &mut Call<'_>, at_start: bool, at_end: bool) -> Result<Value> {
         heap.meter.charge_text(text.text_bytes() * (chars.text_bytes() / 64))?;
         let dropped = heap.bytes(&chars);
         let drops = |character: char| find_bytes(dropped, character.encode_utf8(&mut [0; 4]).as_bytes()).is_some();
-        heap.kept_between(text, (at_start, at_end), |byte| dropped.contains(&byte), drops)
+        heap.kept_between(text, (at_start, at_end), |byte| find_bytes(dropped, &[byte]).is_some(), drops)
     } else {
         heap.kept_between(text, (at_start, at_end), is_ascii_space, is_space)
     };
@@ -202,29 +232,32 @@ fn strip(call: &mut Call<'_>, at_start: bool, at_end: bool) -> Result<Value> {
 }
 
 /// The characters between `start` and `end`, as a position and a range of bytes. `None` if they are the wrong way round.
-#[inline]
+#[inline(always)]
 fn window(call: &Call<'_>, text: Value) -> Result<Option<(usize, Range<usize>)>> {
-    if call.arguments.len() <= 2 {
-        return Ok(Some((0, 0..text.text_bytes())));
-    }
+    if call.arguments.len() <= 2 { Ok(Some((0, 0..text.text_bytes()))) } else { bounded_window(call, text) }
+}
+
+fn bounded_window(call: &Call<'_>, text: Value) -> Result<Option<(usize, Range<usize>)>> {
     let bound = |slot, default| if call.has(slot) { call.whole(slot) } else { Ok(default) };
     let (start, length) = (bound(2, 0)?, text.text_chars());
     let (first, end) = (clamp_index(start, length), clamp_index(bound(3, i64::MAX)?, length));
-    let bytes = || call.heap.byte_offset(text, first)..call.heap.byte_offset(text, end);
-    Ok((start <= length as i64 && first <= end).then(|| (first, bytes())))
+    Ok((start <= length as i64 && first <= end).then(|| (first, call.heap.byte_range(text, first..end))))
 }
 
-#[inline]
-fn has_end(call: &mut Call<'_>, has: impl Fn(&[u8], &[u8]) -> bool) -> Result<Value> {
+#[inline(always)]
+fn has_end(call: &mut Call<'_>, at_start: bool) -> Result<Value> {
     let (text, part, heap) = (call.text(0)?, call.any(1), &*call.heap);
-    let searched = window(call, text)?.map(|(_, range)| &heap.bytes(&text)[range]);
-    let parts = if part.kind() == crate::Kind::Tuple { heap.items(part) } else { std::slice::from_ref(&part) };
+    let searched = window(call, text)?;
+    let parts = if part.tag() == tag::TUPLE { heap.items(part) } else { std::slice::from_ref(&part) };
     for part in parts {
         if !part.is_text() {
             return Err(call.unfit(1, "a text or a tuple of texts"));
         }
         heap.meter.charge_text(part.text_bytes() + 1)?;
-        if searched.is_some_and(|searched| has(searched, heap.bytes(part))) {
+        if let Some((_, Range { start, end })) = searched
+            && part.text_bytes() <= end - start
+            && heap.has_part_at(text, if at_start { start } else { end - part.text_bytes() }, *part)
+        {
             return Ok(Value::bool(true));
         }
     }
@@ -242,57 +275,53 @@ fn find(call: &mut Call<'_>) -> Result<Value> {
 }
 
 /// A negative count means no limit.
+#[inline(always)]
 fn most_times(call: &Call<'_>, slot: usize) -> Result<usize> {
     Ok(usize::try_from(call.whole_or(slot, -1)?).unwrap_or(usize::MAX))
 }
 
-type Ranges = SmallVec<[Range<usize>; 8]>;
+type Ranges = SmallVec<[Range<usize>; 16]>;
 
 fn split(call: &mut Call<'_>) -> Result<Value> {
     let text = call.scanned_text(0)?;
     let cuts = most_times(call, 2)?.min(call.heap.sizes.list_items);
     let heap = &*call.heap;
     let bytes = heap.bytes(&text);
-    let ranges = if call.has(1) {
+    let (mut ranges, mut start) = (Ranges::new(), 0);
+    if call.has(1) {
         let separator = call.text(1)?;
         if separator.text_bytes() == 0 {
             return Err(Fault::mistake("split() cannot cut at an empty text.")
                 .with_help("For its characters, write list(text)."));
         }
-        let (mut ranges, mut start) = (Ranges::new(), 0);
-        for found in Occurrences::new(bytes, heap.bytes(&separator)).take(cuts) {
+        for_each_occurrence(bytes, heap.bytes(&separator), cuts, |found| {
             ranges.push(start..found);
             start = found + separator.text_bytes();
-        }
+        });
         ranges.push(start..bytes.len());
-        ranges
-    } else if text.is_ascii() {
-        words(bytes.iter().map(|byte| is_ascii_space(*byte)).enumerate(), bytes.len(), cuts)
     } else {
-        words(bytes.char_indices().map(|(offset, _, character)| (offset, is_space(character))), bytes.len(), cuts)
-    };
+        for space in spaces(bytes) {
+            if space.start > start {
+                if ranges.len() == cuts {
+                    break;
+                }
+                ranges.push(start..space.start);
+            }
+            start = space.end;
+        }
+        if start < bytes.len() {
+            ranges.push(start..bytes.len());
+        }
+    }
     heap.make_room_for_list(ranges.len())?;
     heap.meter.charge_items(ranges.len())?;
     let list = call.heap.list_with_room(ranges.len());
-    for range in &ranges {
-        let part = call.heap.substring(text, range.clone())?;
-        call.heap.push(list, part)?;
-    }
-    Ok(list)
-}
-
-/// `characters` gives each one's offset, and whether it is white space.
-#[inline]
-fn words(mut characters: impl Iterator<Item = (usize, bool)>, length: usize, cuts: usize) -> Ranges {
-    let mut ranges = Ranges::new();
-    while let Some((start, _)) = characters.find(|(_, space)| !space) {
-        if ranges.len() == cuts {
-            ranges.push(start..length);
-            break;
+    call.heap.with_items(list, |heap, parts| {
+        for range in &ranges {
+            parts.push(heap.substring(text, range.clone())?);
         }
-        ranges.push(start..characters.find(|(_, space)| *space).map_or(length, |(end, _)| end));
-    }
-    ranges
+        Ok(list)
+    })
 }
 
 fn join(call: &mut Call<'_>) -> Result<Value> {
@@ -305,40 +334,37 @@ fn join(call: &mut Call<'_>) -> Result<Value> {
 }
 
 fn replace(call: &mut Call<'_>) -> Result<Value> {
+    const UNCOUNTED_BYTES: usize = 4_096;
     let (text, old, new, most) = (call.scanned_text(0)?, call.text(1)?, call.text(2)?, most_times(call, 3)?);
     let heap = &*call.heap;
-    if old.text_bytes() > 0 && find_bytes(heap.bytes(&text), heap.bytes(&old)).is_none() {
-        return Ok(text);
-    }
+    let Some(first) = find_bytes(heap.bytes(&text), heap.bytes(&old)) else { return Ok(text) };
     call.heap.build_text(|heap, out| {
-        let bytes = heap.bytes(&text);
-        if old.text_bytes() > 0 {
-            return replace_at(heap, [text, old, new], Occurrences::new(bytes, heap.bytes(&old)).take(most), out);
+        let (bytes, part) = (heap.bytes(&text), heap.bytes(&old));
+        // Counting first refuses a result that is too long before memory is taken for it.
+        if new.text_bytes() > old.text_bytes() && text.text_bytes() * new.text_bytes() > UNCOUNTED_BYTES {
+            let mut count = 0;
+            for_each_place(&bytes[first..], part, most, |_| count += 1);
+            let size = |of: fn(Value) -> usize| of(text) + count * of(new) - count * of(old);
+            heap.make_room_for_text(size(Value::text_bytes), size(Value::text_chars))?;
         }
-        let gaps =
-            (0..=bytes.len()).filter(|offset| bytes.get(*offset).is_none_or(|byte| crate::value::starts_char(*byte)));
-        replace_at(heap, [text, old, new], gaps.take(most), out)
+        let mut copied = 0;
+        for_each_place(&bytes[first..], part, most, |offset| {
+            heap.write_part(text, copied..first + offset, out);
+            heap.write_text(new, out);
+            copied = first + offset + part.len();
+        });
+        heap.write_part(text, copied..bytes.len(), out);
+        Ok(())
     })
 }
 
-#[inline]
-fn replace_at(
-    heap: &Heap,
-    [text, old, new]: [Value; 3],
-    offsets: impl Iterator<Item = usize> + Clone,
-    out: &mut Vec<u8>,
-) -> Result<()> {
-    if new.text_bytes() > old.text_bytes() {
-        let count = offsets.clone().count();
-        let size = |of: fn(Value) -> usize| of(text) + count * of(new) - count * of(old);
-        heap.make_room_for_text(size(Value::text_bytes), size(Value::text_chars))?;
+/// An empty part stands before each character, and at the end.
+#[inline(always)]
+fn for_each_place(text: &[u8], part: &[u8], most: usize, visit: impl FnMut(usize)) {
+    if part.is_empty() {
+        let gaps = (0..=text.len()).filter(|offset| text.get(*offset).is_none_or(|byte| starts_char(*byte)));
+        gaps.take(most).for_each(visit);
+    } else {
+        for_each_occurrence(text, part, most, visit);
     }
-    let (bytes, mut copied) = (heap.bytes(&text), 0);
-    for offset in offsets {
-        out.extend_from_slice(&bytes[copied..offset]);
-        heap.write_text(new, out);
-        copied = offset + old.text_bytes();
-    }
-    out.extend_from_slice(&bytes[copied..]);
-    Ok(())
 }

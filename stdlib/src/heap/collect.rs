@@ -142,6 +142,7 @@ impl Heap {
             marker.bytes += self.scan(position as usize, &mut marker);
         }
         self.sweep();
+        self.keys.forget_last_search();
 
         let collector = &mut self.collector;
         collector.young_bytes = 0;
@@ -171,19 +172,22 @@ impl Heap {
     }
 
     /// Marks everything that an object holds, and gives its size.
+    #[inline(always)]
     fn scan(&mut self, position: usize, marker: &mut Marker) -> usize {
         let object = &mut self.objects[position];
         object.flags |= flag::WATCHED;
-        let own_keys = (object.flags & flag::OWN_KEYS != 0).then_some(object.keys);
-        let items = std::mem::take(&mut object.items);
-        let keys = own_keys.map_or(&[][..], |table| self.keys.values(table));
-        for value in items.iter().chain(keys) {
-            marker.reach(*value, &mut self.objects, &mut self.buffers);
+        let (length, own_keys) = (object.items.len(), (object.flags & flag::OWN_KEYS != 0).then_some(object.keys));
+        let mut next = 0;
+        while let Some(skipped) = self.objects[position].items[next..].iter().position(|item| item.is_in_heap()) {
+            marker.reach(self.objects[position].items[next + skipped], &mut self.objects, &mut self.buffers);
+            next += skipped + 1;
         }
-        marker.visits += items.len() + keys.len();
-        let bytes = size_of::<Object>() + items.len() * VALUE_BYTES + keys.len() * super::keys::BYTES_PER_KEY;
-        self.objects[position].items = items;
-        bytes
+        let keys = own_keys.map_or(&[][..], |table| self.keys.values(table));
+        for key in keys {
+            marker.reach(*key, &mut self.objects, &mut self.buffers);
+        }
+        marker.visits += length + keys.len();
+        size_of::<Object>() + length * VALUE_BYTES + keys.len() * super::keys::BYTES_PER_KEY
     }
 
     fn sweep(&mut self) {
@@ -200,13 +204,10 @@ impl Heap {
                 collector.free_objects.push(position);
             }
         }
-        let waypoints = self.waypoints.get_mut();
         for position in collector.young_buffers.drain(..).rev() {
             let buffer = &mut self.buffers[position as usize];
             if buffer.flags & flag::OLD == 0 {
-                if !waypoints.is_empty() {
-                    waypoints.remove(&(position as usize));
-                }
+                self.offsets.forget(position as usize);
                 buffer.flags = flag::FREE;
                 empty(&mut buffer.bytes);
                 collector.free_buffers.push(position);

@@ -1,7 +1,5 @@
 //! Dicts and records, which are one type: finding, reading and storing by key.
 
-use smallvec::SmallVec;
-
 use super::keys::BYTES_PER_KEY;
 use super::{Heap, Items, Layout, VALUE_BYTES, flag};
 use crate::limits::Sizes;
@@ -17,29 +15,37 @@ pub enum Growth {
 }
 
 /// Remembers where each field of a script lies in each layout, so that rows of several layouts are all read quickly.
+///
+/// An entry is a layout, a field's number and a position, from its high bits to its low ones.
 #[derive(Clone, Debug)]
-pub struct FieldCache(Box<[CachedField; FieldCache::SIZE]>);
-
-#[derive(Clone, Copy, Debug)]
-struct CachedField {
-    layout: u32,
-    field: u16,
-    /// Past the end of every record when the layout has no such field.
-    position: u16,
-}
+pub struct FieldCache([u64; FieldCache::SIZE]);
 
 impl FieldCache {
     const SIZE: usize = 512;
+    /// The position of a field that a layout does not have.
+    const MISSING: usize = u16::MAX as usize;
 
     #[inline(always)]
-    fn entry(&mut self, layout: u32, field: u16) -> &mut CachedField {
-        &mut self.0[(layout as usize * 41 + usize::from(field)) % Self::SIZE]
+    fn index(layout: u32, field: u16) -> usize {
+        (layout as usize * 41 + usize::from(field)) % Self::SIZE
+    }
+
+    #[inline(always)]
+    fn tag(layout: u32, field: u16) -> u64 {
+        u64::from(layout) << 32 | u64::from(field) << 16
+    }
+
+    /// For the entry of another layout or field, the result is past the end of the dict. So one check of bounds also
+    /// checks the entry.
+    #[inline(always)]
+    fn position(&self, layout: u32, field: u16) -> usize {
+        usize::try_from(self.0[Self::index(layout, field)] ^ Self::tag(layout, field)).unwrap_or(usize::MAX)
     }
 }
 
 impl Default for FieldCache {
     fn default() -> Self {
-        Self(Box::new([CachedField { layout: u32::MAX, field: 0, position: 0 }; Self::SIZE]))
+        Self([u64::MAX; Self::SIZE])
     }
 }
 
@@ -50,7 +56,7 @@ impl Heap {
     }
 
     /// There is one value for each key of the layout.
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, layout: Layout, values: impl Items) -> Value {
         let record = self.small_object(tag::DICT, values);
         self.objects[record.handle()].keys = layout.0;
@@ -104,33 +110,49 @@ impl Heap {
         self.item(dict, self.find_name(self.object(dict).keys, name.as_bytes())?)
     }
 
-    /// The position of a key that is written in the script, if the cache has it. `field` is that key's number there.
-    /// A dict without the key gives a position past its end.
+    /// The value under a key that is written in the script, if the cache knows where it is. `field` is that key's
+    /// number there. The inner `None` is a key that the dict lacks.
     #[inline(always)]
-    pub fn cached_field(&self, dict: Value, field: u16, cache: &mut FieldCache) -> Option<usize> {
-        let layout = self.object(dict).keys;
-        let entry = cache.entry(layout, field);
-        (entry.layout == layout && entry.field == field).then_some(entry.position.into())
+    pub fn cached_field(&self, dict: Value, field: u16, cache: &FieldCache) -> Option<Option<Value>> {
+        let object = self.objects.get(dict.handle()).filter(|_| dict.is_dict())?;
+        let position = cache.position(object.keys, field);
+        match object.item(dict, position) {
+            Some(item) => Some(Some(item)),
+            None => (position == FieldCache::MISSING).then_some(None),
+        }
     }
 
-    /// The same for a key that is not in the cache, which has it afterwards if the dict shares its keys.
-    #[inline(never)]
+    /// Replaces the value of a cached field, if nothing else has to be done. `None` hands over to [`Heap::store`].
+    #[inline(always)]
+    pub fn quick_store_field(&mut self, dict: Value, field: u16, value: Value, cache: &FieldCache) -> Option<()> {
+        let is_usual = dict.is_dict() && self.is_surely_clean(value);
+        let object = self.objects.get_mut(dict.handle()).filter(|object| is_usual && object.is_open())?;
+        *object.items.get_mut(cache.position(object.keys, field))? = value;
+        Some(())
+    }
+
+    /// The position of a key that is written in the script, or one past the dict's end. The cache has it afterwards if
+    /// the dict shares its keys.
+    #[inline]
     pub fn find_field(&self, dict: Value, field: u16, name: Value, cache: &mut FieldCache) -> usize {
+        let object = self.object(dict);
+        if let cached @ ..=FieldCache::MISSING = cache.position(object.keys, field) {
+            return cached;
+        }
         // Finding a long name is charged, and a charge must not depend on what is cached.
         let ticks = self.meter.ticks();
         self.meter.add(-(name.text_bytes() as i64));
         let position = self.position_of(dict, name).ok().flatten().unwrap_or(usize::MAX);
         self.meter.add(ticks - self.meter.ticks());
-        let object = self.object(dict);
         if object.flags & flag::OWN_KEYS == 0 {
-            let (layout, position) = (object.keys, position.try_into().unwrap_or(u16::MAX));
-            *cache.entry(layout, field) = CachedField { layout, field, position };
+            cache.0[FieldCache::index(object.keys, field)] =
+                FieldCache::tag(object.keys, field) | position.min(FieldCache::MISSING) as u64;
         }
         position
     }
 
     /// `dict[key] = value`.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, dict: Value, key: Value, value: Value, growth: Growth) -> Result<()> {
         let position = self.position_of(dict, key)?.unwrap_or(usize::MAX);
         self.store(dict, position, key, value, growth)
@@ -157,7 +179,7 @@ impl Heap {
         }
         let mut own_keys = flags & flag::OWN_KEYS != 0;
         if !own_keys {
-            let wider = (growth == Growth::AsRecord).then(|| self.layout_with(table, key)).flatten();
+            let wider = if growth == Growth::AsRecord { self.layout_with(Layout(table), key) } else { None };
             own_keys = wider.is_none();
             table = wider.map_or_else(|| self.keys.copy(table), |layout| layout.0);
             self.count_growth(flags, if own_keys { length * BYTES_PER_KEY } else { 0 });
@@ -172,12 +194,6 @@ impl Heap {
         }
         self.taint_whole_if(dict, self.taint_of(value));
         Ok(())
-    }
-
-    fn layout_with(&mut self, layout: u32, key: Value) -> Option<Layout> {
-        let mut keys = SmallVec::<[Value; 16]>::from_slice(self.keys.values(layout));
-        keys.push(key);
-        key.is_text().then(|| self.layout(&keys))?
     }
 
     pub(crate) fn shares_keys(&self, dict: Value) -> bool {

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::ops::Range;
 
-use super::{Heap, VALUE_BYTES};
+use super::{Heap, Object, VALUE_BYTES, flag};
 use crate::limits::Sizes;
 use crate::value::tag;
 use crate::{Fault, Result, Value};
@@ -12,6 +12,20 @@ use crate::{Fault, Result, Value};
 pub trait Items: IntoIterator<Item: Borrow<Value>, IntoIter: ExactSizeIterator> {}
 
 impl<T: IntoIterator<Item: Borrow<Value>, IntoIter: ExactSizeIterator>> Items for T {}
+
+impl Object {
+    /// `container` is the value that refers to this object.
+    #[inline(always)]
+    pub(super) fn item(&self, container: Value, position: usize) -> Option<Value> {
+        Some(self.items.get(position)?.with_taint_bit(container.taint_bit() | self.flags))
+    }
+
+    /// Whether a change needs no more than the change itself: the collector need not hear of it, and it is allowed.
+    #[inline(always)]
+    pub(super) fn is_open(&self) -> bool {
+        self.flags & (flag::FROZEN | flag::WATCHED) == 0
+    }
+}
 
 impl Heap {
     /// A list's or a tuple's items, or a dict's values, as they are stored: without the container's own taint.
@@ -23,8 +37,7 @@ impl Heap {
     /// The item at `position`, with the taint that reading it gives.
     #[inline(always)]
     pub fn item(&self, container: Value, position: usize) -> Option<Value> {
-        let object = self.object(container);
-        Some(object.items.get(position)?.tainted_by(container).with_taint_bit(object.flags))
+        self.objects.get(container.handle())?.item(container, position)
     }
 
     /// Every item, with the taint that reading it gives.
@@ -39,23 +52,23 @@ impl Heap {
         self.list_with_room(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn list_with_room(&mut self, room: usize) -> Value {
         self.allocate(tag::LIST, room).0
     }
 
     /// For a handful of items. [`Heap::list_from`] takes any number.
-    #[inline]
+    #[inline(always)]
     pub fn list(&mut self, items: impl Items) -> Value {
         self.small_object(tag::LIST, items)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tuple(&mut self, items: impl Items) -> Value {
         self.small_object(tag::TUPLE, items)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn small_object(&mut self, tag: u8, items: impl Items) -> Value {
         let items = items.into_iter();
         let (value, object) = self.allocate(tag, items.len());
@@ -79,7 +92,7 @@ impl Heap {
     }
 
     /// A list or tuple of the `count` items that `fill` adds, reusing the capacity of a freed object.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn build_sequence(
         &mut self,
         tag: u8,
@@ -108,6 +121,21 @@ impl Heap {
             return Err(self.too_many_items());
         }
         self.reserve(length * VALUE_BYTES)
+    }
+
+    /// Whether a value can be stored without a mark on its container.
+    #[inline(always)]
+    pub(super) fn is_surely_clean(&self, value: Value) -> bool {
+        !self.tracking || !value.is_tainted() && !value.is_object()
+    }
+
+    /// Adds the item if the list has room and nothing else has to be done. `None` hands over to [`Heap::push`].
+    #[inline(always)]
+    pub fn quick_push(&mut self, list: Value, item: Value) -> Option<()> {
+        let (is_usual, most) = (list.is_list() && self.is_surely_clean(item), self.sizes.list_items);
+        let object = self.objects.get_mut(list.handle()).filter(|object| is_usual && object.is_open())?;
+        let length = object.items.len();
+        (length < object.items.capacity() && length < most).then(|| object.items.push(item))
     }
 
     #[inline(always)]
@@ -144,7 +172,11 @@ impl Heap {
         let length = self.edit(list)?.items.len();
         self.meter.charge_items(items.len() + length - range.start)?;
         let stored = self.grow_list(list, items.len().saturating_sub(range.len()))?;
-        stored.splice(range, items.iter().copied());
+        if range.start == length {
+            stored.extend_from_slice(items);
+        } else {
+            stored.splice(range, items.iter().copied());
+        }
         // The collector counts a list by its length.
         if stored.len() < length {
             stored.shrink_to(stored.len() * 2);

@@ -11,9 +11,7 @@ mod keys;
 mod list;
 mod text;
 
-use std::cell::{Cell, RefCell};
-
-use foldhash::HashMap;
+use std::cell::Cell;
 
 pub use dict::{FieldCache, Growth};
 pub use image::DamagedImage;
@@ -76,8 +74,7 @@ pub struct Heap {
     tracking: bool,
     /// Set by the operations that look inside values, when they meet taint.
     met_taint: Cell<bool>,
-    /// For buffers that are not ASCII: the byte offset of every 16th character.
-    waypoints: RefCell<HashMap<usize, Vec<u32>>>,
+    offsets: text::Offsets,
     spare_text: Vec<u8>,
     batches: Vec<batches::LoadedBatch>,
 }
@@ -100,6 +97,7 @@ impl Heap {
     #[inline(always)]
     fn allocate(&mut self, tag: u8, room: usize) -> (Value, &mut Object) {
         let position = self.collector.free_objects.pop().unwrap_or_else(|| {
+            std::hint::cold_path();
             self.objects.push(Object::default());
             self.objects.len() as u32 - 1
         });
@@ -108,15 +106,16 @@ impl Heap {
         let object = &mut self.objects[position as usize];
         object.flags = 0;
         if object.items.capacity() < room {
+            std::hint::cold_path();
             object.items = Vec::with_capacity(room);
         }
         (Value::tagged(tag, position.into()), object)
     }
 
     /// The only way to change an object that a script can already see.
-    #[inline]
+    #[inline(always)]
     fn edit(&mut self, value: Value) -> Result<&mut Object> {
-        if self.object(value).flags & (flag::FROZEN | flag::WATCHED) != 0 {
+        if !self.object(value).is_open() {
             self.before_first_edit(value)?;
         }
         Ok(&mut self.objects[value.handle()])
@@ -232,12 +231,17 @@ impl Heap {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark_if_holding_taint(&mut self, container: Value) {
         if self.tracking {
-            let tainted = self.items(container).iter().any(|item| self.taint_of(*item));
-            self.taint_whole_if(container, tainted);
+            self.mark_by_items(container);
         }
+    }
+
+    #[inline(never)]
+    fn mark_by_items(&mut self, container: Value) {
+        let tainted = self.items(container).iter().any(|item| self.taint_of(*item));
+        self.taint_whole_if(container, tainted);
     }
 
     /// Called on each value that an operation looks at.

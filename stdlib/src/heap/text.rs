@@ -1,13 +1,36 @@
 //! Texts: making, joining and indexing them. They are handled as UTF-8 bytes and indexed by character.
 
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::{Buffer, Heap, flag};
 use crate::limits::Sizes;
-use crate::value::{SHORT_TEXT_BYTES, count_chars, starts_char};
+use crate::search::skip_chars;
+use crate::value::{SHORT_TEXT_BYTES, count_chars};
 use crate::{Fault, Result, Value};
 
-const WAYPOINT_CHARS: usize = 16;
+const WAYPOINT_CHARS: usize = 32;
+
+/// Where the characters of buffers that are not ASCII lie, as far as that has been needed.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Offsets {
+    /// By buffer, the byte offset of every 32nd character.
+    waypoints: RefCell<HashMap<usize, Vec<u32>>>,
+    /// The buffer, the position and the byte offset of the last character that was looked for far into a text.
+    last: Cell<(u32, u32, u32)>,
+}
+
+impl Offsets {
+    #[inline]
+    pub(super) fn forget(&mut self, buffer: usize) {
+        self.last.take();
+        if !self.waypoints.get_mut().is_empty() {
+            self.waypoints.get_mut().remove(&buffer);
+        }
+    }
+}
 
 /// The bytes of a text that is being built. Only whole UTF-8 characters are added.
 pub(crate) type TextBuilder = Vec<u8>;
@@ -57,7 +80,7 @@ impl Heap {
         Ok(Value::long_text(position, utf8.len(), chars))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate_buffer(&mut self, bytes: usize) -> usize {
         let position = self.collector.free_buffers.pop().unwrap_or_else(|| {
             self.buffers.push(Buffer::default());
@@ -80,10 +103,15 @@ impl Heap {
 
     /// Makes a text from what `write` adds, and charges for it. A writer that can add a lot calls
     /// [`Heap::check_growth`] as it goes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn build_text(&mut self, write: impl FnOnce(&Self, &mut TextBuilder) -> Result<()>) -> Result<Value> {
         let mut out = std::mem::take(&mut self.spare_text);
         write(self, &mut out)?;
+        self.finish_text(out)
+    }
+
+    #[inline]
+    fn finish_text(&mut self, mut out: TextBuilder) -> Result<Value> {
         self.meter.charge_text(out.len())?;
         let text = match Value::short_text(&out) {
             Some(short) => short,
@@ -124,13 +152,26 @@ impl Heap {
         }
     }
 
-    /// `left + right`, without their taint.
-    #[inline]
-    pub(crate) fn concatenate(&mut self, left: Value, right: Value) -> Result<Value> {
-        let (start, more) = (left.text_bytes(), right.text_bytes());
-        if start + more <= SHORT_TEXT_BYTES {
-            return Ok(left.followed_by(right));
+    #[inline(always)]
+    pub(crate) fn write_part(&self, text: Value, range: Range<usize>, out: &mut TextBuilder) {
+        if range.len() <= SHORT_TEXT_BYTES {
+            write_short_text(self.short_substring(text, range.start, range.len()), out);
+        } else {
+            out.extend_from_slice(&self.bytes(&text)[range]);
         }
+    }
+
+    /// `left + right` of two texts.
+    #[inline(always)]
+    pub fn concatenate(&mut self, left: Value, right: Value) -> Result<Value> {
+        let is_short = left.text_bytes() + right.text_bytes() <= SHORT_TEXT_BYTES;
+        let joined = if is_short { left.followed_by(right) } else { self.concatenate_long(left, right)? };
+        Ok(joined.tainted_by(left).tainted_by(right))
+    }
+
+    #[inline]
+    fn concatenate_long(&mut self, left: Value, right: Value) -> Result<Value> {
+        let (start, more) = (left.text_bytes(), right.text_bytes());
         let chars = left.text_chars() + right.text_chars();
         let extends = !left.is_short_text() && {
             let buffer = &self.buffers[left.handle()];
@@ -158,7 +199,7 @@ impl Heap {
 
     /// The texts with `separator` between them, without their taint. `None` if an item is not a text.
     #[inline]
-    pub fn join(&mut self, separator: Value, texts: &[Value]) -> Result<Option<Value>> {
+    pub(crate) fn join(&mut self, separator: Value, texts: &[Value]) -> Result<Option<Value>> {
         let gaps = texts.len().saturating_sub(1);
         let (mut bytes, mut chars) = (separator.text_bytes() * gaps, separator.text_chars() * gaps);
         for text in texts {
@@ -192,27 +233,51 @@ impl Heap {
     }
 
     /// Runs `work` on a container's items with the heap free to grow. It must not look at the container.
-    #[inline]
-    pub(crate) fn with_items<T>(&mut self, container: Value, work: impl FnOnce(&mut Self, &[Value]) -> T) -> T {
-        let items = std::mem::take(&mut self.objects[container.handle()].items);
-        let result = work(self, &items);
+    #[inline(always)]
+    pub(crate) fn with_items<T>(&mut self, container: Value, work: impl FnOnce(&mut Self, &mut Vec<Value>) -> T) -> T {
+        let mut items = std::mem::take(&mut self.objects[container.handle()].items);
+        let result = work(self, &mut items);
         self.objects[container.handle()].items = items;
         result
     }
 
     /// The part of a text between two byte offsets, without its taint.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn substring(&mut self, text: Value, range: Range<usize>) -> Result<Value> {
-        if range.len() == text.text_bytes() {
-            return Ok(text.cleared());
+        if range.len() <= SHORT_TEXT_BYTES {
+            Ok(self.short_substring(text, range.start, range.len()))
+        } else if range.len() == text.text_bytes() {
+            Ok(text.cleared())
+        } else {
+            self.long_substring(text, range)
         }
-        if text.is_short_text() {
-            let kept = text.packed_text() >> (range.start * 8) & ((1 << (range.len() * 8)) - 1);
-            return Ok(Value::from_packed_text(kept, range.len()));
-        }
-        Value::short_text(&self.bytes(&text)[range.clone()]).map_or_else(|| self.long_substring(text, range), Ok)
     }
 
+    /// Up to 15 bytes that lie within the text.
+    #[inline(always)]
+    pub(crate) fn short_substring(&self, text: Value, start: usize, length: usize) -> Value {
+        let (packed, skipped) = if text.is_short_text() {
+            (text.packed_text(), start)
+        } else {
+            // A long text has 16 bytes, so one load of a fixed size always serves.
+            let from = start.min(text.text_bytes() - 16);
+            let bytes = self.buffers[text.handle()].bytes[from..].first_chunk();
+            (bytes.map_or(0, |bytes| u128::from_le_bytes(*bytes)), start - from)
+        };
+        Value::from_leading_bytes(packed.wrapping_shr(skipped as u32 * 8), length)
+    }
+
+    /// Whether the bytes of `part` stand at an offset, where the text has room for them.
+    #[inline(always)]
+    pub(crate) fn has_part_at(&self, text: Value, offset: usize, part: Value) -> bool {
+        if part.is_short_text() {
+            self.short_substring(text, offset, part.text_bytes()).is_identical(part)
+        } else {
+            self.bytes(&text)[offset..].starts_with(self.bytes(&part))
+        }
+    }
+
+    #[inline(never)]
     fn long_substring(&mut self, text: Value, range: Range<usize>) -> Result<Value> {
         let bytes = range.len();
         let chars = if text.is_ascii() { bytes } else { count_chars(&self.bytes(&text)[range.clone()]) };
@@ -227,24 +292,52 @@ impl Heap {
     }
 
     /// The byte offset of a character. `position` is at most the text's length.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn byte_offset(&self, text: Value, position: usize) -> usize {
-        if text.is_ascii() { position } else { self.search_offset(text, position) }
+        if text.is_ascii() || position == 0 { position } else { self.search_offset(text, position) }
+    }
+
+    /// The bytes of a range of characters.
+    #[inline(always)]
+    pub(crate) fn byte_range(&self, text: Value, chars: Range<usize>) -> Range<usize> {
+        if text.is_ascii() {
+            return chars;
+        }
+        let start = self.byte_offset(text, chars.start);
+        if chars.end == text.text_chars() {
+            start..text.text_bytes()
+        } else if chars.len() < WAYPOINT_CHARS * 2 {
+            start..skip_chars(self.bytes(&text), start, chars.len())
+        } else {
+            start..self.search_offset(text, chars.end)
+        }
     }
 
     fn search_offset(&self, text: Value, position: usize) -> usize {
         let bytes = self.bytes(&text);
-        let advance = |from: usize, chars: usize| from + skip_chars(&bytes[from..], chars);
-        let waypoint = position / WAYPOINT_CHARS;
-        if waypoint == 0 {
-            return advance(0, position);
-        }
-        let mut all = self.waypoints.borrow_mut();
+        let (buffer, near, near_offset) = self.offsets.last.get();
+        let is_near = !text.is_short_text()
+            && buffer as usize == text.handle()
+            && position.wrapping_sub(near as usize) < WAYPOINT_CHARS;
+        let offset = if is_near {
+            skip_chars(bytes, near_offset as usize, position - near as usize)
+        } else if position < WAYPOINT_CHARS * 2 {
+            return skip_chars(bytes, 0, position);
+        } else {
+            skip_chars(bytes, self.waypoint(text, position / WAYPOINT_CHARS), position % WAYPOINT_CHARS)
+        };
+        self.offsets.last.set((text.handle() as u32, position as u32, offset as u32));
+        offset
+    }
+
+    #[inline(never)]
+    fn waypoint(&self, text: Value, number: usize) -> usize {
+        let mut all = self.offsets.waypoints.borrow_mut();
         let known = all.entry(text.handle()).or_insert_with(|| vec![0]);
-        while known.len() <= waypoint {
-            known.push(advance(known[known.len() - 1] as usize, WAYPOINT_CHARS) as u32);
+        while known.len() <= number {
+            known.push(skip_chars(self.bytes(&text), known[known.len() - 1] as usize, WAYPOINT_CHARS) as u32);
         }
-        advance(known[waypoint] as usize, position % WAYPOINT_CHARS)
+        known[number] as usize
     }
 
     #[inline(always)]
@@ -254,7 +347,7 @@ impl Heap {
         } else if text.is_short_text() {
             Some((text.packed_text() >> (offset * 8)) as u8)
         } else {
-            self.buffers[text.handle()].bytes.get(offset).copied()
+            self.buffers.get(text.handle())?.bytes.get(offset).copied()
         }
     }
 
@@ -263,7 +356,7 @@ impl Heap {
     pub(crate) fn char_at(&self, text: Value, offset: usize) -> Option<Value> {
         match self.byte_at(text, offset)? {
             ascii @ ..0x80 => Some(Value::from_packed_text(ascii.into(), 1)),
-            first => Value::short_text(self.bytes(&text).get(offset..offset + first.leading_ones() as usize)?),
+            first => Some(self.short_substring(text, offset, first.leading_ones() as usize)),
         }
     }
 
@@ -272,26 +365,6 @@ impl Heap {
         left.is_identical(right)
             || !left.is_short_text() && left.words().0 == right.words().0 && self.bytes(&left) == self.bytes(&right)
     }
-}
-
-/// The offset of the character that has `chars` before it, found eight bytes at a time.
-#[inline]
-fn skip_chars(utf8: &[u8], mut chars: usize) -> usize {
-    const ONES: u64 = 0x0101_0101_0101_0101;
-    let (words, rest) = utf8.as_chunks::<8>();
-    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
-        // Each byte becomes the number of characters that start at or before it.
-        let started = ((!word >> 7 | word >> 6) & ONES).wrapping_mul(ONES);
-        match chars.checked_sub((started >> 56) as usize) {
-            Some(left) => chars = left,
-            None => {
-                return index * 8
-                    + ((started + (0x7F - chars as u64) * ONES) & (ONES << 7)).trailing_zeros() as usize / 8;
-            }
-        }
-    }
-    let starts = rest.iter().enumerate().filter(|(_, byte)| starts_char(**byte));
-    words.len() * 8 + starts.map(|(offset, _)| offset).nth(chars).unwrap_or(rest.len())
 }
 
 /// For a buffer that is empty, so that there is nothing for a reallocation to copy.

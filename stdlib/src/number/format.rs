@@ -1,6 +1,7 @@
 //! The one writer of numbers, and the formats of f-strings: `[0][width][,][.places][d|f|%]`.
 
-use super::{Number, drop_digits};
+use super::Number;
+use super::digits::drop_digits;
 use crate::limits;
 
 /// The places of `f` and `%` when the format names none, as in Python.

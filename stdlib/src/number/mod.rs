@@ -5,33 +5,26 @@
 //! Trailing zeros are kept where that is cheaper, and nothing can observe them.
 
 mod arithmetic;
+mod digits;
 mod format;
+mod logarithm;
 mod power;
 mod text;
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
-use ethnum::{I256, U256};
+use ethnum::I256;
 use rust_decimal::Decimal;
 
 pub use format::{FormatError, NumberFormat};
 
+use self::digits::{POWERS, digits, drop_digits, narrow, split_digits, with_zeros};
 use crate::Fault;
 
 const DIGITS: i32 = 28;
 pub(crate) const MAX_SCALE: u32 = 28;
 const SIZE_LIMIT: u128 = 79 * POWERS[27];
-
-const POWERS: [u128; 39] = {
-    let mut powers = [1; 39];
-    let mut exponent = 1;
-    while exponent < powers.len() {
-        powers[exponent] = powers[exponent - 1] * 10;
-        exponent += 1;
-    }
-    powers
-};
 
 /// `mantissa / 10^scale`.
 #[derive(Clone, Copy, Default)]
@@ -90,22 +83,24 @@ impl Number {
     /// more than is kept.
     #[inline(always)]
     fn fit(negative: bool, magnitude: u128, scale: i32) -> Exact {
-        if magnitude == 0 {
-            return Ok(Self::ZERO);
-        }
-        let excess = (digits(magnitude) - DIGITS).max(scale.saturating_sub(DIGITS)).max(0);
-        let mut magnitude = drop_digits(magnitude, excess.unsigned_abs());
-        let scale = scale - excess;
-        if scale < 0 {
-            let scaled = POWERS.get(scale.unsigned_abs() as usize).and_then(|power| magnitude.checked_mul(*power));
+        let is_short = magnitude < POWERS[DIGITS as usize];
+        let excess = (scale.saturating_sub(DIGITS)).max(if is_short { 0 } else { digits(magnitude) - DIGITS });
+        let (mut magnitude, scale) = (drop_digits(magnitude, excess.unsigned_abs()), scale - excess);
+        if scale < 0 && magnitude != 0 {
+            let scaled = with_zeros(magnitude, scale.unsigned_abs());
             magnitude = scaled.filter(|size| *size < SIZE_LIMIT).ok_or(NumberError::TooLarge)?;
         }
-        let mantissa = if negative { -(magnitude as i128) } else { magnitude as i128 };
-        let number = Self { mantissa, scale: scale.max(0).unsigned_abs() };
-        Ok(if magnitude > i64::MAX as u128 { number.normalized() } else { number })
+        let number = Self::signed(negative, magnitude, scale.max(0).unsigned_abs());
+        // A long result that ends in many zeros may fit a machine word without them, where later arithmetic is quicker.
+        let may_shrink = magnitude as u8 == 0 && (magnitude > i64::MAX as u128 || magnitude == 0);
+        Ok(if may_shrink { number.normalized() } else { number })
     }
 
     #[inline(always)]
+    fn signed(negative: bool, magnitude: u128, scale: u32) -> Self {
+        Self { mantissa: if negative { -(magnitude as i128) } else { magnitude as i128 }, scale }
+    }
+
     fn fit_wide(exact: I256, scale: i32) -> Exact {
         let (magnitude, dropped) = narrow(exact.unsigned_abs());
         Self::fit(exact < 0, magnitude, scale - dropped)
@@ -115,31 +110,35 @@ impl Number {
     #[must_use]
     #[inline(always)]
     pub(crate) fn normalized(self) -> Self {
-        // 2^64 leaves 1 when divided by 5, so the two words tell whether it is a multiple without a long division.
-        let size = self.mantissa.unsigned_abs();
-        let remainders = size as u64 % 2 + ((size >> 64) as u64 % 5 + size as u64 % 5) % 5;
-        if remainders == 0 && self.scale > 0 { self.without_zeros() } else { self }
+        let Ok(mut mantissa) = i64::try_from(self.mantissa) else { return self.long_without_zeros() };
+        let mut scale = if mantissa == 0 { 0 } else { self.scale };
+        while scale > 0 && mantissa % 10 == 0 {
+            (mantissa, scale) = (mantissa / 10, scale - 1);
+        }
+        Self { mantissa: mantissa.into(), scale }
     }
 
     #[inline(never)]
-    fn without_zeros(mut self) -> Self {
+    fn long_without_zeros(self) -> Self {
+        let (mut magnitude, mut scale) = (self.mantissa.unsigned_abs(), self.scale);
         for zeros in [16, 8, 4, 2, 1] {
             // A multiple of 10^n is one of 2^n, which is far cheaper to test.
-            if self.scale >= zeros && self.mantissa.trailing_zeros() >= zeros {
-                let power = POWERS[zeros as usize] as i128;
-                let shorter = self.mantissa / power;
-                if shorter * power == self.mantissa {
-                    self = Self { mantissa: shorter, scale: self.scale - zeros };
-                }
+            if scale >= zeros
+                && magnitude.trailing_zeros() >= zeros
+                && let (shorter, 0) = split_digits(magnitude, zeros)
+            {
+                (magnitude, scale) = (shorter, scale - zeros);
             }
         }
-        self
+        Self::signed(self.is_negative(), magnitude, scale)
     }
 
+    #[inline]
     pub fn is_zero(self) -> bool {
         self.mantissa == 0
     }
 
+    #[inline]
     pub fn is_negative(self) -> bool {
         self.mantissa < 0
     }
@@ -165,21 +164,25 @@ impl Number {
     }
 
     #[must_use]
+    #[inline]
     pub fn trunc(self) -> Self {
-        Self { mantissa: self.mantissa / self.unit(), scale: 0 }
+        Self::signed(self.is_negative(), split_digits(self.mantissa.unsigned_abs(), self.scale).0, 0)
     }
 
     #[must_use]
+    #[inline]
     pub fn floor(self) -> Self {
-        Self { mantissa: self.mantissa.div_euclid(self.unit()), scale: 0 }
+        Self { mantissa: self.floor_and_rest().0, scale: 0 }
     }
 
     #[must_use]
+    #[inline]
     pub fn ceil(self) -> Self {
         -(-self).floor()
     }
 
     /// Halves go away from zero. Negative places round to tens, hundreds and so on.
+    #[inline]
     pub fn round(self, places: i64) -> Exact {
         let places = places.clamp(-64, 64) as i32;
         match u32::try_from(self.scale as i32 - places) {
@@ -191,65 +194,42 @@ impl Number {
     }
 
     /// The floor, and what is left of the number in units of its smallest possible place.
+    #[inline]
     pub(crate) fn whole_and_fraction(self) -> (i128, u128) {
-        let fraction = self.mantissa.rem_euclid(self.unit()).unsigned_abs();
-        (self.floor().mantissa, fraction * POWERS[(MAX_SCALE - self.scale) as usize])
+        let (whole, rest) = self.floor_and_rest();
+        (whole, rest * POWERS[(MAX_SCALE - self.scale) as usize])
     }
 
-    /// The mantissa of 1 at this scale.
-    fn unit(self) -> i128 {
-        POWERS[self.scale as usize] as i128
-    }
-
-    /// Both mantissas at the finer of the two scales.
+    /// The floor, and what is left of the mantissa.
     #[inline(always)]
-    fn aligned(self, other: Self) -> (I256, I256, i32) {
-        let scale = self.scale.max(other.scale);
-        (self.shifted(scale - self.scale), other.shifted(scale - other.scale), scale as i32)
-    }
-
-    #[inline(always)]
-    fn shifted(self, zeros: u32) -> I256 {
-        if zeros == 0 { self.mantissa.into() } else { product(self.mantissa, POWERS[zeros as usize] as i128) }
-    }
-}
-
-#[inline(always)]
-fn product(left: i128, right: i128) -> I256 {
-    let fits = left.unsigned_abs().leading_zeros() + right.unsigned_abs().leading_zeros() > 128;
-    if fits { (left * right).into() } else { I256::from(left) * I256::from(right) }
-}
-
-#[inline]
-fn digits(magnitude: u128) -> i32 {
-    // 1233 / 4096 is just under log10(2), so the guess is right or one short.
-    let guess = ((128 - magnitude.leading_zeros()) * 1233) >> 12;
-    guess as i32 + i32::from(magnitude >= POWERS[guess as usize])
-}
-
-/// Drops the last `count` digits, rounding half up.
-#[inline(always)]
-fn drop_digits(magnitude: u128, count: u32) -> u128 {
-    match POWERS.get(count as usize) {
-        Some(1) => magnitude,
-        Some(&power) => {
-            let kept = magnitude / power;
-            kept + u128::from(magnitude - kept * power >= power / 2)
+    fn floor_and_rest(self) -> (i128, u128) {
+        match split_digits(self.mantissa.unsigned_abs(), self.scale) {
+            (whole, rest) if !self.is_negative() => (whole as i128, rest),
+            (whole, 0) => (-(whole as i128), 0),
+            (whole, rest) => (-(whole as i128) - 1, POWERS[self.scale as usize] - rest),
         }
-        None => 0,
     }
-}
 
-/// The leading 37 or more digits, and how many were cut off.
-#[inline(always)]
-fn narrow(magnitude: U256) -> (u128, i32) {
-    let (high, low) = magnitude.into_words();
-    if high == 0 {
-        return (low, 0);
+    /// Both mantissas at the finer of the two scales, if they and their sum fit 128 bits.
+    #[inline(always)]
+    fn aligned(self, other: Self) -> Option<(i128, i128, u32)> {
+        let at_scale = |number: Self, scale: u32| {
+            let magnitude = with_zeros(number.mantissa.unsigned_abs(), scale - number.scale)?;
+            (magnitude >> 126 == 0).then(|| Self::signed(number.is_negative(), magnitude, scale).mantissa)
+        };
+        Some(match self.scale.cmp(&other.scale) {
+            Ordering::Equal => (self.mantissa, other.mantissa, self.scale),
+            Ordering::Less => (at_scale(self, other.scale)?, other.mantissa, other.scale),
+            Ordering::Greater => (self.mantissa, at_scale(other, self.scale)?, self.scale),
+        })
     }
-    let dropped = digits(high);
-    let power = POWERS.get(dropped as usize).map_or_else(|| U256::from(POWERS[38]) * 10, |power| U256::from(*power));
-    ((magnitude / power).as_u128(), dropped)
+
+    /// The same for any two numbers.
+    fn aligned_wide(self, other: Self) -> (I256, I256, i32) {
+        let scale = self.scale.max(other.scale);
+        let at_scale = |number: Self| I256::from(number.mantissa) * I256::from(POWERS[(scale - number.scale) as usize]);
+        (at_scale(self), at_scale(other), scale as i32)
+    }
 }
 
 impl From<usize> for Number {
@@ -277,18 +257,21 @@ impl TryFrom<Decimal> for Number {
 impl std::ops::Neg for Number {
     type Output = Self;
 
+    #[inline]
     fn neg(self) -> Self {
         Self { mantissa: -self.mantissa, ..self }
     }
 }
 
 impl Ord for Number {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        if self.scale == other.scale {
-            return self.mantissa.cmp(&other.mantissa);
+        match self.aligned(*other) {
+            Some((left, right, _)) => left.cmp(&right),
+            // The number that could not take more places is far the larger in size.
+            None if self.scale < other.scale => self.mantissa.cmp(&0),
+            None => 0.cmp(&other.mantissa),
         }
-        let (left, right, _) = self.aligned(*other);
-        left.cmp(&right)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Powers. They are worked out with ten spare digits and a free exponent, and rounded once at the end.
 
 use ethnum::U256;
-use rust_decimal::{Decimal, MathematicalOps};
 
-use super::{Exact, Number, NumberError, POWERS, digits, drop_digits, narrow};
+use super::digits::{POWERS, digits, drop_digits, long_division, narrow, narrow_product, wide_product};
+use super::logarithm::{self, LN_TEN};
+use super::{Exact, Number, NumberError};
 
 /// What a fractional power is right to.
 const FRACTIONAL_DIGITS: i32 = 15;
@@ -23,24 +24,22 @@ impl Number {
             result = result.reciprocal();
         }
         if !fraction.is_zero() {
-            result = result.times(self.root(fraction).ok_or(NumberError::TooLarge)?).rounded(FRACTIONAL_DIGITS);
+            result = result.times(self.root(fraction)).rounded(FRACTIONAL_DIGITS);
         }
         let negative = self.is_negative() && whole.mantissa % 2 != 0;
         Ok(Self::fit(negative, result.magnitude, result.scale)?.normalized())
     }
 
     /// A positive number to a power between -1 and 1.
-    fn root(self, fraction: Self) -> Option<Floating> {
-        // Logarithms are most accurate near 1, so the powers of ten are handled apart.
-        let leading = digits(self.mantissa.unsigned_abs()) - 1;
-        let significand = Decimal::from(Self { mantissa: self.mantissa, scale: leading.unsigned_abs() });
-        let ln_ten = Decimal::TEN.checked_ln()?;
-        let log = significand.checked_ln()?.checked_div(ln_ten)? + Decimal::from(leading - self.scale as i32);
-        let log = log.checked_mul(fraction.into())?;
-        let tens = log.floor();
-        let rest = ((log - tens) * ln_ten).checked_exp_with_tolerance(Decimal::new(1, 26))?;
-        let scale = rest.scale() as i32 - i32::try_from(tens).ok()?;
-        Some(Floating { magnitude: rest.mantissa().unsigned_abs(), scale })
+    fn root(self, fraction: Self) -> Floating {
+        const PLACES: usize = 30;
+        let log = logarithm::ln(self.mantissa.unsigned_abs()) - i128::from(self.scale) * LN_TEN;
+        let product = wide_product(log.unsigned_abs(), fraction.mantissa.unsigned_abs());
+        let size = long_division(product, POWERS[fraction.scale as usize]) as i128;
+        let log = if (log < 0) == fraction.is_negative() { size } else { -size };
+        let tens = log.div_euclid(LN_TEN);
+        let magnitude = logarithm::times_exp(POWERS[PLACES], log - tens * LN_TEN);
+        Floating { magnitude, scale: PLACES as i32 - tens as i32 }
     }
 }
 
@@ -56,13 +55,14 @@ impl Floating {
     const FAR_OUT_OF_RANGE: i32 = 10_000;
 
     fn times(self, other: Self) -> Self {
-        let (magnitude, dropped) = narrow(U256::from(self.magnitude) * U256::from(other.magnitude));
+        let (magnitude, dropped) = narrow_product(self.magnitude, other.magnitude);
         let scale = (self.scale + other.scale - dropped).clamp(-Self::FAR_OUT_OF_RANGE, Self::FAR_OUT_OF_RANGE);
         Self { magnitude, scale }
     }
 
     fn raised_to(self, exponent: u128) -> Self {
-        (0..u128::BITS - exponent.leading_zeros()).rev().fold(Self::ONE, |result, bit| {
+        let Some(highest) = exponent.checked_ilog2() else { return Self::ONE };
+        (0..highest).rev().fold(self, |result, bit| {
             let squared = result.times(result);
             if exponent >> bit & 1 == 1 { squared.times(self) } else { squared }
         })

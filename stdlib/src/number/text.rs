@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Exact, Number, NumberError, NumberFormat, POWERS};
+use super::digits::POWERS;
+use super::{Exact, Number, NumberError, NumberFormat};
 use crate::JsonText;
 
 impl Number {

@@ -5,14 +5,16 @@ use crate::{Builtin, Fault, Growth, Heap, Kind, Result, Value};
 
 impl Heap {
     /// `object.name`. A missing field is `None`, and so is a field of `None`.
+    #[inline]
     pub fn field(&self, object: Value, name: Value) -> Result<Value> {
         if object.is_dict() {
             return Ok(self.lookup(object, name)?.unwrap_or_else(|| self.missing_item(object).tainted_by(name)));
         }
-        match (object.as_amount(), self.bytes(&name)) {
+        let is_named = |known: &[u8]| Value::short_text(known).is_some_and(|known| known.is_identical(name));
+        match object.as_amount() {
             _ if object.is_none() => Ok(object),
-            (Some((amount, Some(_))), b"amount") => Ok(Value::number(amount).tainted_by(object)),
-            (Some((_, Some(currency))), b"currency") => {
+            Some((_, Some(_))) if is_named(b"amount") => Ok(object.without_currency()),
+            Some((_, Some(currency))) if is_named(b"currency") => {
                 Ok(Value::short_text(&currency.code()).unwrap_or(Value::NONE).tainted_by(object))
             }
             _ => Err(self.no_fields(object, name)),
@@ -40,6 +42,7 @@ impl Heap {
     }
 
     /// `object[key]`.
+    #[inline(always)]
     pub fn get_item(&self, object: Value, key: Value) -> Result<Value> {
         let found = if object.is_dict() {
             self.lookup(object, key)?
@@ -59,7 +62,8 @@ impl Heap {
     /// `object[key]` for a whole index into a list or an ASCII text. `None` hands over to [`Heap::get_item`].
     #[inline(always)]
     pub fn quick_item(&self, object: Value, key: Value) -> Option<Value> {
-        let position = usize::try_from(key.as_int()?).ok()?;
+        // A negative index is past the end as a `usize`.
+        let position = usize::try_from(key.as_int()? as u64).ok()?;
         if object.is_sequence() {
             Some(self.item(object, position)?.tainted_by(key))
         } else if object.is_text() && object.is_ascii() {
@@ -71,6 +75,7 @@ impl Heap {
     }
 
     /// `object[key] = value`.
+    #[inline(always)]
     pub fn set_item(&mut self, object: Value, key: Value, value: Value) -> Result<()> {
         if object.is_dict() {
             return self.insert(object, key, value, Growth::AsTable);

@@ -1,37 +1,49 @@
 //! `+ - * / // % **` and the signs. No operator converts a value, and none mixes currencies.
 
 use super::BinaryOp;
-use crate::{Currency, Fault, Heap, Kind, Number, Result, Value};
+use crate::{Currency, Fault, Heap, Kind, Number, NumberError, Result, Value};
 
 type Amount = (Number, Option<Currency>);
 
 impl Heap {
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Result<Value> {
-        if op == BinaryOp::Add && left.is_text() && right.is_text() {
-            return Ok(self.concatenate(left, right)?.tainted_by(left).tainted_by(right));
-        }
-        if let (Some(first), Some(second)) = (left.as_amount(), right.as_amount())
-            && let Some(currency) = currency_of_result(op, first, second)
-        {
-            let result = match op {
-                BinaryOp::Add => first.0.plus(second.0),
-                BinaryOp::Subtract => first.0.minus(second.0),
-                BinaryOp::Multiply => first.0.times(second.0),
-                BinaryOp::Divide => first.0.divided_by(second.0),
-                BinaryOp::FloorDivide => first.0.floor_divided_by(second.0),
-                BinaryOp::Remainder => first.0.remainder(second.0),
-                BinaryOp::Power => {
-                    // A fraction or a huge exponent takes as long as hundreds of statements.
-                    if right.as_int().is_none_or(|exponent| exponent.unsigned_abs() > 1_024) {
-                        self.meter.check()?;
-                    }
-                    first.0.power(second.0)
+        self.inlined_binary(op, left, right)
+    }
+
+    /// The same, for a caller whose operator is a constant, so that only the code of that one is kept.
+    #[inline(always)]
+    pub fn inlined_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Result<Value> {
+        let Some((first, second)) = left.as_amount().zip(right.as_amount()) else {
+            return self.binary_of_others(op, left, right);
+        };
+        let Some(currency) = currency_of_result(op, first, second) else {
+            return Err(self.unfit_operands(op, left, right));
+        };
+        let result = match op {
+            BinaryOp::Add => first.0.plus(second.0),
+            BinaryOp::Subtract => first.0.minus(second.0),
+            BinaryOp::Multiply => first.0.times(second.0),
+            BinaryOp::Divide => first.0.divided_by(second.0),
+            BinaryOp::FloorDivide => first.0.floor_divided_by(second.0),
+            BinaryOp::Remainder => first.0.remainder(second.0),
+            BinaryOp::Power => {
+                // A fraction or a huge exponent takes as long as hundreds of statements.
+                if right.as_int().is_none_or(|exponent| exponent.unsigned_abs() > 1_024) {
+                    self.meter.check()?;
                 }
-            };
-            return match result {
-                Ok(number) => Ok(Value::amount(number, currency).tainted_by(left).tainted_by(right)),
-                Err(error) => Err(Fault::mistake(format!("Cannot work out {} {op} {}. {error}", first.0, second.0))),
-            };
+                first.0.power(second.0)
+            }
+        };
+        match result {
+            Ok(number) => Ok(Value::amount(number, currency).tainted_by(left).tainted_by(right)),
+            Err(error) => Err(cannot_work_out(op, left, right, error)),
+        }
+    }
+
+    #[inline(never)]
+    fn binary_of_others(&mut self, op: BinaryOp, left: Value, right: Value) -> Result<Value> {
+        if op == BinaryOp::Add && left.is_text() && right.is_text() {
+            return self.concatenate(left, right);
         }
         if op == BinaryOp::Add && left.is_sequence() && left.tag() == right.tag() {
             return self.build_sequence(left.tag(), self.items(left).len() + self.items(right).len(), |heap, items| {
@@ -98,6 +110,12 @@ impl Heap {
     }
 }
 
+#[cold]
+fn cannot_work_out(op: BinaryOp, left: Value, right: Value, error: NumberError) -> Fault {
+    let [left, right] = [left, right].map(|side| side.as_amount().unwrap_or_default().0);
+    Fault::mistake(format!("Cannot work out {left} {op} {right}. {error}"))
+}
+
 /// Says how to bring two kinds of value together, when there is a way.
 pub(super) fn with_mixing_help(fault: Fault, left: Kind, right: Kind) -> Fault {
     let either = |kind| left == kind || right == kind;
@@ -115,6 +133,7 @@ pub(super) fn with_mixing_help(fault: Fault, left: Kind, right: Kind) -> Fault {
 }
 
 /// `None` when the operator does not take these two. The inner `None` is a plain number.
+#[inline(always)]
 fn currency_of_result(op: BinaryOp, (left, first): Amount, (right, second): Amount) -> Option<Option<Currency>> {
     match (op, first, second) {
         (_, None, None) => Some(None),

@@ -22,18 +22,14 @@ impl Heap {
     }
 
     /// The comparison as a value, tainted by whatever it looked at.
+    #[inline(always)]
     pub fn comparison(&self, op: CompareOp, left: Value, right: Value) -> Result<Value> {
-        if let Some(order) = left
-            .quick_order(right)
-            .filter(|_| !matches!(op, CompareOp::In | CompareOp::NotIn | CompareOp::Is | CompareOp::IsNot))
-        {
-            return Ok(Value::bool(op.holds_for(order)).tainted_by(left).tainted_by(right));
-        }
         self.take_met_taint();
         let holds = self.compare(op, left, right)?;
         Ok(Value::bool(holds).tainted_if(self.take_met_taint() || self.taint_of(left) || self.taint_of(right)))
     }
 
+    #[inline(always)]
     pub fn compare(&self, op: CompareOp, left: Value, right: Value) -> Result<bool> {
         match op {
             CompareOp::Equal => self.equals(left, right),
@@ -46,23 +42,31 @@ impl Heap {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn equals(&self, left: Value, right: Value) -> Result<bool> {
         self.equals_at(left, right, 0)
     }
 
     #[inline(always)]
     fn equals_at(&self, left: Value, right: Value, depth: usize) -> Result<bool> {
-        left.quick_equals(right).map_or_else(|| self.equals_in_general(left, right, depth), Ok)
+        if let Some(equal) = left.quick_equals(right) {
+            Ok(equal)
+        } else if !left.is_text() || !right.is_text() {
+            self.equals_in_general(left, right, depth)
+        } else if left.is_short_text() || right.is_short_text() {
+            Ok(false)
+        } else {
+            self.meter.charge_text(left.text_bytes().min(right.text_bytes()))?;
+            Ok(self.texts_are_equal(left, right))
+        }
     }
 
+    /// They are not both texts.
+    #[inline(never)]
     fn equals_in_general(&self, left: Value, right: Value, depth: usize) -> Result<bool> {
         if left.is_text() != right.is_text() {
             let is_mistake = self.is_reference(left) || self.is_reference(right);
             return if is_mistake { Err(self.reference_against_text(left, right)) } else { Ok(false) };
-        }
-        if left.is_short_text() || right.is_short_text() {
-            return Ok(false);
         }
         if let (Some((first, first_currency)), Some((second, second_currency))) = (left.as_amount(), right.as_amount())
         {
@@ -73,10 +77,6 @@ impl Heap {
             }
             return Ok(first == second);
         }
-        if left.is_text() && right.is_text() {
-            self.meter.charge_text(left.text_bytes().min(right.text_bytes()))?;
-            return Ok(self.texts_are_equal(left, right));
-        }
         if left.tag() != right.tag() || !left.is_object() {
             return Ok(left.is_none() && right.is_none());
         }
@@ -85,11 +85,18 @@ impl Heap {
         if self.items(left).len() != self.items(right).len() {
             return Ok(false);
         }
-        for (position, item) in self.descend(left, depth)?.iter().enumerate() {
-            let counterpart =
-                if left.is_dict() { self.matching_position(left, position, right)? } else { Some(position) };
-            match counterpart {
-                Some(position) if self.equals_at(*item, self.items(right)[position], depth + 1)? => {}
+        let (items, others) = (self.descend(left, depth)?, self.items(right));
+        if !left.is_dict() {
+            for (item, other) in items.iter().zip(others) {
+                if !self.equals_at(*item, *other, depth + 1)? {
+                    return Ok(false);
+                }
+            }
+            return Ok(true);
+        }
+        for (position, item) in items.iter().enumerate() {
+            match self.matching_position(left, position, right)? {
+                Some(position) if self.equals_at(*item, others[position], depth + 1)? => {}
                 _ => return Ok(false),
             }
         }
@@ -120,6 +127,7 @@ impl Heap {
     }
 
     /// The order of the operators `< <= > >=`, which take no containers.
+    #[inline]
     pub fn order_of_scalars(&self, left: Value, right: Value) -> Result<Ordering> {
         if left.is_text() && right.is_text() {
             self.meter.charge_text(left.text_bytes().min(right.text_bytes()))?;
@@ -132,7 +140,7 @@ impl Heap {
     }
 
     /// The order of `min` and `max`, which goes item by item through lists and tuples.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn order(&self, left: Value, right: Value) -> Result<Ordering> {
         left.quick_order(right).map_or_else(|| self.order_at(left, right, 0), Ok)
     }
@@ -164,7 +172,7 @@ impl Heap {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, container: Value, wanted: Value) -> Result<bool> {
         if container.is_dict() {
             let is_found = self.position_of(container, wanted)?.is_some();
@@ -186,8 +194,8 @@ impl Heap {
     #[inline]
     fn is_search_of_a_reference(&self, dict: Value, wanted: Value) -> bool {
         const KEYS: [&str; 3] = ["value", "name", "type"];
-        let (keys, is_key) =
-            (self.keys_of(dict), |key: &Value| self.as_str(key).is_some_and(|key| KEYS.contains(&key)));
+        let is_key = |key: &Value| KEYS.iter().any(|name| Value::short_text(name.as_bytes()).is_some_and(|name| name.is_identical(*key)));
+        let keys = self.keys_of(dict);
         keys.len() <= KEYS.len()
             && keys.iter().all(is_key)
             && self.is_reference(dict)
@@ -208,7 +216,7 @@ impl Heap {
     }
 
     /// The first item that equals `wanted`. Only the items looked at are charged for.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn position_in(&self, items: &[Value], wanted: Value) -> Result<Option<usize>> {
         let mut found = None;
         if wanted.is_short_text() {

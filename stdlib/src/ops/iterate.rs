@@ -10,7 +10,7 @@ use crate::{Fault, Heap, Result, Value};
 
 impl Heap {
     /// The cursor that starts a walk.
-    #[inline]
+    #[inline(always)]
     pub fn start_walk(&self, source: Value) -> Result<Value> {
         if source.is_sequence() || source.is_text() {
             Ok(Value::int(0))
@@ -59,17 +59,17 @@ impl Heap {
 
     /// A new list of what a walk would give.
     pub fn to_list(&mut self, source: Value) -> Result<Value> {
-        let items = if source.is_sequence() {
-            self.read_items(source).collect()
+        if source.is_sequence() {
+            self.values(source)
         } else if source.is_dict() {
-            self.read_keys(source).collect()
+            self.build_sequence(tag::LIST, self.items(source).len(), |heap, keys| keys.extend(heap.read_keys(source)))
         } else if source.is_text() {
-            self.make_room_for_list(source.text_chars())?;
-            self.str(&source).chars().map(|character| Value::char(character).tainted_by(source)).collect()
+            self.build_sequence(tag::LIST, source.text_chars(), |heap, characters| {
+                characters.extend(heap.str(&source).chars().map(|character| Value::char(character).tainted_by(source)));
+            })
         } else {
-            return Err(self.unwalkable(source));
-        };
-        self.sequence_from(tag::LIST, items)
+            Err(self.unwalkable(source))
+        }
     }
 
     /// A list or a tuple of exactly `count` items, for `a, b = source`.

@@ -32,13 +32,7 @@ impl Heap {
         if value.is_short_text() {
             self.write_text(value, out);
             Ok(())
-        } else {
-            self.write_other_str(value, out)
-        }
-    }
-
-    fn write_other_str(&self, value: Value, out: &mut TextBuilder) -> Result<()> {
-        if value.is_text() {
+        } else if value.is_text() {
             self.write_text(value, out);
             self.check_growth(out)
         } else {
@@ -46,23 +40,73 @@ impl Heap {
         }
     }
 
+    /// An f-string, from its pieces and the format of each.
+    #[inline(always)]
+    pub fn template(&mut self, pieces: impl ExactSizeIterator<Item = (Value, Option<NumberFormat>)>) -> Result<Value> {
+        self.take_met_taint();
+        let (mut taint, mut pieces) = (0, pieces);
+        let text = if pieces.len() == 1
+            && let Some((value, format)) = pieces.next()
+        {
+            taint = value.taint_bit();
+            match format {
+                Some(format) => self.formatted(value, format)?,
+                None => self.to_text(value)?,
+            }
+        } else {
+            self.build_text(|heap, out| {
+                for (value, format) in pieces {
+                    taint |= value.taint_bit();
+                    match format {
+                        None if value.is_text() => heap.write_str(value, out)?,
+                        _ => heap.write_piece(value, format, out)?,
+                    }
+                }
+                Ok(())
+            })?
+        };
+        Ok(text.with_taint_bit(taint).tainted_if(self.take_met_taint()))
+    }
+
     /// `f"{value:format}"`, without its taint.
     pub fn formatted(&mut self, value: Value, format: NumberFormat) -> Result<Value> {
-        let Some(number) = value.as_number() else {
-            let fault = Fault::mistake(format!("A format needs a number, not {}.", self.describe(value)));
-            return Err(fault.with_help(match value.kind() {
-                Kind::Money => "Write format_money(x), or put the format on x.amount.",
-                Kind::Text => "Read the number first, with float(…) or to_number(…).",
-                _ => "Leave the format out, or give the value a default: (value or 0).",
-            }));
-        };
-        if format.needs_whole_number() && !number.is_whole() {
-            return Err(Fault::mistake(format!("The format d needs a whole number, not {number}."))
-                .with_help("Round it first, or use the format .0f."));
+        self.build_text(|heap, out| heap.write_formatted(value, format, out))
+    }
+
+    /// A piece that is turned into text is charged for that, as well as for its part of the whole.
+    #[inline(never)]
+    fn write_piece(&self, value: Value, format: Option<NumberFormat>, out: &mut TextBuilder) -> Result<()> {
+        let start = out.len();
+        match (format, value.as_int()) {
+            (Some(format), _) => self.write_formatted(value, format, out)?,
+            (None, None) => self.write_repr(value, 0, out)?,
+            (None, Some(int)) => {
+                out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes());
+                return Ok(());
+            }
         }
-        self.build_text(|heap, out| {
-            format.write(number, b"", out);
-            heap.check_growth(out)
+        self.meter.charge_text(out.len() - start)
+    }
+
+    #[inline(always)]
+    fn write_formatted(&self, value: Value, format: NumberFormat, out: &mut TextBuilder) -> Result<()> {
+        match value.as_number() {
+            Some(number) if !format.needs_whole_number() || number.is_whole() => format.write(number, b"", out),
+            _ => return Err(self.unfit_for_format(value)),
+        }
+        self.check_growth(out)
+    }
+
+    #[cold]
+    fn unfit_for_format(&self, value: Value) -> Fault {
+        if let Some(number) = value.as_number() {
+            return Fault::mistake(format!("The format d needs a whole number, not {number}."))
+                .with_help("Round it first, or use the format .0f.");
+        }
+        Fault::mistake(format!("A format needs a number, not {}.", self.describe(value))).with_help(match value.kind() {
+            Kind::Money => "Write format_money(x), or put the format on x.amount.",
+            Kind::Text => "Read the number first, with float(…) or to_number(…).",
+            _ => "Leave the format out, or give the value a default: (value or 0).",
         })
     }
 

@@ -1,5 +1,6 @@
 //! Slices of texts, lists and tuples, read and assigned as Python does.
 
+use crate::search::beyond_ascii;
 use crate::value::starts_char;
 use crate::wording::counted;
 use crate::{Fault, Heap, Result, Value};
@@ -29,9 +30,35 @@ pub(crate) fn clamp_index(index: i64, length: usize) -> usize {
     if index < 0 { (index + length as i64).max(0) as usize } else { (index as usize).min(length) }
 }
 
+/// Reverses all the bytes, and then puts those of each longer character in order again.
+fn write_reversed(utf8: &[u8], out: &mut Vec<u8>) {
+    out.extend(utf8.iter().rev());
+    for offset in beyond_ascii(utf8) {
+        let end = out.len() - offset;
+        out[end - utf8[offset].leading_ones() as usize..end].reverse();
+    }
+}
+
 impl Heap {
     /// `object[start:stop:step]`. A bound that is left out is `None`.
-    pub fn get_slice(&mut self, object: Value, bounds: [Value; 3]) -> Result<Value> {
+    #[inline(always)]
+    pub fn get_slice(&mut self, object: Value, [start, stop, step]: [Value; 3]) -> Result<Value> {
+        if object.is_text() && step.is_none() {
+            let length = object.text_chars();
+            let end = |bound: Value, default| match bound.as_int() {
+                Some(index) => Some(clamp_index(index, length)),
+                None => bound.is_none().then_some(default),
+            };
+            if let Some((first, end)) = end(start, 0).zip(end(stop, length)) {
+                let part = self.substring(object, self.byte_range(object, first..end.max(first)))?;
+                return Ok(part.with_taint_bit(object.taint_bit() | start.taint_bit() | stop.taint_bit() | step.taint_bit()));
+            }
+        }
+        self.slice_in_general(object, [start, stop, step])
+    }
+
+    #[inline(never)]
+    fn slice_in_general(&mut self, object: Value, bounds: [Value; 3]) -> Result<Value> {
         let tainted = object.is_tainted() || bounds.iter().any(|bound| bound.is_tainted());
         if object.is_text() {
             let positions = self.positions(bounds, object.text_chars())?;
@@ -45,15 +72,18 @@ impl Heap {
             (self.positions(bounds, self.items(object).len())?, tainted || self.item_taint(object));
         self.build_sequence(object.tag(), positions.count, |heap, picked| {
             let items = heap.items(object);
-            picked.extend(positions.iter().map(|at| items[at].tainted_if(tainted)));
+            if positions.step == 1 && !tainted {
+                picked.extend_from_slice(&items[positions.range()]);
+            } else {
+                picked.extend(positions.iter().map(|at| items[at].tainted_if(tainted)));
+            }
         })
     }
 
     #[inline]
     fn slice_text(&mut self, text: Value, positions: Positions) -> Result<Value> {
         if positions.step == 1 {
-            let range = positions.range();
-            return self.substring(text, self.byte_offset(text, range.start)..self.byte_offset(text, range.end));
+            return self.substring(text, self.byte_range(text, positions.range()));
         }
         self.build_text(|heap, out| {
             if text.is_ascii() {
@@ -63,6 +93,10 @@ impl Heap {
             }
             heap.meter.charge_text(text.text_bytes())?;
             let bytes = heap.bytes(&text);
+            if positions.step == -1 && positions.count == text.text_chars() {
+                write_reversed(bytes, out);
+                return Ok(());
+            }
             let mut starts = Vec::with_capacity(text.text_chars() + 1);
             starts.extend((0..bytes.len() as u32).filter(|offset| starts_char(bytes[*offset as usize])));
             starts.push(bytes.len() as u32);

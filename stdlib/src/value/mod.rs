@@ -17,6 +17,7 @@ use bytemuck::{Pod, Zeroable};
 
 pub use registers::RegisterFile;
 
+use crate::search::{continuing, count_marks};
 use crate::{Currency, Number};
 
 #[cfg(target_endian = "big")]
@@ -95,7 +96,7 @@ impl Value {
     }
 
     /// Money, or a plain number when there is no currency.
-    #[inline]
+    #[inline(always)]
     pub fn amount(amount: Number, currency: Option<Currency>) -> Self {
         let (mantissa, scale) = amount.parts();
         let head = u64::from(scale) << 8 | u64::from(Currency::to_bits(currency)) << 16;
@@ -134,6 +135,21 @@ impl Value {
         Self { head: bits as u64, body: (bits >> 64) as u64 }
     }
 
+    /// The first `length` of 16 bytes, which is at most 15.
+    #[inline(always)]
+    pub(crate) fn from_leading_bytes(packed: u128, length: usize) -> Self {
+        const MASKS: [u128; 16] = {
+            let mut masks = [0; 16];
+            let mut length = 0;
+            while length < masks.len() {
+                masks[length] = (1 << (length * 8)) - 1;
+                length += 1;
+            }
+            masks
+        };
+        Self::from_packed_text(packed & MASKS[length & SHORT_TEXT_BYTES], length)
+    }
+
     /// Two texts that together are still short, as one, without their taint.
     #[inline]
     pub(crate) fn followed_by(self, other: Self) -> Self {
@@ -165,6 +181,7 @@ impl Value {
         self.head as u8 & !TAINT
     }
 
+    #[inline]
     pub fn kind(self) -> Kind {
         match self.tag() {
             tag::NUMBER | tag::WIDE_NUMBER if self.currency().is_some() => Kind::Money,
@@ -221,6 +238,12 @@ impl Value {
         (tag::LIST..=tag::WORKBOOK).contains(&self.tag())
     }
 
+    /// Whether it is a handle: an object or a long text.
+    #[inline]
+    pub(crate) fn is_in_heap(self) -> bool {
+        (tag::LIST..=tag::LONG_TEXT).contains(&self.tag())
+    }
+
     /// Tells a list, a tuple or a dict from every other that is alive.
     #[inline]
     pub fn object_id(self) -> Option<usize> {
@@ -257,7 +280,7 @@ impl Value {
     }
 
     /// A number, a bool or money.
-    #[inline]
+    #[inline(always)]
     pub fn as_amount(self) -> Option<(Number, Option<Currency>)> {
         let mantissa = match self.tag() {
             tag::NUMBER | tag::BOOL => i128::from(self.body as i64),
@@ -294,9 +317,7 @@ impl Value {
         } else if self.is_ascii() {
             self.text_bytes()
         } else {
-            // A byte that continues a character starts with the bits 10.
-            let continuing = |word: u64| (word & !(word << 1) & 0x8080_8080_8080_8080).count_ones() as usize;
-            self.text_bytes() - continuing(self.head >> 8) - continuing(self.body)
+            self.text_bytes() - count_marks(continuing(self.head >> 8)) - count_marks(continuing(self.body))
         }
     }
 
@@ -345,6 +366,12 @@ impl Value {
         self.with_taint_bit(source.head as u8)
     }
 
+    /// A byte that [`Value::with_taint_bit`] takes.
+    #[inline]
+    pub(crate) fn taint_bit(self) -> u8 {
+        self.head as u8
+    }
+
     #[inline]
     pub(crate) fn with_taint_bit(self, bits: u8) -> Self {
         Self { head: self.head | u64::from(bits & TAINT), ..self }
@@ -358,7 +385,7 @@ impl Value {
 
 #[inline]
 pub(crate) fn count_chars(utf8: &[u8]) -> usize {
-    if utf8.is_ascii() { utf8.len() } else { utf8.iter().filter(|byte| starts_char(**byte)).count() }
+    if utf8.is_ascii() { utf8.len() } else { crate::search::count_starts(utf8) }
 }
 
 #[inline]

@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use super::{SHORT_TEXT_BYTES, TAINT, Value, tag};
-use crate::number::MAX_SCALE;
+use crate::number::{MAX_SCALE, Number};
 
 const TAINT_BIT: u64 = TAINT as u64;
 const TAG: u64 = 0x7F;
@@ -41,16 +41,20 @@ impl Value {
         Self { head, body: mantissa as u64 }
     }
 
+    /// The plain number of money.
+    #[inline(always)]
+    pub(crate) fn without_currency(self) -> Self {
+        Self { head: self.head & !CURRENCY, ..self }
+    }
+
     /// The mantissas of two amounts of one currency at one scale, and the head of a result at that scale.
     #[inline(always)]
     fn aligned(self, other: Self) -> Option<(i64, i64, u64)> {
         let (left, right) = (self.body as i64, other.body as i64);
-        let difference = (self.head ^ other.head | self.head & TAG) & !TAINT_BIT;
-        if difference == 0 {
-            return Some((left, right, self.head | other.head));
+        if self.head == other.head && self.head & TAG == 0 {
+            return Some((left, right, self.head));
         }
-        std::hint::cold_path();
-        if difference & !SCALE != 0 {
+        if (self.head ^ other.head | self.head & TAG) & !(TAINT_BIT | SCALE) != 0 {
             None
         } else if self.scale() > other.scale() {
             Some((left, shifted(right, self.scale() - other.scale())?, self.head | other.head & TAINT_BIT))
@@ -89,14 +93,32 @@ impl Value {
         if (self.head | divisor.head) & TAG != 0 || divisor.head & CURRENCY != 0 {
             return None;
         }
-        let (mut top, bottom) = (self.body as i64, divisor.body as i64);
-        let mut scale = self.scale().checked_sub(divisor.scale());
-        if scale.is_none() || top.checked_rem(bottom)? != 0 {
-            top = shifted(top, MORE_PLACES)?;
-            scale = (self.scale() + MORE_PLACES).checked_sub(divisor.scale()).filter(|scale| *scale <= MAX_SCALE);
+        let (top, bottom) = (shifted(self.body as i64, MORE_PLACES)?, divisor.body as i64);
+        let (mut quotient, mut scale) = (top.checked_div(bottom)?, (self.scale() + MORE_PLACES).checked_sub(divisor.scale())?);
+        if quotient * bottom != top {
+            return None;
         }
-        let head = (self.head | divisor.head) & !SCALE | u64::from(scale?) << 8;
-        (top.checked_rem(bottom)? == 0).then(|| Self::with_head(head, top / bottom))
+        if scale >= MORE_PLACES && quotient % POWERS[MORE_PLACES as usize] == 0 {
+            (quotient, scale) = (quotient / POWERS[MORE_PLACES as usize], scale - MORE_PLACES);
+        }
+        (scale <= MAX_SCALE).then(|| Self::with_head((self.head | divisor.head) & !SCALE | u64::from(scale) << 8, quotient))
+    }
+
+    /// A small whole power whose result is exact in a machine word.
+    #[inline(always)]
+    pub fn quick_power(self, exponent: Self) -> Option<Self> {
+        let times = u8::try_from(exponent.as_int()?).ok().map(u32::from)?;
+        if self.head & (TAG | CURRENCY) != 0 {
+            return None;
+        }
+        let (base, scale) = Number::from_parts((self.body as i64).into(), self.scale()).normalized().parts();
+        let head = (self.head | exponent.head) & TAINT_BIT | u64::from(scale * times) << 8;
+        (scale * times <= MAX_SCALE).then_some(Self::with_head(head, (base as i64).checked_pow(times)?))
+    }
+
+    #[inline(always)]
+    pub fn quick_negate(self) -> Option<Self> {
+        (self.head & TAG == 0).then_some(Self::with_head(self.head, (self.body as i64).checked_neg()?))
     }
 
     #[inline(always)]
@@ -137,6 +159,13 @@ impl Value {
             None => rounded_quotient(top, shifted(bottom, self.scale() - places - divisor.scale())?)?,
         };
         Some(Self::with_head((self.head | divisor.head) & !SCALE | u64::from(places) << 8, mantissa))
+    }
+
+    /// `min` of two amounts if `wanted` is `Less`, and `max` if it is `Greater`.
+    #[inline(always)]
+    pub fn quick_pick(self, other: Self, wanted: Ordering) -> Option<Self> {
+        let (left, right, _) = self.aligned(other)?;
+        Some(if right.cmp(&left) == wanted { other.tainted_by(self) } else { self.tainted_by(other) })
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::hint::cold_path;
 
 use lsc_check::Program;
-use lsc_stdlib::{BinaryOp, Growth, Heap, RegisterFile, Result, Value};
+use lsc_stdlib::{BinaryOp, Heap, RegisterFile, Result, Value};
 
 use super::handlers;
 use super::{Caller, Machine, Stop};
@@ -81,7 +81,13 @@ impl Machine {
         }
         macro_rules! arithmetic {
             ($to:expr, $left:expr, $right:expr, $quick:ident, $op:ident) => {
-                set!($to, r.get($left).$quick(r.get($right)), else heap.binary(BinaryOp::$op, r.get($left), r.get($right))?)
+                set!($to, r.get($left).$quick(r.get($right)), else {
+                    #[inline(never)]
+                    fn general(heap: &mut Heap, left: Value, right: Value) -> Result<Value> {
+                        heap.inlined_binary(BinaryOp::$op, left, right)
+                    }
+                    general(heap, r.get($left), r.get($right))?
+                })
             };
         }
         macro_rules! call {
@@ -92,17 +98,6 @@ impl Machine {
         macro_rules! observer {
             () => {
                 context.observer.at(*position)
-            };
-        }
-        // The position of a name in a dict, or one past its end. A read that lets the name be missing is observed.
-        macro_rules! position_of {
-            ($dict:expr, $name:expr $(, $observed:expr)?) => {
-                heap.cached_field($dict, $name.0, fields).unwrap_or_else(|| {
-                    cold_path();
-                    let found = heap.find_field($dict, $name.0, r.get($name), fields);
-                    $(handlers::observe_field($observed, heap, $dict, r.get($name), found);)?
-                    found
-                })
             };
         }
 
@@ -123,9 +118,7 @@ impl Machine {
                     arithmetic!(to, left, right, quick_floor_divide, FloorDivide)
                 }
                 Instruction::Remainder { to, left, right } => arithmetic!(to, left, right, quick_remainder, Remainder),
-                Instruction::Power { to, left, right } => {
-                    r.set(to, heap.binary(BinaryOp::Power, r.get(left), r.get(right))?)
-                }
+                Instruction::Power { to, left, right } => arithmetic!(to, left, right, quick_power, Power),
                 Instruction::AddInPlace { to, left, right } => {
                     set!(to, r.get(left).quick_add(r.get(right)), else {
                         if r.get(left).is_list() && !r.get(right).is_tainted() {
@@ -140,7 +133,9 @@ impl Machine {
                         call!(round, &[quotient, Value::int(places.into())])
                     });
                 }
-                Instruction::Sign { negate, to, from } => r.set(to, heap.sign(r.get(from), negate)?),
+                Instruction::Sign { negate, to, from } => {
+                    set!(to, r.get(from).quick_negate().filter(|_| negate), else heap.sign(r.get(from), negate)?)
+                }
                 Instruction::Truth { is, to, from } => {
                     r.set(to, Value::bool(heap.is_true(r.get(from)) == is).tainted_if(heap.taint_of(r.get(from))));
                 }
@@ -231,36 +226,29 @@ impl Machine {
                     r.set(to, heap.item(r.get(list), Heap::walked(r.get(cursor)) - 1).unwrap_or(Value::NONE));
                 }
 
-                Instruction::Field { to, object, name } => {
-                    let object = r.get(object);
-                    if object.is_dict() {
-                        let place = position_of!(object, name, observer!());
-                        set!(to, heap.item(object, place), else heap.missing_item(object));
-                    } else {
-                        set!(to, object.is_none().then_some(object), else heap.field(object, r.get(name))?);
-                    }
-                }
+                Instruction::Field { to, object, name } => match heap.cached_field(r.get(object), name.0, fields) {
+                    Some(Some(item)) => r.set(to, item),
+                    Some(None) => r.set(to, heap.missing_item(r.get(object))),
+                    None if r.get(object).is_none() => r.set(to, r.get(object)),
+                    None => r.set(to, handlers::field(observer!(), heap, fields, r.get(object), name, r.get(name))?),
+                },
                 Instruction::NamedGet { to, dict, name, default, builtin } => {
                     let (dict, default) = (r.get(dict), r.get(default));
-                    if dict.is_dict() {
-                        let found = heap.item(dict, position_of!(dict, name, observer!()));
-                        r.set(to, found.unwrap_or_else(|| heap.default_for(dict, r.get(name), default)));
-                    } else {
-                        r.set(to, call!(builtin, &[dict, r.get(name), default]));
-                    }
+                    let found = match heap.cached_field(dict, name.0, fields) {
+                        Some(found) => found,
+                        None if dict.is_dict() => handlers::find_field(observer!(), heap, fields, dict, name, r.get(name)),
+                        None => Some(call!(builtin, &[dict, r.get(name), default])),
+                    };
+                    r.set(to, found.unwrap_or_else(|| heap.default_for(dict, r.get(name), default)));
                 }
                 Instruction::NamedItem { to, object, name } => {
-                    let object = r.get(object);
-                    let place = object.is_dict().then(|| position_of!(object, name));
-                    set!(to, place.and_then(|place| heap.item(object, place)), else heap.get_item(object, r.get(name))?);
+                    set!(to, heap.cached_field(r.get(object), name.0, fields).flatten(), else {
+                        handlers::named_item(heap, fields, r.get(object), name, r.get(name))?
+                    });
                 }
                 Instruction::StoreNamedItem { object, name, from } => {
-                    let object = r.get(object);
-                    if object.is_dict() {
-                        let place = position_of!(object, name);
-                        heap.store(object, place, r.get(name), r.get(from), Growth::AsRecord)?;
-                    } else {
-                        heap.set_item(object, r.get(name), r.get(from))?;
+                    if heap.quick_store_field(r.get(object), name.0, r.get(from), fields).is_none() {
+                        handlers::store_named_item(heap, fields, r.get(object), name, r.get(name), r.get(from))?;
                     }
                 }
                 Instruction::Item { to, object, key } => match heap.quick_item(r.get(object), r.get(key)) {
@@ -309,10 +297,8 @@ impl Machine {
                     set!(to, heap.length(r.get(of)), else call!(builtin, &[r.get(of)]))
                 }
                 Instruction::Append { list, item, builtin } => {
-                    if r.get(list).is_list() {
-                        heap.push(r.get(list), r.get(item))?;
-                    } else {
-                        call!(builtin, &[r.get(list), r.get(item)]);
+                    if heap.quick_push(r.get(list), r.get(item)).is_none() {
+                        handlers::append(code.builtins[usize::from(builtin)], heap, context, r.get(list), r.get(item))?;
                     }
                 }
                 Instruction::Get { to, dict, key, default, builtin } => {

@@ -6,10 +6,9 @@ use lsc_check::{Program, Span};
 use lsc_stdlib::{
     Builtin, CompareOp, Context, Fault, FieldType, Finding, Heap, Observer, Origin, RegisterFile, Result,
 };
-use lsc_stdlib::{ShapeId, Value};
-use smallvec::SmallVec;
+use lsc_stdlib::{FieldCache, Growth, ShapeId, Value};
 
-use crate::bytecode::{Code, Orders, Piece, Run};
+use crate::bytecode::{Code, Orders, Piece, Reg, Run};
 
 #[inline(always)]
 pub(super) fn gather(registers: &RegisterFile, code: &Code, operands: Run) -> impl ExactSizeIterator<Item = Value> {
@@ -44,13 +43,70 @@ pub(super) fn no_value(program: &Program, read: Span, origin: Value) -> Fault {
     }
 }
 
-#[inline]
-pub(super) fn observe_field(observer: &mut Observer, heap: &Heap, record: Value, name: Value, position: usize) {
-    if position < heap.items(record).len() {
-        observer.field_present();
-    } else {
-        observer.field_missing(heap, record, name);
+/// A field that the cache did not have. The read lets it be missing, so it is observed.
+#[inline(never)]
+pub(super) fn find_field(
+    observer: &mut Observer,
+    heap: &Heap,
+    cache: &mut FieldCache,
+    dict: Value,
+    field: Reg,
+    name: Value,
+) -> Option<Value> {
+    let found = heap.item(dict, heap.find_field(dict, field.0, name, cache));
+    match found {
+        Some(_) => observer.field_present(),
+        None => observer.field_missing(heap, dict, name),
     }
+    found
+}
+
+#[inline(never)]
+pub(super) fn field(
+    observer: &mut Observer,
+    heap: &Heap,
+    cache: &mut FieldCache,
+    object: Value,
+    field: Reg,
+    name: Value,
+) -> Result<Value> {
+    if !object.is_dict() {
+        return heap.field(object, name);
+    }
+    Ok(find_field(observer, heap, cache, object, field, name).unwrap_or_else(|| heap.missing_item(object)))
+}
+
+#[inline(never)]
+pub(super) fn named_item(heap: &Heap, cache: &mut FieldCache, object: Value, field: Reg, name: Value) -> Result<Value> {
+    let position = object.is_dict().then(|| heap.find_field(object, field.0, name, cache));
+    position.and_then(|position| heap.item(object, position)).map_or_else(|| heap.get_item(object, name), Ok)
+}
+
+#[inline(never)]
+pub(super) fn store_named_item(
+    heap: &mut Heap,
+    cache: &mut FieldCache,
+    object: Value,
+    field: Reg,
+    name: Value,
+    value: Value,
+) -> Result<()> {
+    if object.is_dict() {
+        heap.store(object, heap.find_field(object, field.0, name, cache), name, value, Growth::AsRecord)
+    } else {
+        heap.set_item(object, name, value)
+    }
+}
+
+#[inline(never)]
+pub(super) fn append(
+    append: &'static Builtin,
+    heap: &mut Heap,
+    context: &mut Context,
+    list: Value,
+    item: Value,
+) -> Result<()> {
+    if list.is_list() { heap.push(list, item) } else { append.call(heap, context, &[list, item]).map(drop) }
 }
 
 #[inline(never)]
@@ -110,27 +166,13 @@ pub(super) fn template(
     registers: &RegisterFile,
     pieces: &[Piece],
 ) -> Result<Value> {
-    heap.take_met_taint();
-    let (mut texts, mut tainted) = (SmallVec::<[Value; 16]>::new(), false);
-    for piece in pieces {
+    heap.template(pieces.iter().map(|piece| {
         let value = registers.get(piece.value);
-        tainted |= value.is_tainted();
-        texts.push(match piece.format {
-            None if value.is_text() => value,
-            None => {
-                if value.is_none() {
-                    observer.look(|| Some(Finding::NoneAsText));
-                }
-                heap.to_text(value)?
-            }
-            Some(format) => heap.formatted(value, format)?,
-        });
-    }
-    let text = match texts[..] {
-        [only] => only,
-        _ => heap.join(Value::EMPTY_TEXT, &texts)?.unwrap_or(Value::EMPTY_TEXT),
-    };
-    Ok(text.tainted_if(tainted || heap.take_met_taint()))
+        if value.is_none() && piece.format.is_none() {
+            observer.look(|| Some(Finding::NoneAsText));
+        }
+        (value, piece.format)
+    }))
 }
 
 #[inline(never)]
