@@ -5,6 +5,7 @@
 //! Operations are counted without an instruction of their own. Each place in a function knows how many statements
 //! come before it, so running straight on needs no counting, and a jump adds the difference between its two ends.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -33,12 +34,27 @@ pub(crate) struct Run {
     pub(crate) end: u32,
 }
 
-/// The orders of two values for which a jump is taken: one bit each for less, equal and greater.
+/// The arguments of `get` and `setdefault`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Orders(pub(crate) u8);
+pub(crate) struct Lookup {
+    pub(crate) dict: Reg,
+    pub(crate) key: Reg,
+    pub(crate) default: Reg,
+    pub(crate) fallback: Fallback,
+}
+
+/// A default that is written as `[]` or `{}` is made only for a key that is missing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fallback {
+    Given,
+    NewList,
+    NewDict,
+}
 
 /// The most arguments that a call holds in its own instruction.
 pub(crate) const INLINE_ARGUMENTS: usize = 4;
+/// The same for a call of a helper. Instructions before it move the rest.
+pub(crate) const HELPER_ARGUMENTS: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(u8)]
@@ -69,7 +85,8 @@ pub(crate) enum Instruction {
     MoveIf { is: bool, to: Reg, from: Reg, jump: Jump },
     JumpIfNone { is: bool, value: Reg, jump: Jump },
     JumpIfEqual { is: bool, left: Reg, right: Reg, jump: Jump },
-    JumpIfOrder { orders: Orders, left: Reg, right: Reg, jump: Jump },
+    JumpIfLess { is: bool, left: Reg, right: Reg, jump: Jump },
+    JumpIfGreater { is: bool, left: Reg, right: Reg, jump: Jump },
     JumpIfIn { is: bool, item: Reg, container: Reg, jump: Jump },
 
     StartWalk { source: Reg, cursor: Reg, from: Reg },
@@ -83,6 +100,8 @@ pub(crate) enum Instruction {
     NextKey { to: Reg, source: Reg, cursor: Reg, jump: Jump },
     /// With `Alongside`, it does `for key, value in dict.items()` without the tuples.
     Values { to: Reg, dict: Reg, items: u16 },
+    /// The same for `zip`. The first half of `lists` are its arguments, and the second half get their columns.
+    Columns { lists: Run },
     /// The item of another list at the place that a walk has reached.
     Alongside { to: Reg, list: Reg, cursor: Reg },
 
@@ -109,13 +128,18 @@ pub(crate) enum Instruction {
     /// `builtin` is a position in [`Code::builtins`].
     Call { count: u8, to: Reg, builtin: u16, arguments: [Reg; INLINE_ARGUMENTS] },
     CallWithMany { to: Reg, builtin: u16, arguments: Run },
-    /// These three do the usual case of a built-in in place, and call it for any other.
+    /// These do the usual case of a built-in in place, and call it for any other.
     Length { to: Reg, of: Reg, builtin: u16 },
+    Absolute { to: Reg, of: Reg, builtin: u16 },
+    Round { places: u8, to: Reg, of: Reg, builtin: u16 },
+    /// `min` or `max` of two values.
+    Pick { wanted: Ordering, to: Reg, left: Reg, right: Reg, builtin: u16 },
     Append { list: Reg, item: Reg, builtin: u16 },
-    Get { to: Reg, dict: Reg, key: Reg, default: Reg, builtin: u16 },
+    Get { to: Reg, builtin: u16, lookup: Lookup },
+    SetDefault { to: Reg, builtin: u16, lookup: Lookup },
 
     /// Calls a helper, whose parameters start at `parameters`.
-    Enter { to: Reg, parameters: Reg, count: u16, arguments: u32, entry: u32 },
+    Enter { count: u8, to: Reg, parameters: Reg, arguments: [Reg; HELPER_ARGUMENTS], entry: u32 },
     Return { from: Reg, ticks: i32 },
     Log { message: Reg, values: Reg },
     FailAssertion { message: Reg },
@@ -219,19 +243,21 @@ impl Run {
     }
 }
 
-impl Orders {
-    pub(crate) fn of(op: CompareOp, holds: bool) -> Self {
-        use std::cmp::Ordering::{Equal, Greater, Less};
-        Self(
-            [Greater, Equal, Less]
-                .into_iter()
-                .fold(0, |bits, order| bits << 1 | u8::from(op.holds_for(order) == holds)),
-        )
+impl Lookup {
+    pub(crate) fn arguments(self) -> [Reg; 3] {
+        [self.dict, self.key, self.default]
+    }
+}
+
+impl Code {
+    #[inline(always)]
+    pub(crate) fn operands(&self, run: Run) -> &[Reg] {
+        &self.operands[run.range()]
     }
 
     #[inline(always)]
-    pub(crate) fn has(self, order: std::cmp::Ordering) -> bool {
-        self.0 >> (order as i8 + 1) & 1 == 1
+    pub(crate) fn builtin(&self, position: u16) -> &'static Builtin {
+        self.builtins[usize::from(position)]
     }
 }
 
@@ -243,7 +269,8 @@ impl Instruction {
             | Self::MoveIf { jump, .. }
             | Self::JumpIfNone { jump, .. }
             | Self::JumpIfEqual { jump, .. }
-            | Self::JumpIfOrder { jump, .. }
+            | Self::JumpIfLess { jump, .. }
+            | Self::JumpIfGreater { jump, .. }
             | Self::JumpIfIn { jump, .. }
             | Self::Walk { jump, .. }
             | Self::Count { jump, .. }

@@ -9,7 +9,7 @@ use lsc_check::{Catalog, Code as DiagnosticCode, Diagnostic, Gates, Program, Sou
 use lsc_stdlib::{Field, Heap};
 
 use crate::bytecode::Code;
-use crate::compile::{Point, compile};
+use crate::compile::{Mode, Point, compile};
 use crate::inputs::{self, Given, InputError};
 use crate::snapshot::SnapshotError;
 
@@ -30,7 +30,7 @@ impl Script {
     /// The error is every diagnostic of a script that has an error, warnings too.
     pub fn compile(source: Source, catalog: &Catalog, gates: Gates) -> Result<Self, Vec<Diagnostic>> {
         let checked = lsc_check::check(source, catalog, gates);
-        Self::from_program(checked.program.map(Arc::new), checked.diagnostics, catalog, false)
+        Self::from_program(checked.program.map(Arc::new), checked.diagnostics, catalog, Mode::Optimised)
     }
 
     /// The diagnostics that [`Script::compile`] gives, for a script that is not going to run.
@@ -48,7 +48,7 @@ impl Script {
     /// stop that run.
     pub(crate) fn recompile(source: Source, catalog: &Catalog) -> Result<Self, SnapshotError> {
         let resolved = lsc_check::resolve(source);
-        Self::from_program(resolved.program.map(Arc::new), resolved.diagnostics, catalog, false)
+        Self::from_program(resolved.program.map(Arc::new), resolved.diagnostics, catalog, Mode::Optimised)
             .map_err(|_| SnapshotError::Damaged("its script cannot be read".into()))
     }
 
@@ -61,10 +61,10 @@ impl Script {
         program: Option<Arc<Program>>,
         mut diagnostics: Vec<Diagnostic>,
         catalog: &Catalog,
-        marks_points: bool,
+        mode: Mode,
     ) -> Result<Self, Vec<Diagnostic>> {
         let Some(program) = program else { return Err(diagnostics) };
-        match compile(&program, marks_points) {
+        match compile(&program, mode) {
             Ok(code) => Ok(Self(Arc::new(Compiled {
                 catalog: used_part(catalog, &program),
                 program,
@@ -81,7 +81,7 @@ impl Script {
 
     /// The same script, compiled so that a run notes which of its [`Script::points`] it reaches.
     pub fn with_coverage(&self) -> Result<Self, Vec<Diagnostic>> {
-        Self::from_program(Some(self.0.program.clone()), self.warnings().into(), self.catalog(), true)
+        Self::from_program(Some(self.0.program.clone()), self.warnings().into(), self.catalog(), Mode::Coverage)
     }
 
     /// Its steps and branches, if it was compiled for coverage.

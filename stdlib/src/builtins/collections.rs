@@ -4,8 +4,9 @@ use std::cmp::Ordering;
 
 use super::call::Call;
 use super::{Builtin, Flow, Group, Param, Signature, Type};
+use crate::value::tag;
 use crate::wording::counted;
-use crate::{BinaryOp, Fault, Number, Result, Value, limits};
+use crate::{BinaryOp, Fault, Heap, Number, Result, Value, limits};
 
 pub(super) const KEY: Param = Param::named("key", Type::Key);
 pub(super) const REVERSE: Param = Param::named("reverse", Type::Bool);
@@ -138,15 +139,13 @@ fn range(call: &mut Call<'_>) -> Result<Value> {
     if count > call.heap.sizes.range_items as u128 {
         return Err(limits::Sizes::exceeded("range() gives", call.heap.sizes.range_items, "items"));
     }
-    call.heap.make_room_for_list(count as usize)?;
-    let mut items = Vec::with_capacity(count as usize);
-    for whole in (0..count as i128).map(|turn| start + turn * step) {
-        items.push(match i64::try_from(whole) {
-            Ok(small) => Value::int(small),
-            Err(_) => Value::number(Number::new(whole, 0)?),
-        });
+    if let (Ok(start), Ok(_), Ok(step)) = (i64::try_from(start), i64::try_from(stop), i64::try_from(step)) {
+        let numbers = (0..count as i64).map(|turn| Value::int(start.wrapping_add(turn.wrapping_mul(step))));
+        return call.heap.build_sequence(tag::LIST, count as usize, |_, items| items.extend(numbers));
     }
-    call.heap.list_from(items)
+    call.heap.make_room_for_list(count as usize)?;
+    let numbers = (0..count as i128).map(|turn| Number::new(start + turn * step, 0).map(Value::number));
+    call.heap.list_from(numbers.collect::<Result<_, _>>()?)
 }
 
 fn sum(call: &mut Call<'_>) -> Result<Value> {
@@ -249,13 +248,15 @@ pub(super) fn tuples(call: &mut Call<'_>, columns: &[Value]) -> Result<Value> {
     let heap = &mut *call.heap;
     let count = columns.iter().map(|column| heap.items(*column).len()).min().unwrap_or(0);
     heap.reserve(count * (columns.len() + 3) * size_of::<Value>())?;
-    let mut row = columns.to_vec();
-    let mut tuple_at = |position| {
-        for (item, column) in row.iter_mut().zip(columns) {
-            *item = heap.item(*column, position).unwrap_or(Value::NONE);
-        }
-        heap.tuple(&row)
-    };
-    let rows = (0..count).map(&mut tuple_at).collect();
+    let mut rows = Vec::with_capacity(count);
+    let item = |heap: &Heap, column: Value, position| heap.item(column, position).unwrap_or(Value::NONE);
+    for position in 0..count {
+        rows.push(match *columns {
+            [first, second] => heap.tuple([item(heap, first, position), item(heap, second, position)]),
+            _ => heap.fill_sequence(tag::TUPLE, columns.len(), |heap, row| {
+                row.extend(columns.iter().map(|column| item(heap, *column, position)));
+            }),
+        });
+    }
     heap.list_from(rows)
 }

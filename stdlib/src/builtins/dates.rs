@@ -129,11 +129,8 @@ impl Call<'_> {
     #[inline(always)]
     fn date(&self, slot: usize) -> Result<Date> {
         let value = self.any(slot);
-        value
-            .is_text()
-            .then(|| dates::parse_iso(self.heap.bytes(&value)))
-            .flatten()
-            .ok_or_else(|| self.not_a_date(slot))
+        let date = if value.is_text() { dates::parse_iso(self.heap.bytes(&value)) } else { None };
+        date.ok_or_else(|| self.not_a_date(slot))
     }
 
     #[cold]

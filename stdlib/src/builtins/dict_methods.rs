@@ -1,6 +1,5 @@
 //! The methods of a dict.
 
-use super::call::Call;
 use super::collections::tuples;
 use super::{Builtin, Flow, Group, Param, Signature, Type};
 use crate::value::tag;
@@ -28,7 +27,10 @@ pub(super) static BUILTINS: &[Builtin] = &[
         signature: signature("setdefault", LOOKUP, Type::Any, "As `get`, but a missing key is added with the default."),
         flow: Flow::SetDefault,
         example: "deals = {}\ndeals.setdefault(\"north\", []).append(90)\ndeals == {\"north\": [90]}",
-        run: setdefault,
+        run: |call| {
+            let default = call.given(2).unwrap_or(Value::NONE);
+            call.heap.set_default(call.dict(0)?, call.any(1), |_| default)
+        },
     },
     Builtin {
         signature: signature(
@@ -62,7 +64,9 @@ pub(super) static BUILTINS: &[Builtin] = &[
 impl Heap {
     /// A new list of a dict's values, or of the items of a list or a tuple.
     pub fn values(&mut self, container: Value) -> Result<Value> {
-        self.build_sequence(tag::LIST, self.items(container).len(), |heap, values| values.extend(heap.read_items(container)))
+        self.build_sequence(tag::LIST, self.items(container).len(), |heap, values| {
+            values.extend(heap.read_items(container))
+        })
     }
 
     /// What `dict.get(key, default)` gives for a key that the dict lacks.
@@ -70,13 +74,15 @@ impl Heap {
     pub fn default_for(&self, dict: Value, key: Value, default: Value) -> Value {
         default.tainted_if(self.item_taint(dict) || self.taint_of(key))
     }
-}
 
-fn setdefault(call: &mut Call<'_>) -> Result<Value> {
-    let (dict, key, default) = (call.dict(0)?, call.any(1), call.given(2).unwrap_or(Value::NONE));
-    if let Some(held) = call.heap.lookup(dict, key)? {
-        return Ok(held);
+    /// `dict.setdefault(key, default)`. The default is made only for a key that the dict lacks.
+    #[inline(always)]
+    pub fn set_default(&mut self, dict: Value, key: Value, default: impl FnOnce(&mut Self) -> Value) -> Result<Value> {
+        if let Some(held) = self.lookup(dict, key)? {
+            return Ok(held);
+        }
+        let default = default(self);
+        self.store(dict, usize::MAX, key, default, Growth::AsTable)?;
+        Ok(default.tainted_if(self.item_taint(dict)))
     }
-    call.heap.store(dict, usize::MAX, key, default, Growth::AsTable)?;
-    Ok(default.tainted_if(call.heap.item_taint(dict)))
 }

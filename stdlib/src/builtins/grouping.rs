@@ -94,12 +94,20 @@ fn gather(call: &mut Call<'_>, add: impl Fn(&mut Heap, Option<Value>, Value) -> 
     let path = path_of(heap, field)?;
     let count = heap.items(items).len();
     heap.reserve(count * 6 * size_of::<Value>())?;
-    let dict = heap.dict();
+    let (dict, mut last_place) = (heap.dict(), 0);
     for position in 0..count {
         let item = heap.item(items, position).unwrap_or(Value::NONE);
         let key = match keys.and_then(|keys| heap.item(keys, position)) {
             Some(key) => key,
-            None => read_field(heap, observer, item, field, &path)?,
+            // Records mostly have a field at the same place.
+            None if item.is_dict()
+                && field.is_short_text()
+                && heap.keys_of(item).get(last_place).is_some_and(|key| key.is_identical(field)) =>
+            {
+                observer.field_present();
+                heap.item(item, last_place).unwrap_or(Value::NONE).tainted_by(field)
+            }
+            None => read_field(heap, observer, item, field, &path, &mut last_place)?,
         };
         let place = heap.position_of(dict, key)?.unwrap_or(usize::MAX);
         let held = add(heap, heap.items(dict).get(place).copied(), item)?;
@@ -121,13 +129,21 @@ fn path_of(heap: &mut Heap, field: Value) -> Result<Vec<Value>> {
 }
 
 /// A key with dots in its own name comes before the path.
-#[inline]
-fn read_field(heap: &Heap, observer: &mut Observer, item: Value, field: Value, path: &[Value]) -> Result<Value> {
+#[inline(never)]
+fn read_field(
+    heap: &Heap,
+    observer: &mut Observer,
+    item: Value,
+    field: Value,
+    path: &[Value],
+    place: &mut usize,
+) -> Result<Value> {
     if item.is_dict()
-        && let Some(value) = heap.lookup(item, field)?
+        && let Some(position) = heap.position_of(item, field)?
     {
+        *place = position;
         observer.field_present();
-        return Ok(value);
+        return Ok(heap.item(item, position).unwrap_or(Value::NONE).tainted_by(field));
     }
     let (mut value, mut is_present) = (item, false);
     for name in if path.is_empty() { std::slice::from_ref(&field) } else { path } {

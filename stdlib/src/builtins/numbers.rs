@@ -99,13 +99,16 @@ pub(super) static BUILTINS: &[Builtin] = &[
 pub(super) fn read_number(call: &Call<'_>, slot: usize) -> Result<Number> {
     match call.given(slot) {
         None => Ok(Number::ZERO),
-        Some(value) if value.is_text() => read_text(call, slot),
+        Some(value) if value.is_text() => {
+            call.heap.meter.charge_text(value.text_bytes())?;
+            Number::parse_plain(call.heap.bytes(&value)).map_or_else(|| read_text(call, value), Ok)
+        }
         Some(value) => value.as_number().ok_or_else(|| call.unfit(slot, "a number or a text")),
     }
 }
 
-fn read_text(call: &Call<'_>, slot: usize) -> Result<Number> {
-    let text = call.scanned_text(slot)?;
+#[inline(never)]
+fn read_text(call: &Call<'_>, text: Value) -> Result<Number> {
     Number::parse(call.heap.trimmed(&text)).map_err(|error| {
         let fault = Fault::mistake(format!("Cannot read {} as a number.", call.heap.describe(text)));
         match error {

@@ -146,7 +146,8 @@ enum Case {
 #[inline(always)]
 fn change_case(call: &mut Call<'_>, case: Case) -> Result<Value> {
     let text = call.text(0)?;
-    let ascii = move |byte: &u8| if case == Case::Lower { byte.to_ascii_lowercase() } else { byte.to_ascii_uppercase() };
+    let ascii =
+        move |byte: &u8| if case == Case::Lower { byte.to_ascii_lowercase() } else { byte.to_ascii_uppercase() };
     if text.is_short_text() && text.is_ascii() {
         let changed = text.packed_text().to_le_bytes().map(|byte| ascii(&byte));
         return Ok(Value::from_packed_text(u128::from_le_bytes(changed), text.text_bytes()));

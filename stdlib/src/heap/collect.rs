@@ -3,8 +3,8 @@
 //! Marks stay set, so most collections visit only what is new since the last one, and the old objects that were
 //! edited. That keeps the memory being reused small enough to stay in the processor's cache.
 
+use super::pool::Pool;
 use super::{Buffer, Heap, Layout, MEGABYTE, Object, VALUE_BYTES, flag};
-use crate::value::tag;
 use crate::{Result, Value};
 
 const NURSERY_BYTES: usize = MEGABYTE / 4;
@@ -13,10 +13,8 @@ const KEPT_ROOM_BYTES: usize = 512;
 
 #[derive(Clone, Debug)]
 pub(super) struct Collector {
-    pub(super) free_objects: Vec<u32>,
-    pub(super) free_buffers: Vec<u32>,
-    pub(super) young_objects: Vec<u32>,
-    pub(super) young_buffers: Vec<u32>,
+    pub(super) objects: Pool,
+    pub(super) buffers: Pool,
     pub(super) edited: Vec<u32>,
     pub(super) young_bytes: usize,
     pub(super) old_bytes: usize,
@@ -31,10 +29,8 @@ pub(super) struct Collector {
 impl Default for Collector {
     fn default() -> Self {
         Self {
-            free_objects: Vec::new(),
-            free_buffers: Vec::new(),
-            young_objects: Vec::new(),
-            young_buffers: Vec::new(),
+            objects: Pool::default(),
+            buffers: Pool::default(),
             edited: Vec::new(),
             young_bytes: 0,
             old_bytes: 0,
@@ -65,7 +61,7 @@ impl Heap {
     /// Frees nothing from now on. Gives the lowest [`Value::object_id`] that a later object can have.
     pub fn stop_collecting(&mut self) -> usize {
         self.collector.is_stopped = true;
-        self.collector.free_objects.clear();
+        self.collector.objects.forget_free();
         self.objects.len()
     }
 
@@ -113,11 +109,13 @@ impl Heap {
     /// Counts all that has been made so far as live, without looking. For data that has just been loaded.
     pub fn assume_all_live(&mut self) {
         let collector = &mut self.collector;
-        for position in std::mem::take(&mut collector.young_objects).into_iter().chain(collector.edited.drain(..)) {
-            self.objects[position as usize].flags |= flag::OLD | flag::WATCHED;
+        for position in
+            collector.objects.take_young().chain(collector.edited.drain(..).map(|position| position as usize))
+        {
+            self.objects[position].flags |= flag::OLD | flag::WATCHED;
         }
-        for position in std::mem::take(&mut collector.young_buffers) {
-            self.buffers[position as usize].flags |= flag::OLD;
+        for position in collector.buffers.take_young() {
+            self.buffers[position].flags |= flag::OLD;
         }
         collector.old_bytes += std::mem::take(&mut collector.young_bytes);
         collector.next_full_at = collector.next_full_at.max(collector.old_bytes * 2);
@@ -157,16 +155,15 @@ impl Heap {
     }
 
     fn make_everything_young(&mut self) {
-        fn revive<'a>(headers: impl Iterator<Item = &'a mut u8>, young: &mut Vec<u32>) {
-            young.clear();
-            for (position, flags) in headers.enumerate().filter(|(_, flags)| **flags & flag::FREE == 0) {
+        fn revive<'a>(headers: impl Iterator<Item = &'a mut u8>, pool: &mut Pool) {
+            pool.set_young(headers.enumerate().filter_map(|(position, flags)| {
                 *flags &= !(flag::OLD | flag::WATCHED);
-                young.push(position as u32);
-            }
+                (*flags & flag::FREE == 0).then_some(position)
+            }));
         }
         let collector = &mut self.collector;
-        revive(self.objects.iter_mut().map(|object| &mut object.flags), &mut collector.young_objects);
-        revive(self.buffers.iter_mut().map(|buffer| &mut buffer.flags), &mut collector.young_buffers);
+        revive(self.objects.iter_mut().map(|object| &mut object.flags), &mut collector.objects);
+        revive(self.buffers.iter_mut().map(|buffer| &mut buffer.flags), &mut collector.buffers);
         collector.edited.clear();
         collector.old_bytes = 0;
     }
@@ -177,11 +174,11 @@ impl Heap {
         let object = &mut self.objects[position];
         object.flags |= flag::WATCHED;
         let (length, own_keys) = (object.items.len(), (object.flags & flag::OWN_KEYS != 0).then_some(object.keys));
-        let mut next = 0;
-        while let Some(skipped) = self.objects[position].items[next..].iter().position(|item| item.is_in_heap()) {
-            marker.reach(self.objects[position].items[next + skipped], &mut self.objects, &mut self.buffers);
-            next += skipped + 1;
+        let items = std::mem::take(&mut object.items);
+        for item in &items {
+            marker.reach(*item, &mut self.objects, &mut self.buffers);
         }
+        self.objects[position].items = items;
         let keys = own_keys.map_or(&[][..], |table| self.keys.values(table));
         for key in keys {
             marker.reach(*key, &mut self.objects, &mut self.buffers);
@@ -191,28 +188,30 @@ impl Heap {
     }
 
     fn sweep(&mut self) {
-        let collector = &mut self.collector;
-        for position in collector.young_objects.drain(..).rev() {
-            let object = &mut self.objects[position as usize];
-            if object.flags & flag::OLD == 0 {
-                if object.flags & flag::OWN_KEYS != 0 {
-                    self.keys.release(object.keys);
-                }
-                // A list that takes its place must not pass for a record.
-                (object.flags, object.keys) = (flag::FREE, Layout::EMPTY.0);
-                empty(&mut object.items);
-                collector.free_objects.push(position);
+        let (objects, buffers) = (&mut self.objects[..], &mut self.buffers[..]);
+        self.collector.objects.sweep(|position| {
+            let object = &mut objects[position];
+            if object.flags & flag::OLD != 0 {
+                return false;
             }
-        }
-        for position in collector.young_buffers.drain(..).rev() {
-            let buffer = &mut self.buffers[position as usize];
-            if buffer.flags & flag::OLD == 0 {
-                self.offsets.forget(position as usize);
-                buffer.flags = flag::FREE;
-                empty(&mut buffer.bytes);
-                collector.free_buffers.push(position);
+            if object.flags & flag::OWN_KEYS != 0 {
+                self.keys.release(object.keys);
             }
-        }
+            // A list that takes its place must not pass for a record.
+            (object.flags, object.keys) = (flag::FREE, Layout::EMPTY.0);
+            empty(&mut object.items);
+            true
+        });
+        self.collector.buffers.sweep(|position| {
+            let buffer = &mut buffers[position];
+            if buffer.flags & flag::OLD != 0 {
+                return false;
+            }
+            self.offsets.forget(position);
+            buffer.flags = flag::FREE;
+            empty(&mut buffer.bytes);
+            true
+        });
     }
 }
 
@@ -232,15 +231,18 @@ struct Marker {
 }
 
 impl Marker {
-    #[inline]
+    #[inline(always)]
     fn reach(&mut self, value: Value, objects: &mut [Object], buffers: &mut [Buffer]) {
+        if !value.is_in_heap() {
+            return;
+        }
         if value.is_object() {
             let object = &mut objects[value.handle()];
             if object.flags & flag::OLD == 0 {
                 object.flags |= flag::OLD;
                 self.pending.push(value.handle() as u32);
             }
-        } else if value.tag() == tag::LONG_TEXT {
+        } else {
             let buffer = &mut buffers[value.handle()];
             if buffer.flags & flag::OLD == 0 {
                 buffer.flags |= flag::OLD;

@@ -21,13 +21,13 @@ pub enum Growth {
 pub struct FieldCache([u64; FieldCache::SIZE]);
 
 impl FieldCache {
-    const SIZE: usize = 512;
+    const SIZE: usize = 1_024;
     /// The position of a field that a layout does not have.
     const MISSING: usize = u16::MAX as usize;
 
     #[inline(always)]
     fn index(layout: u32, field: u16) -> usize {
-        (layout as usize * 41 + usize::from(field)) % Self::SIZE
+        (usize::from(field) * 41 + layout as usize) % Self::SIZE
     }
 
     #[inline(always)]
@@ -125,8 +125,7 @@ impl Heap {
     /// Replaces the value of a cached field, if nothing else has to be done. `None` hands over to [`Heap::store`].
     #[inline(always)]
     pub fn quick_store_field(&mut self, dict: Value, field: u16, value: Value, cache: &FieldCache) -> Option<()> {
-        let is_usual = dict.is_dict() && self.is_surely_clean(value);
-        let object = self.objects.get_mut(dict.handle()).filter(|object| is_usual && object.is_open())?;
+        let object = self.quick_edit(dict, tag::DICT, value)?;
         *object.items.get_mut(cache.position(object.keys, field))? = value;
         Some(())
     }

@@ -188,7 +188,13 @@ impl Heap {
                 |entry: &Entry| entry.hash == hash && self.keys_are_equal(keys.values[entry.position as usize], key);
             keys.index.find(Entry::spread(hash), is_key).map(|entry| entry.position)
         };
-        Ok(self.remember(Search { key, table, hash, weight: weight as u32, position: position.unwrap_or(Search::ABSENT) }))
+        Ok(self.remember(Search {
+            key,
+            table,
+            hash,
+            weight: weight as u32,
+            position: position.unwrap_or(Search::ABSENT),
+        }))
     }
 
     #[inline(always)]
@@ -204,8 +210,7 @@ impl Heap {
         if keys.index.is_empty() {
             return keys.values.iter().position(is_name);
         }
-        let hash =
-            self.hash_words(Value::short_text(name).map_or_else(|| self.long_text_words(name), Value::words));
+        let hash = self.hash_words(Value::short_text(name).map_or_else(|| self.long_text_words(name), Value::words));
         let found = keys.index.find(Entry::spread(hash), |entry| is_name(&keys.values[entry.position as usize]));
         found.map(|entry| entry.position as usize)
     }
@@ -350,7 +355,8 @@ impl Heap {
     /// The layout with one more key, if that is a text and the layout may be made.
     #[inline]
     pub(super) fn layout_with(&mut self, layout: Layout, key: Value) -> Option<Layout> {
-        let ends_in_key = |wider: &Layout| self.keys.values(wider.0).last().is_some_and(|last| self.texts_are_equal(*last, key));
+        let ends_in_key =
+            |wider: &Layout| self.keys.values(wider.0).last().is_some_and(|last| self.texts_are_equal(*last, key));
         let last = self.keys.tables[layout.0 as usize].wider.filter(ends_in_key);
         last.or_else(|| self.find_layout_with(layout, key))
     }

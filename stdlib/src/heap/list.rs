@@ -40,6 +40,13 @@ impl Heap {
         self.objects.get(container.handle())?.item(container, position)
     }
 
+    /// The items of a list or a tuple that has two.
+    #[inline(always)]
+    pub fn pair(&self, sequence: Value) -> Option<[Value; 2]> {
+        let object = self.objects.get(sequence.handle()).filter(|it| sequence.is_sequence() && it.items.len() == 2)?;
+        Some([object.item(sequence, 0)?, object.item(sequence, 1)?])
+    }
+
     /// Every item, with the taint that reading it gives.
     #[inline]
     pub fn read_items(&self, container: Value) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone {
@@ -47,7 +54,7 @@ impl Heap {
         self.items(container).iter().map(move |item| item.tainted_if(tainted))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn empty_list(&mut self) -> Value {
         self.list_with_room(0)
     }
@@ -101,12 +108,18 @@ impl Heap {
     ) -> Result<Value> {
         self.make_room_for_list(count)?;
         self.meter.charge_items(count)?;
+        Ok(self.fill_sequence(tag, count, fill))
+    }
+
+    /// The same, for a caller that has made room and has charged for it.
+    #[inline(always)]
+    pub(crate) fn fill_sequence(&mut self, tag: u8, count: usize, fill: impl FnOnce(&Self, &mut Vec<Value>)) -> Value {
         let (value, object) = self.allocate(tag, count);
         let mut items = std::mem::take(&mut object.items);
         fill(self, &mut items);
         self.objects[value.handle()].items = items;
         self.mark_if_holding_taint(value);
-        Ok(value)
+        value
     }
 
     /// The same items as a tuple. Only for a list that nothing else refers to yet.
@@ -123,19 +136,29 @@ impl Heap {
         self.reserve(length * VALUE_BYTES)
     }
 
-    /// Whether a value can be stored without a mark on its container.
+    /// A container that has this tag, if storing `item` in it needs no mark and no word to the collector.
     #[inline(always)]
-    pub(super) fn is_surely_clean(&self, value: Value) -> bool {
-        !self.tracking || !value.is_tainted() && !value.is_object()
+    pub(super) fn quick_edit(&mut self, container: Value, tag: u8, item: Value) -> Option<&mut Object> {
+        if container.tag() != tag || self.taint_of(item) {
+            return None;
+        }
+        self.objects.get_mut(container.handle()).filter(|object| object.is_open())
     }
 
     /// Adds the item if the list has room and nothing else has to be done. `None` hands over to [`Heap::push`].
     #[inline(always)]
     pub fn quick_push(&mut self, list: Value, item: Value) -> Option<()> {
-        let (is_usual, most) = (list.is_list() && self.is_surely_clean(item), self.sizes.list_items);
-        let object = self.objects.get_mut(list.handle()).filter(|object| is_usual && object.is_open())?;
-        let length = object.items.len();
-        (length < object.items.capacity() && length < most).then(|| object.items.push(item))
+        let most = self.sizes.list_items;
+        let items = &mut self.quick_edit(list, tag::LIST, item)?.items;
+        (items.len() < items.capacity() && items.len() < most).then(|| items.push(item))
+    }
+
+    /// Replaces a list's item if nothing else has to be done. `None` hands over to [`Heap::set_item`].
+    #[inline(always)]
+    pub fn quick_store_item(&mut self, list: Value, index: Value, item: Value) -> Option<()> {
+        let position = usize::try_from(index.as_int().filter(|_| !index.is_tainted())? as u64).ok()?;
+        *self.quick_edit(list, tag::LIST, item)?.items.get_mut(position)? = item;
+        Some(())
     }
 
     #[inline(always)]
@@ -167,16 +190,35 @@ impl Heap {
         Ok(&mut self.objects[list.handle()].items)
     }
 
+    /// Adds the items of a list or a tuple, which may be the list itself.
+    #[inline]
+    pub(crate) fn push_all(&mut self, list: Value, source: Value) -> Result<()> {
+        let (length, more) = (self.edit(list)?.items.len(), self.items(source).len());
+        self.meter.charge_items(more)?;
+        let mut items = std::mem::take(self.grow_list(list, more)?);
+        if source.handle() == list.handle() {
+            items.extend_from_within(..);
+        } else {
+            items.extend_from_slice(self.items(source));
+        }
+        let mut tainted = false;
+        if self.tracking {
+            for item in &mut items[length..] {
+                *item = item.tainted_if(self.item_taint(source));
+                tainted |= self.taint_of(*item);
+            }
+        }
+        self.objects[list.handle()].items = items;
+        self.taint_whole_if(list, tainted);
+        Ok(())
+    }
+
     /// Puts `items` in the place of `range`.
     pub(crate) fn splice(&mut self, list: Value, range: Range<usize>, items: &[Value]) -> Result<()> {
         let length = self.edit(list)?.items.len();
         self.meter.charge_items(items.len() + length - range.start)?;
         let stored = self.grow_list(list, items.len().saturating_sub(range.len()))?;
-        if range.start == length {
-            stored.extend_from_slice(items);
-        } else {
-            stored.splice(range, items.iter().copied());
-        }
+        stored.splice(range, items.iter().copied());
         // The collector counts a list by its length.
         if stored.len() < length {
             stored.shrink_to(stored.len() * 2);

@@ -9,6 +9,7 @@ mod dict;
 mod image;
 mod keys;
 mod list;
+mod pool;
 mod text;
 
 use std::cell::Cell;
@@ -88,28 +89,24 @@ impl Heap {
     /// Reserves capacity in one step. Untouched capacity takes no physical memory, while the old copies of a growing
     /// vector do.
     pub(crate) fn expect_objects(&mut self, count: usize) {
-        self.objects.reserve(count.saturating_sub(self.collector.free_objects.len()));
-        self.buffers.reserve((count / 2).saturating_sub(self.collector.free_buffers.len()));
-        self.collector.young_objects.reserve(count);
+        self.objects.reserve(self.collector.objects.expect(count));
+        self.buffers.reserve(self.collector.buffers.expect(count / 2));
     }
 
     /// An empty object. It may reuse the capacity of a freed object.
     #[inline(always)]
     fn allocate(&mut self, tag: u8, room: usize) -> (Value, &mut Object) {
-        let position = self.collector.free_objects.pop().unwrap_or_else(|| {
-            std::hint::cold_path();
+        let position = self.collector.objects.take(|| {
             self.objects.push(Object::default());
-            self.objects.len() as u32 - 1
+            self.objects.len() - 1
         });
-        self.collector.young_objects.push(position);
         self.collector.young_bytes += size_of::<Object>() + room * VALUE_BYTES;
-        let object = &mut self.objects[position as usize];
+        let object = &mut self.objects[position];
         object.flags = 0;
         if object.items.capacity() < room {
-            std::hint::cold_path();
-            object.items = Vec::with_capacity(room);
+            make_capacity(&mut object.items, room);
         }
-        (Value::tagged(tag, position.into()), object)
+        (Value::tagged(tag, position as u64), object)
     }
 
     /// The only way to change an object that a script can already see.
@@ -275,4 +272,9 @@ impl Heap {
 #[cold]
 fn too_deep() -> Fault {
     Fault::mistake(format!("This value contains itself, or is nested more than {} deep.", limits::VALUE_DEPTH))
+}
+
+#[cold]
+fn make_capacity(items: &mut Vec<Value>, room: usize) {
+    *items = Vec::with_capacity(room);
 }

@@ -82,14 +82,13 @@ impl Heap {
 
     #[inline(always)]
     pub(super) fn allocate_buffer(&mut self, bytes: usize) -> usize {
-        let position = self.collector.free_buffers.pop().unwrap_or_else(|| {
+        let position = self.collector.buffers.take(|| {
             self.buffers.push(Buffer::default());
-            self.buffers.len() as u32 - 1
+            self.buffers.len() - 1
         });
-        self.collector.young_buffers.push(position);
         self.collector.young_bytes += size_of::<Buffer>() + bytes;
-        self.buffers[position as usize].flags = 0;
-        position as usize
+        self.buffers[position].flags = 0;
+        position
     }
 
     /// Fails unless a text of this size is allowed and would fit in memory.
@@ -169,7 +168,7 @@ impl Heap {
         Ok(joined.tainted_by(left).tainted_by(right))
     }
 
-    #[inline]
+    #[inline(never)]
     fn concatenate_long(&mut self, left: Value, right: Value) -> Result<Value> {
         let (start, more) = (left.text_bytes(), right.text_bytes());
         let chars = left.text_chars() + right.text_chars();

@@ -44,7 +44,9 @@ impl Number {
         let scale = self.scale as i32 - other.scale as i32;
         let zeros = (DIGITS - 1 + longer_by + i32::from(starts_lower)).min(DIGITS - scale);
         let (scaled, divisor) = match u32::try_from(zeros) {
-            Ok(zeros) => (with_zeros(dividend, zeros).map_or_else(|| with_many_zeros(dividend, zeros), U256::new), divisor),
+            Ok(zeros) => {
+                (with_zeros(dividend, zeros).map_or_else(|| with_many_zeros(dividend, zeros), U256::new), divisor)
+            }
             // The dividend has 29 digits.
             Err(_) => (U256::new(dividend), divisor * 10),
         };

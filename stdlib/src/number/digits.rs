@@ -40,6 +40,13 @@ pub(super) fn with_zeros(magnitude: u128, zeros: u32) -> Option<u128> {
 #[inline(always)]
 pub(super) fn split_digits(magnitude: u128, count: u32) -> (u128, u128) {
     let power = POWERS[count as usize];
+    if let (Ok(magnitude), Ok(power)) = (u64::try_from(magnitude), u64::try_from(power)) {
+        return if count == 0 {
+            (magnitude.into(), 0)
+        } else {
+            ((magnitude / power).into(), (magnitude % power).into())
+        };
+    }
     // Multiplying is quicker than a long division. The quotient is right or one short.
     let (_, quotient) = magnitude.carrying_mul(RECIPROCALS[count as usize], 0);
     let rest = magnitude - quotient * power;

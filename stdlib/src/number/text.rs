@@ -19,8 +19,8 @@ impl Number {
 
     /// The usual case alone: perhaps a sign, and then a few digits with at most one point.
     #[inline]
-    pub(crate) fn parse_plain(text: &str) -> Option<Self> {
-        let (negative, digits) = split_sign(text.as_bytes());
+    pub(crate) fn parse_plain(text: impl AsRef<[u8]>) -> Option<Self> {
+        let (negative, digits) = split_sign(text.as_ref());
         parse_short(digits).map(|number| if negative { -number } else { number })
     }
 

@@ -13,6 +13,9 @@ impl Heap {
     /// The same, for a caller whose operator is a constant, so that only the code of that one is kept.
     #[inline(always)]
     pub fn inlined_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Result<Value> {
+        if op == BinaryOp::Add && left.is_text() && right.is_text() {
+            return self.concatenate(left, right);
+        }
         let Some((first, second)) = left.as_amount().zip(right.as_amount()) else {
             return self.binary_of_others(op, left, right);
         };
@@ -42,9 +45,6 @@ impl Heap {
 
     #[inline(never)]
     fn binary_of_others(&mut self, op: BinaryOp, left: Value, right: Value) -> Result<Value> {
-        if op == BinaryOp::Add && left.is_text() && right.is_text() {
-            return self.concatenate(left, right);
-        }
         if op == BinaryOp::Add && left.is_sequence() && left.tag() == right.tag() {
             return self.build_sequence(left.tag(), self.items(left).len() + self.items(right).len(), |heap, items| {
                 items.extend(heap.read_items(left));
@@ -69,9 +69,7 @@ impl Heap {
 
     pub(crate) fn extend(&mut self, list: Value, source: Value) -> Result<()> {
         let source = self.as_sequence(source)?;
-        let items: smallvec::SmallVec<[Value; 8]> = self.read_items(source).collect();
-        let end = self.items(list).len();
-        self.splice(list, end..end, &items)
+        self.push_all(list, source)
     }
 
     /// `-value`, or `+value`.

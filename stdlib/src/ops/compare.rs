@@ -194,7 +194,9 @@ impl Heap {
     #[inline]
     fn is_search_of_a_reference(&self, dict: Value, wanted: Value) -> bool {
         const KEYS: [&str; 3] = ["value", "name", "type"];
-        let is_key = |key: &Value| KEYS.iter().any(|name| Value::short_text(name.as_bytes()).is_some_and(|name| name.is_identical(*key)));
+        let is_key = |key: &Value| {
+            KEYS.iter().any(|name| Value::short_text(name.as_bytes()).is_some_and(|name| name.is_identical(*key)))
+        };
         let keys = self.keys_of(dict);
         keys.len() <= KEYS.len()
             && keys.iter().all(is_key)

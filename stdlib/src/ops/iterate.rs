@@ -27,6 +27,23 @@ impl Heap {
         cursor.handle()
     }
 
+    /// As [`Heap::walk`] for a list, a tuple or an ASCII character. `None` hands over to that.
+    #[inline(always)]
+    pub fn quick_walk(&self, source: Value, cursor: Value) -> Option<Option<(Value, Value)>> {
+        let (walked, moved) = (Self::walked(cursor), cursor.words().1 as usize + 1);
+        if walked >= self.sizes.loop_items {
+            None
+        } else if source.is_sequence() {
+            Some(self.item(source, walked).map(|item| (item, Value::count(moved))))
+        } else if source.is_text() {
+            let Some(byte) = self.byte_at(source, moved >> 32) else { return Some(None) };
+            let character = Value::from_packed_text(byte.into(), 1).tainted_by(source);
+            byte.is_ascii().then_some(Some((character, Value::count(moved + (1 << 32)))))
+        } else {
+            None
+        }
+    }
+
     /// The next item and the cursor after it.
     #[inline(always)]
     pub fn walk(&self, source: Value, cursor: Value) -> Result<Option<(Value, Value)>> {
@@ -70,6 +87,23 @@ impl Heap {
         } else {
             Err(self.unwalkable(source))
         }
+    }
+
+    /// Replaces the arguments of `zip` with new lists of one length, and charges what making its tuples would.
+    pub fn zip_columns(&mut self, columns: &mut [Value]) -> Result<()> {
+        let mut count = usize::MAX;
+        for column in columns.iter_mut() {
+            *column = self.as_sequence(*column)?;
+            self.meter.charge_items(self.items(*column).len())?;
+            count = count.min(self.items(*column).len());
+        }
+        self.meter.charge_items(count)?;
+        for column in columns {
+            self.make_room_for_list(count)?;
+            *column =
+                self.fill_sequence(tag::LIST, count, |heap, items| items.extend(heap.read_items(*column).take(count)));
+        }
+        Ok(())
     }
 
     /// A list or a tuple of exactly `count` items, for `a, b = source`.

@@ -61,13 +61,15 @@ impl CompareOp {
     /// Whether one of `== != < <= > >=` holds of two values in this order.
     #[inline(always)]
     pub fn holds_for(self, order: std::cmp::Ordering) -> bool {
-        match self {
-            Self::Equal | Self::In | Self::Is => order.is_eq(),
-            Self::NotEqual | Self::NotIn | Self::IsNot => order.is_ne(),
-            Self::Less => order.is_lt(),
-            Self::LessOrEqual => order.is_le(),
-            Self::Greater => order.is_gt(),
-            Self::GreaterOrEqual => order.is_ge(),
-        }
+        // One bit each for greater, equal and less. A table of these needs no branch.
+        let orders: u8 = match self {
+            Self::Equal | Self::In | Self::Is => 0b010,
+            Self::NotEqual | Self::NotIn | Self::IsNot => 0b101,
+            Self::Less => 0b001,
+            Self::LessOrEqual => 0b011,
+            Self::Greater => 0b100,
+            Self::GreaterOrEqual => 0b110,
+        };
+        orders >> (order as i8 + 1) & 1 == 1
     }
 }

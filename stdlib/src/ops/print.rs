@@ -42,7 +42,10 @@ impl Heap {
 
     /// An f-string, from its pieces and the format of each.
     #[inline(always)]
-    pub fn template(&mut self, pieces: impl ExactSizeIterator<Item = (Value, Option<NumberFormat>)>) -> Result<Value> {
+    pub fn template<'a>(
+        &mut self,
+        pieces: impl ExactSizeIterator<Item = (Value, Option<&'a NumberFormat>)>,
+    ) -> Result<Value> {
         self.take_met_taint();
         let (mut taint, mut pieces) = (0, pieces);
         let text = if pieces.len() == 1
@@ -50,7 +53,7 @@ impl Heap {
         {
             taint = value.taint_bit();
             match format {
-                Some(format) => self.formatted(value, format)?,
+                Some(format) => self.formatted(value, *format)?,
                 None => self.to_text(value)?,
             }
         } else {
@@ -75,10 +78,10 @@ impl Heap {
 
     /// A piece that is turned into text is charged for that, as well as for its part of the whole.
     #[inline(never)]
-    fn write_piece(&self, value: Value, format: Option<NumberFormat>, out: &mut TextBuilder) -> Result<()> {
+    fn write_piece(&self, value: Value, format: Option<&NumberFormat>, out: &mut TextBuilder) -> Result<()> {
         let start = out.len();
         match (format, value.as_int()) {
-            (Some(format), _) => self.write_formatted(value, format, out)?,
+            (Some(format), _) => self.write_formatted(value, *format, out)?,
             (None, None) => self.write_repr(value, 0, out)?,
             (None, Some(int)) => {
                 out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes());
@@ -103,11 +106,13 @@ impl Heap {
             return Fault::mistake(format!("The format d needs a whole number, not {number}."))
                 .with_help("Round it first, or use the format .0f.");
         }
-        Fault::mistake(format!("A format needs a number, not {}.", self.describe(value))).with_help(match value.kind() {
-            Kind::Money => "Write format_money(x), or put the format on x.amount.",
-            Kind::Text => "Read the number first, with float(…) or to_number(…).",
-            _ => "Leave the format out, or give the value a default: (value or 0).",
-        })
+        Fault::mistake(format!("A format needs a number, not {}.", self.describe(value))).with_help(
+            match value.kind() {
+                Kind::Money => "Write format_money(x), or put the format on x.amount.",
+                Kind::Text => "Read the number first, with float(…) or to_number(…).",
+                _ => "Leave the format out, or give the value a default: (value or 0).",
+            },
+        )
     }
 
     /// What Python prints for a value inside a list.

@@ -51,7 +51,9 @@ impl Heap {
             };
             if let Some((first, end)) = end(start, 0).zip(end(stop, length)) {
                 let part = self.substring(object, self.byte_range(object, first..end.max(first)))?;
-                return Ok(part.with_taint_bit(object.taint_bit() | start.taint_bit() | stop.taint_bit() | step.taint_bit()));
+                return Ok(
+                    part.with_taint_bit(object.taint_bit() | start.taint_bit() | stop.taint_bit() | step.taint_bit())
+                );
             }
         }
         self.slice_in_general(object, [start, stop, step])

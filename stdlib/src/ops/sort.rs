@@ -67,7 +67,7 @@ impl Heap {
             }
         }
         let ranked = rows.iter_mut().try_for_each(|row| {
-            row.rank = (part(row.position).quick_mantissa_at(scale)? as u64 ^ 1 << 63, 0);
+            row.rank = (0, part(row.position).quick_mantissa_at(scale)? as u64 ^ 1 << 63);
             Some(())
         });
         if ranked.is_some() {
@@ -164,10 +164,36 @@ fn rank_and_sort(rows: &mut [Row], rank: impl Fn(u32) -> u128) {
 /// The first position keeps its `tied` flag, which relates it to the row before this slice.
 fn sort_by_rank(rows: &mut [Row]) {
     let Some(&Row { tied, .. }) = rows.first() else { return };
-    rows.sort_by_key(|row| u128::from(row.rank.0) << 64 | u128::from(row.rank.1));
+    order_by_rank(rows);
     rows[0].tied = tied;
     for place in 1..rows.len() {
         rows[place].tied = rows[place].rank == rows[place - 1].rank;
+    }
+}
+
+/// Sorting single words is far quicker than sorting rows. So each word holds the leading bits in which the ranks differ,
+/// and the row's place. Rows that tie on those bits are sorted again.
+fn order_by_rank(rows: &mut [Row]) {
+    const FEW_ROWS: usize = 20;
+    let rank = |row: &Row| u128::from(row.rank.0) << 64 | u128::from(row.rank.1);
+    if rows.len() <= FEW_ROWS {
+        return rows.sort_by_key(rank);
+    }
+    let (least, most) = rows.iter().map(rank).fold((u128::MAX, 0), |(least, most), it| (it.min(least), it.max(most)));
+    let Some(highest_bit) = (most - least).checked_ilog2() else { return };
+    let place_bits = rows.len().ilog2() + 1;
+    let dropped = (highest_bit + 1 + place_bits).saturating_sub(u64::BITS);
+    let leading = |row: &Row| ((rank(row) - least) >> dropped) as u64;
+    let mut words: Vec<u64> = (0..).zip(&*rows).map(|(place, row)| leading(row) << place_bits | place).collect();
+    words.sort_by_key(|word| word >> place_bits);
+    let unsorted = rows.to_vec();
+    for (row, word) in rows.iter_mut().zip(words) {
+        *row = unsorted[(word & ((1 << place_bits) - 1)) as usize];
+    }
+    if dropped > 0 {
+        rows.chunk_by_mut(|row, next| leading(row) == leading(next))
+            .filter(|tie| tie.len() > 1)
+            .for_each(order_by_rank);
     }
 }
 

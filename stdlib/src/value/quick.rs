@@ -5,6 +5,7 @@
 use std::cmp::Ordering;
 
 use super::{SHORT_TEXT_BYTES, TAINT, Value, tag};
+use crate::CompareOp;
 use crate::number::{MAX_SCALE, Number};
 
 const TAINT_BIT: u64 = TAINT as u64;
@@ -94,14 +95,16 @@ impl Value {
             return None;
         }
         let (top, bottom) = (shifted(self.body as i64, MORE_PLACES)?, divisor.body as i64);
-        let (mut quotient, mut scale) = (top.checked_div(bottom)?, (self.scale() + MORE_PLACES).checked_sub(divisor.scale())?);
+        let (mut quotient, mut scale) =
+            (top.checked_div(bottom)?, (self.scale() + MORE_PLACES).checked_sub(divisor.scale())?);
         if quotient * bottom != top {
             return None;
         }
         if scale >= MORE_PLACES && quotient % POWERS[MORE_PLACES as usize] == 0 {
             (quotient, scale) = (quotient / POWERS[MORE_PLACES as usize], scale - MORE_PLACES);
         }
-        (scale <= MAX_SCALE).then(|| Self::with_head((self.head | divisor.head) & !SCALE | u64::from(scale) << 8, quotient))
+        (scale <= MAX_SCALE)
+            .then(|| Self::with_head((self.head | divisor.head) & !SCALE | u64::from(scale) << 8, quotient))
     }
 
     /// A small whole power whose result is exact in a machine word.
@@ -119,6 +122,17 @@ impl Value {
     #[inline(always)]
     pub fn quick_negate(self) -> Option<Self> {
         (self.head & TAG == 0).then_some(Self::with_head(self.head, (self.body as i64).checked_neg()?))
+    }
+
+    #[inline(always)]
+    pub fn quick_abs(self) -> Option<Self> {
+        (self.head & TAG == 0).then_some(Self::with_head(self.head, (self.body as i64).checked_abs()?))
+    }
+
+    /// One more than a whole number.
+    #[inline(always)]
+    pub fn quick_successor(self) -> Option<Self> {
+        Some(Self::with_head(self.head, self.as_int()?.checked_add(1)?))
     }
 
     #[inline(always)]
@@ -177,6 +191,23 @@ impl Value {
         } else {
             None
         }
+    }
+
+    /// Whether it is less than `other`, or greater.
+    #[inline(always)]
+    pub fn quick_is(self, wanted: Ordering, other: Self) -> Option<bool> {
+        if let Some((left, right, _)) = self.aligned(other) {
+            return Some(left.cmp(&right) == wanted);
+        }
+        self.quick_order(other).map(|order| order == wanted)
+    }
+
+    /// A comparison as a value.
+    #[inline(always)]
+    pub fn quick_compare(self, op: CompareOp, other: Self) -> Option<Self> {
+        let is_ordering = !matches!(op, CompareOp::In | CompareOp::NotIn | CompareOp::Is | CompareOp::IsNot);
+        let order = if is_ordering { self.quick_order(other)? } else { return None };
+        Some(Self::bool(op.holds_for(order)).tainted_by(self).tainted_by(other))
     }
 
     #[inline(always)]

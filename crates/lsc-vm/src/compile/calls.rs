@@ -1,11 +1,13 @@
 //! Calls of helpers and built-ins, and the few built-ins that have a shorter way than a call.
 
+use std::cmp::Ordering;
+
 use lsc_check::Span;
 use lsc_check::program::{Argument, Clause, Expr, ExprKind, HelperId, KeyFunction, Yield};
 use lsc_stdlib::{BinaryOp, Builtin, Data, Flow, Passing};
 
 use super::{Compiler, UNSET};
-use crate::bytecode::{INLINE_ARGUMENTS, Instruction, Reg};
+use crate::bytecode::{Fallback, HELPER_ARGUMENTS, INLINE_ARGUMENTS, Instruction, Lookup, Reg};
 
 impl Compiler<'_> {
     pub(super) fn for_effect(&mut self, expr: &Expr) {
@@ -25,11 +27,15 @@ impl Compiler<'_> {
         slots
     }
 
-    pub(super) fn helper_call(&mut self, id: HelperId, arguments: &[Argument], to: Reg) -> Instruction {
+    pub(super) fn helper_call(&mut self, span: Span, id: HelperId, arguments: &[Argument], to: Reg) -> Instruction {
         self.frame.changes += 1;
         let slots = self.slots(arguments);
-        let (count, parameters) = (slots.len() as u16, self.helper_locals[id.0].first().copied().unwrap_or(UNSET));
-        Instruction::Enter { to, parameters, count, arguments: self.operands(slots).start, entry: id.0 as u32 }
+        for (slot, from) in slots.iter().enumerate().skip(HELPER_ARGUMENTS) {
+            self.emit_move(span, self.helper_locals[id.0][slot], *from);
+        }
+        let count = slots.len().min(HELPER_ARGUMENTS) as u8;
+        let parameters = self.helper_locals[id.0].first().copied().unwrap_or(UNSET);
+        Instruction::Enter { count, to, parameters, arguments: padded(&slots), entry: id.0 as u32 }
     }
 
     pub(super) fn builtin_call(
@@ -64,6 +70,12 @@ impl Compiler<'_> {
         }
 
         self.frame.changes += usize::from(called.changes_receiver());
+        if self.optimises()
+            && key.is_none()
+            && let Some(instruction) = self.usual_call(called, arguments, to)
+        {
+            return self.emit(span, instruction);
+        }
         let (builtin, mut slots) = (self.builtin(called), self.slots(arguments));
         if let Some(key) = key {
             self.apply_key(span, called, key, &mut slots);
@@ -76,16 +88,54 @@ impl Compiler<'_> {
                     ExprKind::Literal(Data::Text(name)) => {
                         Instruction::NamedGet { to, dict, name: self.field_name(name), default, builtin }
                     }
-                    _ => Instruction::Get { to, dict, key, default, builtin },
+                    _ => Instruction::Get {
+                        to,
+                        builtin,
+                        lookup: Lookup { dict, key, default, fallback: Fallback::Given },
+                    },
                 }
             }
             _ if slots.len() <= INLINE_ARGUMENTS => {
-                let arguments = std::array::from_fn(|slot| slots.get(slot).copied().unwrap_or(UNSET));
-                Instruction::Call { count: slots.len() as u8, to, builtin, arguments }
+                Instruction::Call { count: slots.len() as u8, to, builtin, arguments: padded(&slots) }
             }
             _ => Instruction::CallWithMany { to, builtin, arguments: self.operands(slots) },
         };
         self.emit(span, instruction);
+    }
+
+    /// The instruction for a call whose usual case has one. Otherwise nothing is compiled.
+    fn usual_call(&mut self, called: &'static Builtin, arguments: &[Argument], to: Reg) -> Option<Instruction> {
+        let builtin = self.builtin(called);
+        Some(match (called.name(), arguments) {
+            ("abs", [only]) => Instruction::Absolute { to, of: self.value(&only.value), builtin },
+            ("round", [Argument { slot: 0, value }, places @ ..]) => {
+                Instruction::Round { places: literal_places(places)?, to, of: self.value(value), builtin }
+            }
+            (name @ ("min" | "max"), [Argument { slot: 2, value: left }, Argument { slot: 3, value: right }]) => {
+                let wanted = if name == "min" { Ordering::Less } else { Ordering::Greater };
+                Instruction::Pick { wanted, to, left: self.value(left), right: self.value(right), builtin }
+            }
+            ("get", [dict, key, default @ ..]) if !matches!(key.value.kind, ExprKind::Literal(Data::Text(_))) => {
+                let dict = self.read_only(&dict.value);
+                Instruction::Get { to, builtin, lookup: self.lookup(dict, key, default.first()) }
+            }
+            ("setdefault", [dict, key, default @ ..]) => {
+                let dict = self.value(&dict.value);
+                Instruction::SetDefault { to, builtin, lookup: self.lookup(dict, key, default.first()) }
+            }
+            _ => return None,
+        })
+    }
+
+    fn lookup(&mut self, dict: Reg, key: &Argument, default: Option<&Argument>) -> Lookup {
+        let (key, none) = (self.value(&key.value), self.literal(&Data::None));
+        let (default, fallback) = match default.map(|default| (&default.value, &default.value.kind)) {
+            None => (none, Fallback::Given),
+            Some((_, ExprKind::List(items))) if items.is_empty() => (none, Fallback::NewList),
+            Some((_, ExprKind::Dict(entries))) if entries.is_empty() => (none, Fallback::NewDict),
+            Some((default, _)) => (self.value(default), Fallback::Given),
+        };
+        Lookup { dict, key, default, fallback }
     }
 
     /// A built-in never calls script code, so the keys are worked out first and passed as a list.
@@ -110,8 +160,12 @@ impl Compiler<'_> {
         let (end, truth, otherwise) = (self.label(), self.temporary(), self.literal(&Data::Bool(!wanted)));
         self.emit_move(span, truth, otherwise);
         self.clauses(clauses, &mut |compiler| {
-            let from = compiler.value(item);
-            compiler.emit(span, Instruction::Truth { is: true, to: truth, from });
+            if compiler.optimises() && matches!(item.kind, ExprKind::Compare { .. }) {
+                compiler.value_into(item, truth);
+            } else {
+                let from = compiler.value(item);
+                compiler.emit(span, Instruction::Truth { is: true, to: truth, from });
+            }
             compiler.emit(span, Instruction::JumpIf { is: wanted, value: truth, jump: compiler.jump(end) });
         });
         self.place(end);
@@ -128,6 +182,10 @@ impl Compiler<'_> {
         });
         self.emit_move(span, to, total);
     }
+}
+
+fn padded<const COUNT: usize>(slots: &[Reg]) -> [Reg; COUNT] {
+    std::array::from_fn(|slot| slots.get(slot).copied().unwrap_or(UNSET))
 }
 
 fn generator(expr: &Expr) -> Option<(&[Clause], &Expr)> {

@@ -5,7 +5,7 @@ use lsc_check::program::{Expr, ExprKind, UnaryOp};
 use lsc_stdlib::CompareOp;
 
 use super::{Compiler, Label, PointKind};
-use crate::bytecode::{Instruction, Orders, Reg};
+use crate::bytecode::{Instruction, Reg};
 
 impl Compiler<'_> {
     /// Jumps when the truth of `condition` is `is`. No value is made, so there is no taint to carry.
@@ -46,20 +46,23 @@ impl Compiler<'_> {
     ) {
         let (mut left, mut start) = (self.value(first), first.span);
         for (position, (op, operand)) in rest.iter().enumerate() {
-            let right = self.value(operand);
+            let is_searched = matches!(op, CompareOp::In | CompareOp::NotIn);
+            let right = if is_searched { self.read_only(operand) } else { self.value(operand) };
             link(self, start.to(operand.span), *op, [left, right], position + 1 == rest.len());
             (left, start) = (right, operand.span);
         }
     }
 
     fn jump_on_comparison(&mut self, span: Span, op: CompareOp, [left, right]: [Reg; 2], holds: bool, label: Label) {
-        let is = holds != matches!(op, CompareOp::NotEqual | CompareOp::NotIn | CompareOp::IsNot);
+        use CompareOp::{GreaterOrEqual, IsNot, LessOrEqual, NotEqual, NotIn};
+        let is = holds != matches!(op, NotEqual | NotIn | IsNot | LessOrEqual | GreaterOrEqual);
         let jump = self.jump(label);
         let instruction = match op {
             CompareOp::Equal | CompareOp::NotEqual => Instruction::JumpIfEqual { is, left, right, jump },
             CompareOp::In | CompareOp::NotIn => Instruction::JumpIfIn { is, item: left, container: right, jump },
             CompareOp::Is | CompareOp::IsNot => Instruction::JumpIfNone { is, value: left, jump },
-            _ => Instruction::JumpIfOrder { orders: Orders::of(op, holds), left, right, jump },
+            CompareOp::Less | CompareOp::GreaterOrEqual => Instruction::JumpIfLess { is, left, right, jump },
+            CompareOp::Greater | CompareOp::LessOrEqual => Instruction::JumpIfGreater { is, left, right, jump },
         };
         self.emit(span, instruction);
     }

@@ -34,7 +34,7 @@ pub enum PointKind {
 impl Compiler<'_> {
     /// The code that follows is within this point, until the enclosing [`Compiler::branch`] ends.
     pub(super) fn mark(&mut self, kind: PointKind, span: Span) {
-        if self.marks_points {
+        if !self.optimises() {
             let (to, from) = (self.register(Value::UNSET), self.literal(&Data::Bool(true)));
             self.emit(span, Instruction::Move { to, from });
             let within = self.within.replace(self.code.points.len());

@@ -19,6 +19,20 @@ impl Compiler<'_> {
         self.existing_value(expr).unwrap_or_else(|| self.value_in_temporary(expr))
     }
 
+    /// As [`Compiler::value`], for a container of which only the members are seen. One of literals is made once.
+    pub(super) fn read_only(&mut self, expr: &Expr) -> Reg {
+        let constant = match &expr.kind {
+            _ if !self.optimises() => None,
+            ExprKind::List(items) => literals(items).map(Data::List),
+            ExprKind::Dict(entries) => literal_record(entries),
+            _ => None,
+        };
+        match constant {
+            Some(constant) => self.literal(&constant),
+            None => self.value(expr),
+        }
+    }
+
     pub(super) fn value_in_temporary(&mut self, expr: &Expr) -> Reg {
         let to = self.temporary();
         self.value_into(expr, to);
@@ -34,11 +48,7 @@ impl Compiler<'_> {
             ExprKind::Pattern(pattern) => self.whole_literal(pattern.0 as i64),
             ExprKind::Types(types) => self.whole_literal(types.to_value().as_int()?),
             // A tuple cannot change, so one of literals is made once.
-            ExprKind::Tuple(items) => {
-                let literal =
-                    |item: &Expr| if let ExprKind::Literal(data) = &item.kind { Some(data.clone()) } else { None };
-                self.literal(&Data::Tuple(items.iter().map(literal).collect::<Option<_>>()?))
-            }
+            ExprKind::Tuple(items) => self.literal(&Data::Tuple(literals(items)?)),
             _ => return None,
         })
     }
@@ -80,7 +90,7 @@ impl Compiler<'_> {
             ExprKind::Field { object, name } => {
                 Instruction::Field { to, object: self.value(object), name: self.field_name(name) }
             }
-            ExprKind::Item { object, key } => item(to, self.value(object), key, self.value(key)),
+            ExprKind::Item { object, key } => item(to, self.read_only(object), key, self.value(key)),
             ExprKind::Slice(slice) => {
                 let (object, bounds) = self.slice_operands(slice);
                 Instruction::Slice { to, object, bounds }
@@ -98,7 +108,7 @@ impl Compiler<'_> {
             ExprKind::Conditional { condition, then, otherwise } => {
                 return self.conditional(condition, then, otherwise, to);
             }
-            ExprKind::Helper { id, arguments } => self.helper_call(*id, arguments, to),
+            ExprKind::Helper { id, arguments } => self.helper_call(span, *id, arguments, to),
             ExprKind::Builtin { builtin, arguments, key } => {
                 return self.builtin_call(span, builtin, arguments, key.as_deref(), to);
             }
@@ -201,6 +211,20 @@ impl Compiler<'_> {
         let keys = names.iter().map(|name| self.heap.frozen_text(name.as_bytes()).ok()).collect::<Option<Vec<_>>>()?;
         self.heap.layout(&keys)
     }
+}
+
+fn literals<'e>(exprs: impl IntoIterator<Item = &'e Expr>) -> Option<Vec<Data>> {
+    let literal = |expr: &Expr| if let ExprKind::Literal(data) = &expr.kind { Some(data.clone()) } else { None };
+    exprs.into_iter().map(literal).collect()
+}
+
+/// Only with different texts as its keys, and few of them: making any other dict costs operations.
+fn literal_record(entries: &[(Expr, Expr)]) -> Option<Data> {
+    let keys = literals(entries.iter().map(|(key, _)| key)).filter(|keys| keys.len() <= MOST_OPERANDS)?;
+    let values = literals(entries.iter().map(|(_, value)| value))?;
+    let is_record =
+        keys.iter().enumerate().all(|(position, key)| key.as_text().is_some() && !keys[..position].contains(key));
+    is_record.then(|| Data::Dict(keys.into_iter().zip(values).collect()))
 }
 
 pub(super) fn binary(op: BinaryOp, to: Reg, left: Reg, right: Reg) -> Instruction {

@@ -23,7 +23,7 @@ type Body<'b, 'a> = &'b mut dyn FnMut(&mut Compiler<'a>, Label);
 impl<'a> Compiler<'a> {
     /// A loop that can be paused always walks a real list, which a snapshot can hold.
     pub(super) fn for_each(&mut self, target: &Target, items: &Expr, pauses: bool, body: Body<'_, 'a>) {
-        if !pauses && self.for_each_pair(target, items, body) {
+        if !pauses && (self.for_each_pair(target, items, body) || self.for_each_zipped(target, items, body)) {
             return;
         }
         let (span, state) = (items.span, [self.temporary(), self.temporary()]);
@@ -48,7 +48,7 @@ impl<'a> Compiler<'a> {
                 });
             }
             _ => {
-                let ([source, cursor], from) = (state, self.value(items));
+                let ([source, cursor], from) = (state, if pauses { self.value(items) } else { self.read_only(items) });
                 self.emit(span, Instruction::StartWalk { source, cursor, from });
                 let test = |jump| Instruction::Walk { to, source, cursor, jump };
                 self.repeat(span, target, Some(state), &mut assigning_body, test);
@@ -108,6 +108,42 @@ impl<'a> Compiler<'a> {
             cursor,
             jump,
         });
+        true
+    }
+
+    /// `for a, b in zip(…)` with a name for each list, without the tuples. False for any other loop.
+    fn for_each_zipped(&mut self, target: &Target, items: &Expr, body: Body<'_, 'a>) -> bool {
+        let (Target::Unpack { targets, span: target_span }, ExprKind::Builtin { builtin, arguments, .. }) =
+            (target, &items.kind)
+        else {
+            return false;
+        };
+        let name = |target: &Target| if let Target::Local(local) = target { Some(*local) } else { None };
+        let names = targets.iter().map(name).collect::<Option<Vec<_>>>().unwrap_or_default();
+        let is_strict = arguments.iter().any(|argument| argument.slot == 0);
+        if !self.optimises()
+            || builtin.flow != Flow::Zip
+            || is_strict
+            || names.is_empty()
+            || names.len() != arguments.len()
+        {
+            return false;
+        }
+        let span = items.span;
+        let lists: Vec<Reg> = arguments.iter().map(|argument| self.value(&argument.value)).collect();
+        let (columns, cursor): (Vec<Reg>, _) = (names.iter().map(|_| self.temporary()).collect(), self.temporary());
+        let (lists, source, to) = (self.operands([lists, columns.clone()].concat()), columns[0], self.local(names[0]));
+        self.emit(span, Instruction::Columns { lists });
+        self.emit(span, Instruction::StartWalk { source, cursor, from: source });
+        let mut assigning_body = |compiler: &mut Self, next| {
+            for (name, list) in names.iter().zip(&columns).skip(1) {
+                compiler.emit(span, Instruction::Alongside { to: compiler.local(*name), list: *list, cursor });
+            }
+            names.iter().for_each(|name| compiler.assigned(*name, *target_span));
+            body(compiler, next);
+        };
+        let test = |jump| Instruction::Walk { to, source, cursor, jump };
+        self.repeat(span, target, Some([source, cursor]), &mut assigning_body, test);
         true
     }
 

@@ -25,6 +25,14 @@ pub(crate) struct CompileError {
     pub(crate) fault: Fault,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Optimised,
+    /// Marks the points that a run reaches. It takes no short cut that it can do without, so that comparing the two
+    /// modes tests those.
+    Coverage,
+}
+
 /// Every register starts unset, so one that is never written stands for an argument that was left out.
 const UNSET: Reg = Reg(0);
 
@@ -46,7 +54,7 @@ struct Compiler<'a> {
     /// The first error. Compiling goes on after it, and the code is thrown away.
     error: Option<CompileError>,
     frame: Frame<'a>,
-    marks_points: bool,
+    mode: Mode,
     /// The innermost coverage point that encloses the code being compiled.
     within: Option<usize>,
 }
@@ -67,7 +75,7 @@ struct Frame<'a> {
     changes: usize,
 }
 
-pub(crate) fn compile(program: &Program, marks_points: bool) -> Result<Code, CompileError> {
+pub(crate) fn compile(program: &Program, mode: Mode) -> Result<Code, CompileError> {
     let mut compiler = Compiler {
         program,
         code: Code { registers: vec![Value::UNSET], ..Code::default() },
@@ -79,7 +87,7 @@ pub(crate) fn compile(program: &Program, marks_points: bool) -> Result<Code, Com
         statement_start: 0,
         error: None,
         frame: Frame::new(&program.run, true, Vec::new()),
-        marks_points,
+        mode,
         within: None,
     };
     compiler.constants =
@@ -162,6 +170,10 @@ impl<'a> Compiler<'a> {
         self.code.instructions.resize(padded, Instruction::Finish { from: UNSET });
         self.heap.assume_all_live();
         Ok(Code { heap: Mutex::new(self.heap), ..self.code })
+    }
+
+    fn optimises(&self) -> bool {
+        self.mode == Mode::Optimised
     }
 
     fn fail(&mut self, span: Span, fault: Fault) {

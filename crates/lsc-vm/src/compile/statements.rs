@@ -62,7 +62,7 @@ impl Compiler<'_> {
     fn branches(&mut self, span: Span, branches: &[Branch], otherwise: &[Stmt]) {
         if let ([Branch { condition, body }], [], Some(open)) = (branches, otherwise, self.frame.loops.last())
             && let [Stmt { kind: StmtKind::Continue, .. }] = &body[..]
-            && !self.marks_points
+            && self.optimises()
         {
             return self.jump_if(condition, true, open.continued);
         }
@@ -73,7 +73,7 @@ impl Compiler<'_> {
             let next = self.label();
             self.jump_if(condition, false, next);
             self.branch(PointKind::True, condition.span, |compiler| compiler.block(body));
-            if position + 1 < branches.len() || !otherwise.is_empty() || self.marks_points {
+            if position + 1 < branches.len() || !otherwise.is_empty() || !self.optimises() {
                 self.jump_to(span, end);
             }
             after.meet(&std::mem::replace(&mut self.frame.assigned, before.clone()));

@@ -5,7 +5,7 @@ use lsc_stdlib::{Builtin, CompareOp, Flow, Value};
 
 use super::objects::Change;
 use super::{Exhausted, Lookahead};
-use crate::bytecode::{Instruction, Jump, Reg};
+use crate::bytecode::{Instruction, Jump, Lookup, Reg};
 
 type Followed = Result<(), Exhausted>;
 
@@ -58,14 +58,18 @@ impl Lookahead {
             | I::RoundQuotient { to, left, right, .. } => {
                 self.compute(&[to], self.knows_registers(&[left, right]), &[])
             }
-            I::Sign { to, from, .. } | I::Truth { to, from, .. } | I::Length { to, of: from, .. } => {
-                self.compute(&[to], self.knows_keys(from), &[])
-            }
+            I::Sign { to, from, .. }
+            | I::Absolute { to, of: from, .. }
+            | I::Round { to, of: from, .. }
+            | I::Truth { to, from, .. }
+            | I::Length { to, of: from, .. } => self.compute(&[to], self.knows_keys(from), &[]),
             I::Compare { op, to, left, right } => self.compute(&[to], self.knows_comparison(op, left, right), &[]),
 
             I::JumpIf { value, jump, .. } => self.branch(self.knows_keys(value), jump),
             I::JumpIfNone { value, jump, .. } => self.branch(self.known(value).is_some(), jump),
-            I::JumpIfEqual { left, right, jump, .. } | I::JumpIfOrder { left, right, jump, .. } => {
+            I::JumpIfEqual { left, right, jump, .. }
+            | I::JumpIfLess { left, right, jump, .. }
+            | I::JumpIfGreater { left, right, jump, .. } => {
                 self.branch(self.knows_comparison(CompareOp::Equal, left, right), jump)
             }
             I::JumpIfIn { item, container, jump, .. } => {
@@ -108,6 +112,11 @@ impl Lookahead {
                 self.repeat(to, next, left, jump)
             }
             I::Values { to, dict, .. } => self.compute(&[to], self.knows_items(dict), &[Items(dict)]),
+            I::Columns { lists } => {
+                let (sources, targets) = code.operands(lists).split_at(lists.range().len() / 2);
+                let shared: Vec<Shares> = sources.iter().copied().map(Items).collect();
+                self.compute(targets, sources.iter().all(|source| self.knows_items(*source)), &shared)
+            }
             I::Alongside { to, list, cursor } => {
                 self.compute(&[to], self.knows_items(list) && self.known(cursor).is_some(), &[Items(list)])
             }
@@ -115,16 +124,15 @@ impl Lookahead {
             I::Field { to, object, name: key }
             | I::NamedItem { to, object, name: key }
             | I::Item { to, object, key } => self.compute(&[to], self.knows_item(object, key), &[Items(object)]),
-            I::NamedGet { to, dict, name: key, default, .. } | I::Get { to, dict, key, default, .. } => {
+            I::NamedGet { to, dict, name: key, default, .. }
+            | I::Get { to, lookup: Lookup { dict, key, default, .. }, .. } => {
                 let is_known = self.knows_item(dict, key) && self.known(default).is_some();
                 self.compute(&[to], is_known, &[Items(dict), Whole(default)])
             }
             I::Slice { to, object, bounds } => {
                 self.compute(&[to], self.knows_items(object) && self.knows_registers(&bounds), &[Items(object)])
             }
-            I::Unpack { from, targets } => {
-                self.compute(&code.operands[targets.range()], self.knows_items(from), &[Items(from)])
-            }
+            I::Unpack { from, targets } => self.compute(code.operands(targets), self.knows_items(from), &[Items(from)]),
             I::StoreNamedItem { object, name: key, from } | I::StoreItem { object, key, from } => {
                 let name = self.text_in(key);
                 let is_known = self.knows_item(object, key) && self.known(from).is_some();
@@ -139,7 +147,7 @@ impl Lookahead {
             }
 
             I::List { to, items } | I::Tuple { to, items } | I::Record { to, values: items, .. } => {
-                self.build(to, &code.operands[items.range()])
+                self.build(to, code.operands(items))
             }
             I::IntoTuple { to, list } => self.compute(&[to], self.known(list).is_some(), &[Whole(list)]),
             I::Template { to, pieces } => {
@@ -147,15 +155,17 @@ impl Lookahead {
             }
             I::Conform { to, from, .. } => self.compute(&[to], self.knows_deeply(from), &[Whole(from)]),
             I::Call { count, to, builtin, arguments } => {
-                self.call(code.builtins[usize::from(builtin)], to, &arguments[..count.into()])
+                self.call(code.builtin(builtin), to, &arguments[..count.into()])
             }
+            I::Pick { to, left, right, builtin, .. } => self.call(code.builtin(builtin), to, &[left, right]),
+            I::SetDefault { to, builtin, lookup } => self.call(code.builtin(builtin), to, &lookup.arguments()),
             I::CallWithMany { to, builtin, arguments } => {
-                self.call(code.builtins[usize::from(builtin)], to, &code.operands[arguments.range()])
+                self.call(code.builtin(builtin), to, code.operands(arguments))
             }
 
             I::Enter { parameters, count, arguments, .. } => {
-                for (offset, argument) in (0..count).zip(&code.operands[arguments as usize..]) {
-                    self.path.moved(Reg(parameters.0 + offset), *argument);
+                for (offset, argument) in (0..count).zip(arguments) {
+                    self.path.moved(Reg(parameters.0 + u16::from(offset)), argument);
                 }
                 self.execute()
             }
