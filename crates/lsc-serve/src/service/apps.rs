@@ -40,7 +40,7 @@ pub(crate) struct App {
     pub(crate) problem: Option<Refusal>,
 }
 
-fn as_sentence<S: serde::Serializer>(problem: &Option<Refusal>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+fn as_sentence<S: serde::Serializer>(problem: &Option<Refusal>, serializer: S) -> Result<S::Ok, S::Error> {
     problem.as_ref().map(Refusal::sentence).serialize(serializer)
 }
 

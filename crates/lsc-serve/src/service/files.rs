@@ -69,7 +69,7 @@ impl UserSession<'_> {
     }
 }
 
-pub(crate) fn forget_old_uploads(engine: &Engine) -> std::result::Result<(), EngineError> {
+pub(crate) fn forget_old_uploads(engine: &Engine) -> Result<(), EngineError> {
     let oldest = Timestamp::now() - FORM_LIFE;
     if engine.read(|sql| form_uploads::any_before(sql, oldest))? {
         engine.write(|sql| form_uploads::delete_before(sql, oldest))?;

@@ -85,40 +85,41 @@ impl UserSession<'_> {
     pub(crate) fn plan(&self, id: &RunId, request: u32, edits: &[(String, String)]) -> Result<Option<lsc_vm::Plan>> {
         self.answerable(id, Some(request))?;
         self.refuse_live_run_in_rehearsal(id)?;
-        Ok(self.service.engine.plan(id, request, edits)?)
+        self.in_turn(id, request, || self.service.engine.plan(id, request, edits))
     }
 
     /// Gives what became of the run.
     pub(crate) fn answer(&self, id: &RunId, request: u32, answer: Answer) -> Result<Option<State>> {
         self.answerable(id, Some(request))?;
         self.refuse_live_run_in_rehearsal(id)?;
-        let (mut was_late, mut tries) = (false, 0);
-        let state = loop {
-            let mut is_busy = false;
-            let answered = self.hand_over(|caller| {
+        let mut was_late = false;
+        let state = self.in_turn(id, request, || {
+            self.hand_over(|caller| {
                 let session = self.service.engine.answer(id, Some(request), answer.clone(), caller);
-                is_busy = matches!(session, Err(EngineError::Busy(_)));
                 session.inspect(|session| was_late = session.was_late)
-            });
-            match answered {
-                // Most likely another answer is being stored, and then this person is told whose.
-                Err(_) if is_busy && tries < MOST_TRIES => std::thread::sleep(RETRY_DELAY),
-                Err(refusal) => {
-                    return Err(self
-                        .answerable(id, Some(request))
-                        .err()
-                        .filter(Refusal::is_conflict)
-                        .unwrap_or(refusal));
-                }
-                Ok(state) => break state,
-            }
-            tries += 1;
-            self.answerable(id, Some(request))?;
-        };
+            })
+        })?;
         if was_late {
             Err(Refusal::conflict("the time for this request was up, so the answer was not used"))
         } else {
             Ok(state)
+        }
+    }
+
+    /// Waits while another answer or plan has the run. If an answer comes first, the refusal says whose it was.
+    fn in_turn<T>(&self, id: &RunId, request: u32, mut work: impl FnMut() -> Result<T, EngineError>) -> Result<T> {
+        let mut tries = 0;
+        loop {
+            match work() {
+                Ok(done) => return Ok(done),
+                Err(EngineError::Busy(_)) if tries < MOST_TRIES => std::thread::sleep(RETRY_DELAY),
+                Err(error) => {
+                    let answered = self.answerable(id, Some(request)).err().filter(Refusal::is_conflict);
+                    return Err(answered.unwrap_or_else(|| error.into()));
+                }
+            }
+            tries += 1;
+            self.answerable(id, Some(request))?;
         }
     }
 

@@ -29,7 +29,7 @@ use crate::background::Workers;
 use crate::people::{People, Person};
 use crate::refusal::Refusal;
 
-type Result<T> = std::result::Result<T, Refusal>;
+type Result<T, E = Refusal> = std::result::Result<T, E>;
 
 #[derive(Debug)]
 pub(crate) struct Service {
@@ -55,7 +55,7 @@ pub(crate) struct UserSession<'a> {
 
 impl Service {
     /// As the files are now, so a gate that is closed holds at once.
-    pub(crate) fn project(&self) -> std::result::Result<Project, FileError> {
+    pub(crate) fn project(&self) -> Result<Project, FileError> {
         Project::load(Some(&self.config), self.fixtures.as_deref(), ".".as_ref())
     }
 
@@ -70,7 +70,7 @@ impl Service {
     }
 
     /// For background work, which waits for a config that cannot be read instead of taking it for a refusal.
-    pub(crate) fn sessions(&self, people: Vec<Person>) -> std::result::Result<Vec<UserSession<'_>>, EngineError> {
+    pub(crate) fn sessions(&self, people: Vec<Person>) -> Result<Vec<UserSession<'_>>, EngineError> {
         let config = Arc::new(Config::load(&self.config)?);
         Ok(people.into_iter().map(|person| UserSession { service: self, person, config: Ok(config.clone()) }).collect())
     }
@@ -101,8 +101,8 @@ impl UserSession<'_> {
     /// Stores what this person has decided, and leaves the rest of the run to a worker.
     fn hand_over(
         &self,
-        decide: impl FnOnce(&mut Caller<'_>) -> std::result::Result<Session, EngineError>,
-    ) -> Result<Option<State>> {
+        decide: impl FnOnce(&mut Caller<'_>) -> Result<Session, EngineError>,
+    ) -> Result<Option<State>, EngineError> {
         // The caller is stopped from the start, so the engine stores the decision and queues the run before its next step.
         let stop = Canceller::default();
         stop.cancel();

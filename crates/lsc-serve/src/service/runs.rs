@@ -95,7 +95,7 @@ impl UserSession<'_> {
     ) -> Result<Option<State>> {
         self.own_run(id)?;
         self.require_admin("settle a write")?;
-        self.hand_over(|caller| self.service.engine.settle(id, Some(doubt), settlement, note, caller))
+        Ok(self.hand_over(|caller| self.service.engine.settle(id, Some(doubt), settlement, note, caller))?)
     }
 }
 
