@@ -146,7 +146,11 @@ mod tests {
             (connector.name, connector.reads) = (format!("{} (EU)", connector.name), vec!["*".into()]);
         }
         let mut old = today.clone();
-        old.connectors.iter_mut().for_each(|connector| connector.system = None);
+        for connector in &mut old.connectors {
+            // The release that stored no systems had no such tool.
+            let tools = connector.tools.iter().flat_map(|tools| tools.iter()).filter(|it| it.name != "attach_document");
+            (connector.system, connector.tools) = (None, Some(tools.cloned().collect()));
+        }
         for stored in [&old, &today] {
             let opened: Catalog = serde_json::from_str(&serde_json::to_string(stored).unwrap()).unwrap();
             for name in ["QBO", "salesforce"] {

@@ -75,7 +75,7 @@ def run():
     first = rows[0]
     rows[1]['Amount'] = 100
     rows[2]['Note'] = 'new'
-    rows.pop()
+    rows[-1:] = []
     request_confirm('Go on?')
     first['Amount'] = 200
     request_confirm('And now?')
@@ -89,6 +89,6 @@ def run():
     assert_eq!(project.run(&["answer", &run, "--answer", YES, "--json"]).json()["status"], "waiting");
     let bytes = count(&project, "SELECT length(body) FROM parts WHERE name = 'snapshot'");
     assert!(bytes < 120_000, "the snapshot holds {bytes} bytes for 800 kB of rows");
-    let done = project.run(&["answer", &run, "--answer", YES, "--json"]);
+    let done = project.run(&["answer", &run, "--answer", YES, "--request", "2", "--json"]);
     assert_eq!(done.json()["value"], json!([11_999, 200, 100, "new", 3, 0, 1]), "{}", done.screen());
 }

@@ -37,7 +37,8 @@ if not go:
 return [first, narrow, again, posted, last, today(), run_started_at()]"#;
     // One of these has another date than UTC, at any hour.
     for zone in ["Pacific/Kiritimati", "Etc/GMT+12"] {
-        let project = ledger(&[], "");
+        // The server numbers the calls as they come.
+        let project = ledger(&[], "concurrency = 1");
         project.write("lsc.toml", format!("timezone = '{zone}'\n{}", project.read("lsc.toml")));
         project.write("app.py", script(body));
         let waiting = project.lsc("run app.py --allow-updates --yes --json --record early.json").json();

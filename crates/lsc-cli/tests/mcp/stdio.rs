@@ -25,7 +25,7 @@ fn numbers_keep_every_digit_both_ways() {
 fn an_unknown_type_is_answered_with_those_that_exist() {
     for settings in ["", "url = 'http://127.0.0.1'\ncompany = '1'", "tools.due = { query = 'select 1' }"] {
         let project = Project::with(&[("lsc.toml", format!("[connectors.Books]\ntype = 'quickbook'\n{settings}"))]);
-        assert_says(&project.lsc("tools"), 2, "quickbooks, salesforce and files");
+        assert_says(&project.lsc("tools"), 2, "quickbooks, salesforce, files, sql, http and mail");
     }
 }
 

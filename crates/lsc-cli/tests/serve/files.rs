@@ -29,7 +29,8 @@ const EXPORT: &[u8] = b"Name\r\n<script>Elm</script>\r\n";
 fn with_files(script: &str) -> Crm {
     let crm = Crm::new(script, |_| None);
     crm.configure("[apps", "[connectors.Files]\ntype = \"files\"\nfolder = \"data\"\n[apps");
-    for (name, bytes) in [("bill.pdf", PDF), ("photo.pdf", GIF), ("other.pdf", b"%PDF-1.4 other"), ("own.csv", EXPORT)]
+    for (name, bytes) in
+        [("bill.pdf", PDF), ("photo.pdf", GIF), ("other.pdf", b"%PDF-1.4 other\n%%EOF"), ("own.csv", EXPORT)]
     {
         crm.project.write(&format!("data/{name}"), bytes);
     }

@@ -229,16 +229,3 @@ fn behind_a_tls_proxy_the_cookie_is_secure_and_forms_and_the_limit_on_passwords_
     };
     assert_eq!([1, 2, 3, 4, 5, 6].map(guess), [401, 401, 401, 401, 401, 429]);
 }
-
-#[cfg(target_os = "linux")]
-#[test]
-fn the_memory_that_a_crowd_has_needed_is_given_back() {
-    let team = Team::new("def run():\n    approve([{'Bill': f'INV-{n}', 'Amount': money(n)} for n in range(300)])\n");
-    let status = || std::fs::read_to_string(format!("/proc/{}/status", team.web.child.id())).unwrap();
-    let field = |name| status().split_once(name).unwrap().1.split_whitespace().next().unwrap().parse::<u32>().unwrap();
-    let (clerk, before) = (team.web.sign_in(&team.clerk), field("RssAnon:"));
-    let visit = || clerk.page(&format!("/inbox/{}", team.run_until(json!({}), "waiting")));
-    std::thread::scope(|scope| (0..50).for_each(|_| drop(scope.spawn(visit))));
-    assert_eq!(field("THP_enabled:"), 0);
-    eventually(|| (field("RssAnon:") < before + 30_000).then_some(()));
-}

@@ -70,7 +70,7 @@ fn each_kind_of_request_is_answered_by_its_form_and_text_stays_text() {
 fn a_result_is_shown_in_a_sandbox_and_downloaded_under_a_plain_name() {
     let team = Team::new("OUTPUT = \"html\"\ndef run():\n    return \"<p onclick='x()'>Total</p>\"\n");
     let (id, clerk) = (team.run_until(json!({}), "done"), team.web.sign_in(&team.clerk));
-    assert!(clerk.page(&format!("/runs/{id}")).contains("<iframe sandbox "));
+    assert!(clerk.page(&format!("/runs/{id}")).contains(r#" sandbox title="The result""#));
     let [view, download] = ["view", "download"].map(|end| clerk.open(&format!("/runs/{id}/{end}")));
     assert!(
         [&view, &download]
