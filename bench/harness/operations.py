@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from .places import BENCH
 
 # Generated from the declarations in stdlib/src/builtins, and kept equal to them by a test.
-BUILTINS_PAGE = BENCH.parent / "docs" / "builtins.md"
+BUILTINS_PAGE = BENCH.parent / "docs" / "reference" / "builtins.md"
 
 # Two loops, because a `range` is limited in length. The result is sent back only when it is to be compared.
 RUN = """\

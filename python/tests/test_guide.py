@@ -1,4 +1,4 @@
-"""The examples of docs/python.md run in order, as one program. Each prints the text block that follows it."""
+"""The examples of docs/guides/python.md run in order, as one program. Each prints the text block that follows it."""
 
 import re
 from pathlib import Path

@@ -6,7 +6,8 @@ use lsc_stdlib::reference;
 
 #[test]
 fn the_reference_page_and_the_stub_are_current() {
-    for (file, expected) in [("../docs/builtins.md", reference::page()), ("logicscript.pyi", reference::stub())] {
+    let files = [("../docs/reference/builtins.md", reference::page()), ("logicscript.pyi", reference::stub())];
+    for (file, expected) in files {
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
         if std::env::var_os("UPDATE_GENERATED").is_some() {
             std::fs::write(&path, &expected).unwrap();

@@ -5,12 +5,12 @@ mod common;
 use common::Project;
 use serde_json::json;
 
-const LANGUAGE: &str = include_str!("../../../docs/language.md");
-const STEPS: &str = include_str!("../../../docs/steps.md");
-const QUICKBOOKS: &str = include_str!("../../../docs/quickbooks.md");
-const RESULTS: &str = include_str!("../../../docs/results.md");
-const FIXTURES: &str = include_str!("../../../docs/fixtures.md");
-const CONFIG: &str = include_str!("../../../docs/config.md");
+const LANGUAGE: &str = include_str!("../../../docs/reference/language.md");
+const STEPS: &str = include_str!("../../../docs/reference/steps.md");
+const QUICKBOOKS: &str = include_str!("../../../docs/reference/quickbooks.md");
+const RESULTS: &str = include_str!("../../../docs/reference/results.md");
+const FIXTURES: &str = include_str!("../../../docs/reference/fixtures.md");
+const CONFIG: &str = include_str!("../../../docs/reference/config.md");
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     let fenced = page.split("```").skip(1).step_by(2);
@@ -53,7 +53,8 @@ fn the_sample_fixtures_answer_their_script() {
 fn each_connector_page_checks_against_its_own_config() {
     let files = "[connectors.Files]\ntype = 'files'";
     for page in ["sql", "http", "mail", "saving", "statements", "documents"] {
-        let page = std::fs::read_to_string(format!("{}/../../docs/{page}.md", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let path = format!("{}/../../docs/guides/{page}.md", env!("CARGO_MANIFEST_DIR"));
+        let page = std::fs::read_to_string(path).unwrap();
         let config = if page.contains("```toml") { blocks(&page, "toml")[0] } else { files };
         let project = Project::with(&[("lsc.toml", config), ("script.py", blocks(&page, "python")[0])]);
         let outcome = project.lsc("check --allow-updates --deny-warnings");

@@ -88,5 +88,5 @@ fn the_tutorial_is_true() {
 
 #[test]
 fn the_page_on_testing_is_true() {
-    Walk::follow(include_str!("../../../../docs/testing.md"));
+    Walk::follow(include_str!("../../../../docs/guides/testing.md"));
 }

@@ -185,7 +185,7 @@ fn a_seal_shows_an_audit_that_was_cut_back_with_care() {
 /// The program in the manual is the format's definition for auditors.
 #[test]
 fn the_manuals_program_verifies_a_seal_from_the_exported_chains() {
-    let manual = include_str!("../../../../docs/audit.md");
+    let manual = include_str!("../../../../docs/reference/audit.md");
     let program = manual.split_once("```python\n").unwrap().1.split_once("```").unwrap().0;
     let (crm, _) = audited();
     let (sealed, chains) = (seal(&crm.project), crm.project.lsc("audit --chains").out);

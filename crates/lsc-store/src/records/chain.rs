@@ -1,4 +1,4 @@
-//! The audit's hash chains. `docs/audit.md` gives the same format to auditors, so it can never change.
+//! The audit's hash chains. `docs/reference/audit.md` gives the same format to auditors, so it can never change.
 
 use std::str::FromStr;
 
