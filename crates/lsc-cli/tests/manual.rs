@@ -52,7 +52,7 @@ fn the_sample_fixtures_answer_their_script() {
 #[test]
 fn each_connector_page_checks_against_its_own_config() {
     let files = "[connectors.Files]\ntype = 'files'";
-    for page in ["sql", "http", "mail", "saving", "statements", "documents"] {
+    for page in ["sql", "http", "mail", "files", "saving", "statements", "documents"] {
         let path = format!("{}/../../docs/guides/{page}.md", env!("CARGO_MANIFEST_DIR"));
         let page = std::fs::read_to_string(path).unwrap();
         let config = if page.contains("```toml") { blocks(&page, "toml")[0] } else { files };
