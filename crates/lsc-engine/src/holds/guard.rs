@@ -33,6 +33,7 @@ pub(crate) struct WriteGuard {
     /// Set once the checks that are about the run as a whole have passed.
     marks: Option<OpenMarks>,
     has_checked_reruns: bool,
+    has_foreseen_job: bool,
 }
 
 #[derive(Debug)]
@@ -139,7 +140,9 @@ impl WriteGuard {
     pub(crate) fn foresee(&mut self, writer: &JournalWriter, call: &ToolCall) -> Result<Option<Check>, EngineError> {
         let Some(claim) = self.claim(writer, call) else { return Ok(None) };
         self.occurrences.count(&call.connector, &call.tool, &call.arguments);
-        let Some(earlier) = writer.engine.read(|sql| claim.earlier(sql))? else { return Ok(None) };
+        let Some(earlier) = writer.engine.read(|sql| claim.earlier(sql))? else {
+            return self.foresee_same_job(writer, &claim);
+        };
         let run = &earlier.write.run;
         let reason = match writer.state.decisions.get(run).copied().or(writer.origin.repeats) {
             Some(Repeats::Send) => return Ok(None),
@@ -147,6 +150,19 @@ impl WriteGuard {
             None => format!("it repeats a write of the run {run}, so someone decides on it first"),
         };
         Ok(Some(Check::Held(reason)))
+    }
+
+    /// One answer covers the whole run, so only the first such write is marked.
+    fn foresee_same_job(&mut self, writer: &JournalWriter, claim: &Claim) -> Result<Option<Check>, EngineError> {
+        if self.has_checked_reruns || std::mem::replace(&mut self.has_foreseen_job, true) {
+            return Ok(None);
+        }
+        let question = match jobs::check_once_per(writer)? {
+            None if claim.digest.is_some() => jobs::check_reruns(writer)?,
+            question => question,
+        };
+        let other = question.as_ref().and_then(|question| question.hold.earlier_run());
+        Ok(other.map(|run| Check::Held(format!("the run {run} is for the same work, so someone decides on it first"))))
     }
 
     /// To be called when a claim has been committed.

@@ -181,9 +181,17 @@ impl JournalWriter {
         (self.into_report(state).ended(ending), unsaved)
     }
 
-    pub(crate) fn cancel(mut self, CancelRequest { by, reason }: CancelRequest) -> Result<Report, EngineError> {
-        let message = format!("{by} cancelled the run{}", reason.as_ref().map_or(".".into(), |why| format!(": {why}")));
+    pub(crate) fn cancel(self, request: CancelRequest) -> Result<Report, EngineError> {
         let line = self.state.request.as_ref().map_or(self.state.line(), |pending| pending.request.line);
+        self.cancel_at(line, request)
+    }
+
+    pub(crate) fn cancel_at(
+        mut self,
+        line: u32,
+        CancelRequest { by, reason }: CancelRequest,
+    ) -> Result<Report, EngineError> {
+        let message = format!("{by} cancelled the run{}", reason.as_ref().map_or(".".into(), |why| format!(": {why}")));
         let error = RunError::cancelled(message, &self.origin.source(), line);
         self.add(JournalRecord::by(&by, Event::Cancelled { reason }));
         let (report, unsaved) = self.end(Ending::new(Outcome::Failed(error), 0));

@@ -155,7 +155,10 @@ fn take_answer(
     if let Some(hold) = &pending.hold
         && let Some(reason) = hold.take_answer(&mut claimed.writer, request, answer.clone(), by)?
     {
-        return Ok(claimed.writer.cancel(CancelRequest { by: by.into(), reason: Some(reason) })?.into());
+        return Ok(claimed
+            .writer
+            .cancel_at(request.line, CancelRequest { by: by.into(), reason: Some(reason) })?
+            .into());
     }
     let mut active = claimed.recover(caller)?;
     if pending.hold.is_none() {

@@ -143,6 +143,23 @@ fn once_per_lets_the_first_run_of_a_value_write_and_holds_the_others() {
 }
 
 #[test]
+fn a_plan_says_that_another_run_has_the_period() {
+    let books = Books::new(ONCE, "once_per = ['period']");
+    let [first, second] = ["period=March n=1", "period=March n=2"].map(|it| books.run(it));
+    let warning = format!("the run {} is for the same work", first.run().unwrap());
+    let warns = |run| serde_json::to_value(run).unwrap()["request"]["plan"].to_string().contains(&warning);
+    assert_eq!([&first, &second].map(warns), [false, true]);
+}
+
+#[test]
+fn a_hold_that_is_declined_ends_the_run_at_the_write() {
+    let books = Books::new(ONCE, "once_per = ['period']");
+    let [_, second] = ["period=March n=1", "period=March n=2"].map(|it| books.run(it));
+    let declined = books.answer(&books.answer(&second, YES), Answer::Confirm(false));
+    assert_eq!((standing(&declined), declined.error.unwrap().line), ("cancelled".into(), 3));
+}
+
+#[test]
 fn a_run_that_ended_without_a_write_gives_up_its_value() {
     let books = Books::new(ONCE, "once_per = ['period']");
     books.answer(&books.run("period=March n=1"), Answer::Confirm(false));
