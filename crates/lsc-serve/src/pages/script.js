@@ -7,7 +7,9 @@ let hasUnsentEdits = false;
 addEventListener("submit", ({ target }) => {
   hasUnsentEdits = false;
   // This page may itself have come of a form. Back then gets it afresh, instead of offering to send that form again.
-  if (target.closest(".request")) history.replaceState(null, "", location.href);
+  if (!target.closest(".request")) return;
+  history.replaceState(null, "", location.href);
+  target.toggleAttribute("data-perishable", true);
 });
 
 // A page that comes back from the browser's cache may show a request that has been answered since.
