@@ -19,6 +19,7 @@ pub mod server;
 pub mod stores;
 
 use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -29,6 +30,19 @@ pub struct Outcome {
     pub exit: i32,
     pub out: String,
     pub err: String,
+}
+
+/// No test depends on how long it takes. The limit only ends one that has failed.
+#[track_caller]
+pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(180), "it never happened");
+        std::thread::sleep(Duration::from_millis(40));
+    }
 }
 
 impl Project {

@@ -117,8 +117,8 @@ fn the_sqlite_server_gives_rows_and_refuses() {
     assert_gives_rows(&project, "read_query(query=f'select * from bills limit {count}')");
     let rows = run(&project, "rows = Real.read_query(query='select vendor, amount from bills')\nreturn rows");
     assert_eq!(rows["value"], json!([{"vendor": "O'Neil", "amount": 0.1}, {"vendor": null, "amount": 2}]));
-    for (failing, words) in [(insert, "UNIQUE constraint"), ("Real.read_query(query='select nope')", "no such column")]
-    {
+    let clash = &*insert.replace("0.1", "0.2");
+    for (failing, words) in [(clash, "UNIQUE constraint"), ("Real.read_query(query='select nope')", "no such column")] {
         let error = &run(&project, failing)["error"];
         assert!(error["kind"] == "ConnectorError" && error["message"].to_string().contains(words), "{error}");
     }

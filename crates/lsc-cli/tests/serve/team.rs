@@ -1,7 +1,7 @@
 //! A server, and the people who use it.
 
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder, Response};
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::common::Project;
 use crate::common::crm::{Crm, text};
+pub use crate::common::eventually;
 
 pub const PASSWORD: &str = "a password for tests";
 
@@ -43,19 +44,6 @@ pub struct Team {
 pub fn client() -> Client {
     let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
     client.tls_certs_only([]).timeout(Duration::from_secs(120)).build().unwrap()
-}
-
-/// No test depends on how long it takes. The limit only ends one that has failed.
-#[track_caller]
-pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(began.elapsed() < Duration::from_secs(180), "it never happened");
-        std::thread::sleep(Duration::from_millis(40));
-    }
 }
 
 impl Team {

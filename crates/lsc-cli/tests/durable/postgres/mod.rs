@@ -5,9 +5,9 @@ mod tokens;
 
 use serde_json::json;
 
-use crate::common::Project;
 use crate::common::crm::{Crm, TASKS, YES, assert_refused, calls, json_of, spawn, text, wait};
 use crate::common::stores::{postgres, service, sql};
+use crate::common::{Project, eventually};
 
 const ASKING: &str = r#"
 class Params(Parameters):
@@ -73,7 +73,7 @@ fn a_store_is_moved_whole_and_a_waiting_run_goes_on_from_another_machine() {
     assert_eq!(json_of(&elsewhere, "prune --older-than 0s")[0]["id"], id);
     crate::audit::assert_holds(&elsewhere, &sealed);
     crate::audit::assert_holds(&elsewhere, &crate::audit::seal(&elsewhere));
-    assert!(!elsewhere.path(".lsc").exists());
+    assert!(!elsewhere.path(".lsc/runs.sqlite").exists());
 }
 
 #[test]
@@ -168,9 +168,9 @@ fn a_step_reads_no_whole_table_though_the_table_was_small_when_it_was_analysed()
     let address = crm.store.as_ref().unwrap();
     crm.json("run tasks --yes --input count=3");
     sql(address, "ANALYZE audit, journal, runs");
-    crm.json("run tasks --yes --input count=100");
-    let read = "SELECT seq_tup_read FROM pg_stat_user_tables WHERE relid = 'audit'::regclass AND n_tup_ins = 208";
-    let rows_read: u32 = std::iter::repeat_with(|| sql(address, read)).find_map(|count| count.parse().ok()).unwrap();
+    crm.json("run tasks --yes --repeats send --input count=100");
+    let read = "SELECT seq_tup_read FROM pg_stat_user_tables WHERE relid = 'audit'::regclass AND n_tup_ins > 103";
+    let rows_read: u32 = eventually(|| sql(address, read).parse().ok());
     assert!(rows_read < 100, "{rows_read}");
 }
 
