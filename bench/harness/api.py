@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
-from typing import Any
+from typing import Any, TypeAlias
 
 from .serve import serving
+
+Json: TypeAlias = Any
 
 
 @dataclass
@@ -17,7 +19,7 @@ class Api:
     connection: HTTPConnection
     tokens: dict[str, str]
 
-    def send(self, path: str, body: object = None, user: str = "runner") -> Any:
+    def send(self, path: str, body: object = None, user: str = "runner") -> Json:
         method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
         self.connection.request(method, f"/api/{path}", text, {"Authorization": f"Bearer {self.tokens[user]}"})
         reply = self.connection.getresponse()
@@ -25,7 +27,7 @@ class Api:
             raise SystemExit(f"{path}: {reply.read().decode()}")
         return json.load(reply)
 
-    def wait_for(self, run: str) -> Any:
+    def wait_for(self, run: str) -> Json:
         """The report of the newest run, once it is over or waits for a person. The list is cheaper to poll."""
         while self.send("runs")[0]["state"] in ("queued", "running"):
             time.sleep(0.02)
@@ -44,5 +46,5 @@ def api(lsc: str, folder: str, environment: dict[str, str]) -> Iterator[Api]:
     for user in ("runner", "approver"):
         users("add", user, "--admin")
         tokens[user] = users("token", user)
-    with serving(lsc, folder, environment) as connection:
+    with serving(lsc, folder, environment) as (connection, _):
         yield Api(connection, tokens)

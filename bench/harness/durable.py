@@ -153,7 +153,7 @@ def time_server(lsc: str, store: str, port: int, steps: int, runs: int) -> float
     with project(store, port) as (name, environment):
         for action in ("add", "token"):
             token = subprocess.run([lsc, "users", action, "clerk"], cwd=name, env=environment, capture_output=True)
-        with serving(lsc, name, environment) as server:
+        with serving(lsc, name, environment) as (server, _):
 
             def ask(method: str, path: str, body: object = None) -> bytes:
                 headers = {"Authorization": f"Bearer {token.stdout.decode().strip()}"}

@@ -113,7 +113,9 @@ def time_job(command: Command, folder: Path, wanted: Net) -> tuple[float, float]
 def compare(lsc: str, folder: Path, count: int, seed: int, rounds: int) -> str:
     write(folder / "lsc.toml", '[connectors.Files]\ntype = "files"\nfolder = "."\n')
     commands: list[Command] = [[PYTHON, write(folder / f"peer{n}.py", text)] for n, text in enumerate(PEERS.values())]
-    commands.append([lsc, "run", write(folder / "app.py", SCRIPT), "--json", "--limit", f"scale={count // 200_000 + 1}"])
+    commands.append(
+        [lsc, "run", write(folder / "app.py", SCRIPT), "--json", "--limit", f"scale={count // 200_000 + 1}"]
+    )
     wanted = write_ledger(folder / "ledger.csv", count, seed)
     samples = [[time_job(command, folder, wanted) for command in commands] for _ in range(rounds)]
     best = [min(times) for times in zip(*samples, strict=True)]

@@ -1,4 +1,4 @@
-"""A plain loop of calls in lsc, beside asyncio with a semaphore of the same width, against one server that only waits."""
+"""A plain loop of calls in lsc, beside asyncio at the same width, against one server that only waits."""
 
 import argparse
 import asyncio
@@ -92,7 +92,10 @@ def serve(listener: socket.socket, median: float) -> None:
                 head, body = await read_message(reader)
                 row = int(re.findall(rb"row(\d+)x", head + body)[0])
                 await asyncio.sleep(median * random.Random(row * 2 + bool(body)).lognormvariate(0, 0.5))
-                choice = {"message": {"role": "assistant", "content": json.dumps({"row": row})}, "finish_reason": "stop"}
+                choice = {
+                    "message": {"role": "assistant", "content": json.dumps({"row": row})},
+                    "finish_reason": "stop",
+                }
                 answer = {"choices": [choice], "usage": {"prompt_tokens": 500, "completion_tokens": 10}}
                 reply = json.dumps(answer if body else {"Subject": f"row{row}x"}).encode()
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(reply), reply))

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_plus
 
-from .api import api
+from .api import Json, api
 from .measure import write
 
 DELAY = 0.3
@@ -110,7 +110,7 @@ class Example:
         return (answer for answer in self.fixtures.get("person", []) if "text" not in answer)
 
     def by_command(self, project: str, environment: dict[str, str]) -> tuple[float, Any]:
-        def lsc(*words: str) -> Any:
+        def lsc(*words: str) -> Json:
             command = [self.lsc, *words, "--json"]
             return json.loads(subprocess.run(command, cwd=project, env=environment, stdout=subprocess.PIPE).stdout)
 
