@@ -27,7 +27,7 @@ fn word_at(text: &[u8], offset: usize) -> u64 {
 /// Marks the bytes that are less than `limit`, which is at most 128.
 #[inline(always)]
 fn below(word: u64, limit: u8) -> u64 {
-    !((word & !MARKS) + ONES * u64::from(0x80 - limit) | word) & MARKS
+    !(((word & !MARKS) + ONES * u64::from(0x80 - limit)) | word) & MARKS
 }
 
 /// Marks the bytes that continue a character, which start with the bits 10.
@@ -72,10 +72,13 @@ fn marked(end: usize, marks_at: impl Fn(usize) -> u64) -> impl Iterator<Item = u
 pub(crate) fn find_bytes(text: &[u8], part: &[u8]) -> Option<usize> {
     /// After so many, `memchr` takes over, so that the search stays linear.
     const FALSE_STARTS: usize = 8;
+    /// Past so many bytes, `memchr` repays its setting up.
+    const NEAR: usize = 96;
     let (Some(first), Some(last)) = (part.first(), part.last()) else { return Some(0) };
     let (first, last) = (ONES * u64::from(*first), ONES * u64::from(*last));
     let ends_match = |at| below(word_at(text, at) ^ first | word_at(text, at + part.len() - 1) ^ last, 1);
-    for (tried, offset) in marked(text.len().checked_sub(part.len())? + 1, ends_match).enumerate() {
+    let offsets = text.len().checked_sub(part.len())? + 1;
+    for (tried, offset) in marked(offsets.min(NEAR), ends_match).enumerate() {
         if tried == FALSE_STARTS {
             return find_with_memchr(text, part);
         }
@@ -83,10 +86,10 @@ pub(crate) fn find_bytes(text: &[u8], part: &[u8]) -> Option<usize> {
             return Some(offset);
         }
     }
-    None
+    if offsets > NEAR { Some(NEAR + find_with_memchr(&text[NEAR..], part)?) } else { None }
 }
 
-#[cold]
+#[inline(never)]
 fn find_with_memchr(text: &[u8], part: &[u8]) -> Option<usize> {
     memchr::memmem::find(text, part)
 }
@@ -151,6 +154,20 @@ pub(crate) fn skip_chars(utf8: &[u8], mut offset: usize, mut chars: usize) -> us
         match chars.checked_sub((started >> 56) as usize) {
             Some(left) => (offset, chars) = (offset + 8, left),
             None => return offset + ((started + (0x7F - chars as u64) * ONES) & MARKS).trailing_zeros() as usize / 8,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::find_bytes;
+
+    #[test]
+    fn a_part_is_found_at_any_distance() {
+        for (offset, after) in (0..200).flat_map(|offset| [(offset, 0), (offset, 150)]) {
+            let text = format!("{}PO-1{}", "P".repeat(offset), "-".repeat(after));
+            assert_eq!(find_bytes(text.as_bytes(), b"PO-1"), Some(offset));
+            assert_eq!(find_bytes(text.as_bytes(), b"PO-2"), None);
         }
     }
 }

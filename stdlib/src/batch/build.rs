@@ -20,9 +20,11 @@ pub struct ColumnBuilder {
     column: Column,
     numbered: HashTable<NumberedText>,
     hasher: RandomState,
+    /// Neighbouring records often share a text, such as the date of an entry's lines.
+    last: Option<NumberedText>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct NumberedText {
     place: Range<usize>,
     number: u16,
@@ -77,8 +79,13 @@ impl ColumnBuilder {
 
     #[inline]
     pub fn push_text(&mut self, text: &str) {
+        let is_same = |known: &NumberedText| known.among(&self.column.texts) == text.as_bytes();
+        if let Some(last) = self.last.as_ref().filter(|last| is_same(last)) {
+            return self.push_code(kind::KNOWN_TEXT, last.number.into());
+        }
         let hash = self.hasher.hash_one(text.as_bytes());
-        match self.numbered.find(hash, |known| known.among(&self.column.texts) == text.as_bytes()) {
+        self.last = self.numbered.find(hash, is_same).cloned();
+        match &self.last {
             Some(known) => self.push_code(kind::KNOWN_TEXT, known.number.into()),
             None => self.push_new_text(text, hash),
         }
@@ -92,6 +99,7 @@ impl ColumnBuilder {
         let known = NumberedText { place: texts.len()..texts.len() + text.len(), number };
         texts.push_str(text);
         texts.push('"');
+        self.last = Some(known.clone());
         self.numbered.insert_unique(hash, known, |known| self.hasher.hash_one(known.among(texts)));
         self.push_code(kind::NEW_TEXT, text.len() as u128);
     }

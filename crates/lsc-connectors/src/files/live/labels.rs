@@ -47,12 +47,17 @@ impl Label {
         fn folded(letters: &[u8; 3]) -> [u8; 3] {
             letters.map(|letter| letter.to_ascii_lowercase())
         }
-        static STARTS: LazyLock<HashSet<[u8; 3]>> = LazyLock::new(|| {
-            let words = [TOTALS, ONLY_TOTALS, BALANCES, BALANCE_KINDS].concat();
-            words.iter().filter_map(|word| word.as_bytes().first_chunk().copied()).collect()
+        fn first_word(text: &[u8]) -> &[u8] {
+            text.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default()
+        }
+        static FIRST_WORDS: LazyLock<Vec<&[u8]>> = LazyLock::new(|| {
+            [TOTALS, ONLY_TOTALS, BALANCES, BALANCE_KINDS].concat().iter().map(|it| first_word(it.as_bytes())).collect()
         });
+        static STARTS: LazyLock<HashSet<[u8; 3]>> =
+            LazyLock::new(|| FIRST_WORDS.iter().filter_map(|word| word.first_chunk().copied()).collect());
+        let is_first_word = |word: &[u8]| FIRST_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word));
         row.texts().map(str::as_bytes).any(|text| {
-            text.first_chunk().is_some_and(|start| STARTS.contains(&folded(start)))
+            text.first_chunk().is_some_and(|start| STARTS.contains(&folded(start)) && is_first_word(first_word(text)))
                 || text.last_chunk().is_some_and(|end| matches!(&folded(end), [_, _, b':'] | b"ldo"))
         })
     }
