@@ -20,7 +20,7 @@ TARGET = ROOT / "target" / "packaging"
 LICENCES = ["LICENSE-APACHE", "LICENSE-MIT"]
 METADATA = ["description", "license", "readme", "keywords", "categories", "rust_version"]
 # What a crate's folder may have that its package need not.
-NOT_PACKAGED = ("tests/", "examples/measure/", "clippy.toml")
+NOT_PACKAGED = ("tests/", "examples/measure/", "examples/overlap/", "clippy.toml")
 # The most that crates.io takes.
 LARGEST_PACKAGE = 10 << 20
 NOT_IN_THE_LIBRARY = re.compile(r"tokio|async-|smol|futures|mio$|hyper|http|reqwest|ureq|curl|.*sqlite")

@@ -11,7 +11,7 @@ use lsc_vm::{Call, Catalog, ConcurrentHost, Host, Limits, ModelTier, Reply};
 use crate::error::EngineError;
 use crate::journal::lease::Lease;
 
-/// A host whose connectors must be started. [`Engine`] uses those of `lsc.toml` unless it is given others.
+/// A host whose connectors must be started. [`Engine`](crate::Engine) uses those of `lsc.toml` unless it is given others.
 pub trait Services: Host + Debug + Send {
     fn start(&mut self, connector: &str) -> Result<Started, EngineError>;
 
