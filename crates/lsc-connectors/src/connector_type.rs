@@ -38,7 +38,7 @@ pub(crate) struct BuiltIn {
     /// For a system whose tools depend on its settings. They take the place of `tools`.
     pub(crate) configured_tools: Option<ConfiguredTools>,
     /// The checks of a write that need no lookup, for runs on fixtures. A live run calls `Service::prepare` instead,
-    /// which makes the same checks with what its lookups add.
+    /// which must make the same checks with what its lookups add.
     pub(crate) check_write: fn(&Preparation, &Tool) -> Result<(), CallError>,
     /// `None` if `query` cannot be used with it.
     pub(crate) query: Option<QueryRules>,

@@ -1,7 +1,8 @@
 //! The outside world of a LogicScript run, with a folder for each system.
 //!
 //! Without the feature `live`, this crate has only what is known offline: each system's tools, its settings and its
-//! checks before a write. To add a system, give its folder a `ConnectorType`, and list that in `registry.rs`.
+//! checks before a write, except the checks of mail and files. To add a system, give its folder a `ConnectorType`,
+//! declare its module here, and list the type in `registry.rs`.
 
 mod files;
 mod http;

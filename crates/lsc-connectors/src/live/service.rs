@@ -30,7 +30,8 @@ pub(crate) trait Service: Debug + Send {
         Ok(None)
     }
 
-    /// Makes the checks and lookups that come before a write. Unless this is a dry run, the call comes next.
+    /// Makes the checks and lookups that come before a write, with those of the type's `check_write`. It must change
+    /// nothing: no call follows in a dry run, for a plan, or when the write is held or skipped.
     fn prepare(&mut self, _write: &Preparation) -> Result<(), CallError> {
         Ok(())
     }

@@ -1,4 +1,6 @@
 //! Lets a connector make sure, just before a write leaves, that the run has had no other owner since its last commit.
+//!
+//! The connector sees it as a `Fence`. It has no time limit: it lasts as long as the run's lock is unbroken.
 
 use std::sync::Weak;
 use std::sync::atomic::{AtomicBool, Ordering};

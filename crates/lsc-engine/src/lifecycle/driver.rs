@@ -104,7 +104,8 @@ impl ActiveRun {
     }
 
     /// Drives a recovered run. The answer that the run has just been given is stored before any connector is started,
-    /// since a connector may be down. If `caller.stop` is set, none is started, and the run is only suspended.
+    /// since a connector may be down. If `caller.stop` is set, none is started, and `drive` suspends the run before
+    /// its next step.
     pub(crate) fn go_on(mut self, caller: &mut Caller<'_>) -> Result<Session, EngineError> {
         let entries = self.run.take_entries();
         if !entries.is_empty() {

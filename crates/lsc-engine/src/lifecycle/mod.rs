@@ -110,6 +110,7 @@ impl Engine {
             return self.answer(id, Some(request), Answer::Timeout, caller);
         }
         let is_unfinished = matches!(summary.state, State::Queued | State::Running | State::Stopped);
+        // Once it is claimed, a run in any of these states is `Stopped`.
         let claimed = match is_unfinished.then(|| Claimed::claim(self, id)) {
             Some(Ok(claimed)) if claimed.state == State::Stopped => claimed,
             None | Some(Ok(_) | Err(EngineError::Over { .. })) => return Ok(self.report(id)?.into()),

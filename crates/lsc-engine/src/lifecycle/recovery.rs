@@ -27,7 +27,7 @@ use crate::lifecycle::driver::ActiveRun;
 /// A stored run that this process owns, and has not brought into memory.
 pub(crate) struct Claimed {
     pub(crate) writer: JournalWriter,
-    /// Never `Running` or `Queued`.
+    /// A run that is stored as `Running` or `Queued` is `Stopped` here, since no other process has its lock.
     pub(crate) state: State,
     /// It is queued because its connectors could not be started.
     pub(crate) is_blocked: bool,

@@ -38,7 +38,7 @@ pub(super) fn page(visit: &Visit<'_>) -> HttpResult {
 
 pub(super) fn answer(visit: &Visit<'_>) -> HttpResult {
     let (id, user_session) = (visit.call.run()?, &visit.user_session);
-    let answered = answered_request(visit).and_then(|request| {
+    let answered = named_request(visit).and_then(|request| {
         let answer = read(&request.pending, &visit.fields)?;
         if let Some(preview) = plan::preview(visit, &request, &answer)? {
             return show(visit, &request, &visit.fields, None, Some(&preview));
@@ -54,7 +54,7 @@ pub(super) fn answer(visit: &Visit<'_>) -> HttpResult {
 
 /// With what was typed, if the request still waits, and otherwise with what became of it.
 pub(super) fn show_again(visit: &Visit<'_>, refusal: &Refusal) -> HttpResult {
-    match answered_request(visit) {
+    match named_request(visit) {
         Ok(request) => show(visit, &request, &visit.fields, Some(refusal), None),
         Err(gone) if gone.is_conflict() => {
             decisions::too_late(visit, &visit.call.run()?, number(visit)?).map_err(|_| gone)
@@ -64,7 +64,7 @@ pub(super) fn show_again(visit: &Visit<'_>, refusal: &Refusal) -> HttpResult {
 }
 
 /// The request that the form or the link was made for.
-fn answered_request(visit: &Visit<'_>) -> Result<Request, Refusal> {
+fn named_request(visit: &Visit<'_>) -> Result<Request, Refusal> {
     visit.user_session.numbered_request(&visit.call.run()?, Some(number(visit)?))
 }
 
@@ -73,7 +73,7 @@ fn number(visit: &Visit<'_>) -> Result<u32, Refusal> {
 }
 
 pub(super) fn download(visit: &Visit<'_>) -> HttpResult {
-    let Request { run, pending: PendingRequest { id, request, plan, .. } } = answered_request(visit)?;
+    let Request { run, pending: PendingRequest { id, request, plan, .. } } = named_request(visit)?;
     let contents = match plan.filter(|_| visit.fields.get("plan").is_some()) {
         Some(plan) => writes::csv(&plan.writes, planned_remarks),
         None => Node::of(&data(request.value.as_ref()), &request.currencies).to_csv(),

@@ -58,7 +58,7 @@ pub enum Mode {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum State {
-    /// It is stored, and no process has taken it up yet.
+    /// It waits for a worker: to start, to go on after an answer or a stop, or to try a connector again.
     Queued,
     /// Some process is working on it.
     Running,
@@ -77,7 +77,7 @@ pub enum State {
 }
 
 impl State {
-    /// Nothing can move it on.
+    /// It has ended. Only a retry can move it on, and only after some failures.
     pub fn is_over(self) -> bool {
         matches!(self, Self::Done | Self::Failed | Self::Cancelled)
     }

@@ -12,6 +12,7 @@ use crate::database::{BytesOrText, Statement, cells};
 use crate::digest;
 use crate::records::{AuditRecord, RunId, WriteRef};
 
+/// The row that is committed before a live write leaves, by which other runs find that it was sent.
 #[derive(Clone, Debug)]
 pub struct Claim {
     pub write: WriteRef,
