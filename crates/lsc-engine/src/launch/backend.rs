@@ -45,7 +45,7 @@ pub(crate) enum Backend {
 
 impl Backend {
     /// `None` when a person is needed, and there is none.
-    pub(crate) fn answer(&mut self, call: Call<'_>, catalog: &Catalog) -> Option<Reply> {
+    pub(crate) fn make_call(&mut self, call: Call<'_>, catalog: &Catalog) -> Option<Reply> {
         struct Nobody;
         impl Host for Nobody {}
         match self {

@@ -293,7 +293,7 @@ impl Driver for DurableDriver<'_, '_> {
             let lease = is_write.then(|| self.writer.lease()).flatten();
             lease.iter().for_each(|lease| self.backend.send_writes_within(lease.clone()));
             let began = Instant::now();
-            let reply = self.backend.answer(call, self.script.catalog());
+            let reply = self.backend.make_call(call, self.script.catalog());
             // A write that the lease held back has not left. The next save finds out who owns the run.
             if !lease.is_some_and(|lease| lease.has_refused()) {
                 self.last_reply = (is_person.then(|| FIXTURES.into()), began.elapsed());
@@ -382,7 +382,8 @@ impl DurableDriver<'_, '_> {
 
 /// A write is prepared before the entries of its step are stored, so that they share one commit with its own entry.
 fn prepare_write(run: &mut Run, backend: &mut Backend) {
-    let reply = run.write_to_prepare().and_then(|write| backend.answer(Call::Prepare(write), run.script().catalog()));
+    let reply =
+        run.write_to_prepare().and_then(|write| backend.make_call(Call::Prepare(write), run.script().catalog()));
     // Every reply fits a preparation.
     reply.into_iter().for_each(|reply| _ = run.reply(reply));
 }

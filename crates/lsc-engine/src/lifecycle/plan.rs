@@ -117,7 +117,7 @@ fn check(backend: &mut Backend, write: &Preparation, catalog: &Catalog) -> Check
     if matches!(backend, Backend::Nobody) {
         return Check::NotMade;
     }
-    match backend.answer(Call::Prepare(write), catalog) {
+    match backend.make_call(Call::Prepare(write), catalog) {
         Some(Reply::Prepared) => Check::Passed,
         Some(Reply::Failed(error)) => Check::from(Err(error)),
         _ => Check::NotMade,

@@ -254,7 +254,7 @@ impl Driver for RecoveryDriver<'_> {
         let Some(Recorded::Entry(entry)) = self.recorded.front() else { return Err(Recovery::Diverged) };
         let Entry::Reply(reply) = &**entry else { return Err(Recovery::Diverged) };
         // The backend is fixtures or nothing. Fixtures must come as far through their lists as they did then.
-        self.backend.answer(call, self.script.catalog());
+        self.backend.make_call(call, self.script.catalog());
         Ok(Some(reply.clone()))
     }
 }

@@ -80,7 +80,7 @@ impl Engine {
             let script = active.run.script().clone();
             // The backend is fixtures or nothing. Fixtures have given this reply, and go on to their next.
             if let Turn::Call(call) = active.run.advance() {
-                active.backend.answer(call, script.catalog());
+                active.backend.make_call(call, script.catalog());
             }
             // A reply that came before a limit was reached has been paid for.
             if error.limit.is_some() {

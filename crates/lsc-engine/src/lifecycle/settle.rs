@@ -73,7 +73,7 @@ impl Engine {
         }
         active.writer.add(JournalRecord::by(caller.name, Event::Settled { made: false, note }));
         // This host has not prepared it, and the books may have changed since it was first sent.
-        let prepared = active.backend.answer(Call::Prepare(&write), active.run.script().catalog());
+        let prepared = active.backend.make_call(Call::Prepare(&write), active.run.script().catalog());
         if let Some(refusal @ Reply::Failed(_)) = prepared {
             active.reply(refusal, None)?;
         }
