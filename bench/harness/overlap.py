@@ -21,7 +21,7 @@ from pathlib import Path
 from .api import api
 from .measure import write
 from .places import BENCH
-from .slow_examples import Example
+from .slow_examples import EXAMPLES, Example
 
 SCRIPT = """\
 class Verdict(Shape):
@@ -198,7 +198,7 @@ def time_examples(lsc: str, library: str) -> None:
     print("| Example: one at a time, then overlapping | `lsc run` | `lsc serve` | The library |\n|---|--:|--:|--:|")
     # They mostly wait, so a few are timed at once.
     with ThreadPoolExecutor(3) as pool:
-        for line in pool.map(row, sorted(path.parent for path in (BENCH.parent / "examples").glob("*/fixtures.json"))):
+        for line in pool.map(row, [BENCH.parent / "examples" / name for name in EXAMPLES]):
             print(line, flush=True)
 
 

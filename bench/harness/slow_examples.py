@@ -20,6 +20,15 @@ from .api import Json, api
 from .measure import write
 
 DELAY = 0.3
+# The others need files, a database or mail, for which the slow server does not stand in.
+EXAMPLES = [
+    "commissions",
+    "cutoff-accruals",
+    "fx-revaluation",
+    "purchase-orders",
+    "receivables-ageing",
+    "renewal-quote",
+]
 SERVICES = """
 [connectors]
 QBO = {{ type = "quickbooks", company = "1", allow_updates = true, {common} }}
@@ -117,7 +126,8 @@ class Example:
         began = time.perf_counter()
         report, answers = lsc("run", self.folder.name, "--dry-run", "--inputs", "inputs.json"), self.answers()
         while report["status"] == "waiting":
-            report = lsc("answer", report["run"], "--answer", json.dumps(next(answers)))
+            request = str(report["request"]["id"])
+            report = lsc("answer", report["run"], "--request", request, "--answer", json.dumps(next(answers)))
         return time.perf_counter() - began, report
 
     def by_server(self, project: str, environment: dict[str, str]) -> tuple[float, Any]:
