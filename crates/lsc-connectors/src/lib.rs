@@ -35,7 +35,7 @@ mod tool_config;
 mod tools;
 
 pub use connector_type::QueryRules;
-pub use document_store::{DocumentStore, UPLOAD_PREFIX};
+pub use document_store::{DocumentStore, UPLOAD_PREFIX, reads_upload};
 #[cfg(feature = "live")]
 pub use host::LiveHost;
 #[cfg(feature = "live")]

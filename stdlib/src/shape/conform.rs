@@ -280,7 +280,7 @@ fn expectation(kind: &FieldType) -> String {
         FieldType::Int => "a whole number",
         FieldType::Float => "a number",
         FieldType::Bool => "true or false",
-        FieldType::Date => "a date written YYYY-MM-DD",
+        FieldType::Date => "a valid date written YYYY-MM-DD",
         FieldType::DateTime => "a date and time written like 2027-03-31T17:00:00Z",
         FieldType::Role => "the name of a role",
         FieldType::File => "a file",

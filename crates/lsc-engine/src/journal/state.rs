@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
+use lsc_connectors::reads_upload;
 use lsc_store::{RequestSummary, RunId, WriteOutcome};
 use lsc_vm::{Answer, CallError, Entry, History, Limits, Notice, PersonRequest, Plan, Reply, StepKind};
 use serde::Serialize;
@@ -31,7 +32,7 @@ pub(crate) struct RunState {
     repeats: BTreeMap<RunId, u32>,
     /// The indexes in `history.writes` of those that certainly changed nothing.
     pub(crate) refused_writes: BTreeSet<usize>,
-    /// Whether the last step has come as far as a call that changed nothing, which can be made again.
+    /// Whether the last step has come as far as a call that changed nothing, and which may go better if it is made again.
     pub(crate) can_call_again: bool,
     /// `None` until the run's limits are changed.
     pub(crate) limits: Option<Limits>,
@@ -73,7 +74,7 @@ impl RunState {
                     self.history.add_with(entry, Some(record.at), by);
                     self.can_call_again = match entry {
                         Entry::Started(_) => false,
-                        Entry::Tool(call) => !call.write,
+                        Entry::Tool(call) => !call.write && !reads_upload(call),
                         Entry::Page(_) | Entry::Model { .. } | Entry::Refused { .. } => true,
                         _ => self.can_call_again,
                     };

@@ -74,6 +74,21 @@ fn a_file_that_will_not_do_stops_the_run_before_it_starts() {
 }
 
 #[test]
+fn a_run_can_be_resumed_after_a_bad_file_of_the_folder_but_not_after_a_bad_upload() {
+    for (bank, in_folder, is_resumable) in
+        [("Amount\n\"open", "Amount\n1", false), ("Amount\n1", "Amount\n\"open", true)]
+    {
+        let project = project();
+        project.write("lsc.toml", "[connectors.Files]\ntype = 'files'\nfolder = '.'");
+        project.write("march.csv", in_folder);
+        let uploads = vec![upload("bank", "a.csv", bank), upload("card", "b.csv", "Amount\n1")];
+        let waiting = project.start("app.py", &Launch { uploads, ..Launch::default() }, None).unwrap();
+        let failed = project.answer(&waiting, Answer::Confirm(true));
+        assert_eq!((&failed["status"], &failed["resumable"]), (&json!("failed"), &json!(is_resumable)), "{failed}");
+    }
+}
+
+#[test]
 fn fixtures_need_only_the_name() {
     let project = project();
     project.write("none.json", "{}");

@@ -69,7 +69,7 @@ pub(super) fn read(bytes: &[u8], options: &Options) -> Result<Rows> {
     let head = head(bytes);
     let kind = Kind::of(&head).ok_or(match head.starts_with("%PDF") {
         true => "It is a PDF. Download the statement as OFX, CAMT.053 or MT940, or read it with read_document.",
-        false => "It is not an OFX, QFX, CAMT.053 or MT940 statement. For a CSV file or a workbook, use read_rows.",
+        false => "It is not an OFX, QFX, CAMT or MT940 statement. For a CSV file or a workbook, use read_rows.",
     })?;
     // Many files that declare a code page hold UTF-8, which other text all but never passes for.
     let declared = || declared_encoding(&head).filter(|_| std::str::from_utf8(bytes).is_err());
