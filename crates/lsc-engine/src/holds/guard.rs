@@ -149,6 +149,8 @@ impl WriteGuard {
             Some(Repeats::Skip) => format!("it repeats a write of the run {run}, and is to be skipped"),
             None => format!("it repeats a write of the run {run}, so someone decides on it first"),
         };
+        // The decision on a repeat also covers the rest of that run's work.
+        self.has_foreseen_job = true;
         Ok(Some(Check::Held(reason)))
     }
 
