@@ -1,10 +1,11 @@
 //! Where the bytes of a run's documents and uploads are kept.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use lsc_vm::Document;
 use lsc_vm::wording::quoted;
+use parking_lot::Mutex;
 
 use crate::document_store::DocumentStore;
 
@@ -18,11 +19,11 @@ struct InMemory(Mutex<HashMap<String, Vec<u8>>>);
 
 impl Documents {
     pub(crate) fn set(&self, store: Arc<dyn DocumentStore>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = store;
+        *self.0.lock() = store;
     }
 
     pub(crate) fn store(&self) -> Arc<dyn DocumentStore> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0.lock().clone()
     }
 
     pub(crate) fn bytes(&self, document: &Document) -> Result<Vec<u8>, String> {
@@ -47,11 +48,11 @@ impl Default for Documents {
 
 impl DocumentStore for InMemory {
     fn put(&self, document: &Document, bytes: &[u8]) -> Result<(), String> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(document.sha256.clone(), bytes.into());
+        self.0.lock().insert(document.sha256.clone(), bytes.into());
         Ok(())
     }
 
     fn get(&self, sha256: &str) -> Result<Option<Vec<u8>>, String> {
-        Ok(self.0.lock().unwrap_or_else(PoisonError::into_inner).get(sha256).cloned())
+        Ok(self.0.lock().get(sha256).cloned())
     }
 }

@@ -16,10 +16,3 @@ pub(crate) mod sizes;
 pub(crate) mod throttle;
 pub(crate) mod tokens;
 pub(crate) mod waiter;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// A thread that panicked leaves nothing here half changed, so its lock is taken all the same.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

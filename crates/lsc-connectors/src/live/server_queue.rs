@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use super::locked;
+use parking_lot::Mutex;
 
 /// How often a request whose time is up looks whether it has become the oldest.
 const RECHECK: Duration = Duration::from_millis(10);
@@ -36,7 +36,7 @@ impl ServerQueue {
     /// The one queue of all this process's runs for that server.
     pub(crate) fn of(server: String) -> Self {
         static QUEUES: Mutex<BTreeMap<String, Weak<Mutex<State>>>> = Mutex::new(BTreeMap::new());
-        let mut queues = locked(&QUEUES);
+        let mut queues = QUEUES.lock();
         let state = queues.get(&server).and_then(Weak::upgrade).unwrap_or_default();
         queues.insert(server, Arc::downgrade(&state));
         Self(state)
@@ -44,11 +44,11 @@ impl ServerQueue {
 
     /// `None` if the time is up.
     pub(crate) async fn within<T>(&self, limit: Duration, request: impl Future<Output = T>) -> Option<T> {
-        let number = locked(&self.0).enter(Instant::now());
+        let number = self.0.lock().enter(Instant::now());
         let (mut request, mut wait) = (pin!(request), limit);
         loop {
             let reply = tokio::time::timeout(wait, &mut request).await.ok();
-            match locked(&self.0).next_wait(number, reply.is_some(), limit, Instant::now()) {
+            match self.0.lock().next_wait(number, reply.is_some(), limit, Instant::now()) {
                 Some(longer) => wait = longer,
                 None => return reply,
             }
@@ -88,12 +88,12 @@ mod tests {
     #[test]
     fn a_request_that_hangs_times_out_although_other_runs_keep_its_server_busy() {
         let (queue, limit, began) = (ServerQueue::of("busy".into()), Duration::from_secs(10), Instant::now());
-        let hanging = locked(&queue.0).enter(began);
+        let hanging = queue.0.lock().enter(began);
         let timed_out = (1..1_000).find(|second| {
             let (of_another_run, now) = (ServerQueue::of("busy".into()), began + Duration::from_secs(*second as u64));
-            let number = locked(&of_another_run.0).enter(now);
-            locked(&of_another_run.0).next_wait(number, true, limit, now);
-            locked(&queue.0).next_wait(hanging, false, limit, now).is_none()
+            let number = of_another_run.0.lock().enter(now);
+            of_another_run.0.lock().next_wait(number, true, limit, now);
+            queue.0.lock().next_wait(hanging, false, limit, now).is_none()
         });
         assert_eq!(timed_out, Some(MOST_OVERTAKEN + 10));
     }

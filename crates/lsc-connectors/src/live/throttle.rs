@@ -4,11 +4,11 @@
 //! The number grows again slowly, and more slowly after each throttle. The requests that it goes on throttling share one
 //! set of attempts, so that eight of them fail as soon as one would.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
 use super::retry::Retries;
-use crate::live::locked;
 
 /// After a first throttle, so many requests must pass for each that may be in flight, before one more may be.
 const PATIENCE: usize = 8;
@@ -55,7 +55,8 @@ impl Throttle {
     pub(crate) fn enter(&self) -> Permit<'_> {
         loop {
             let is_full = |state: &mut State| state.width.is_some_and(|width| state.in_flight >= width);
-            let mut state = self.changed.wait_while(self.state(), is_full).unwrap_or_else(PoisonError::into_inner);
+            let mut state = self.state();
+            self.changed.wait_while(&mut state, is_full);
             let Some(wait) = state.not_before.and_then(|moment| moment.checked_duration_since(Instant::now())) else {
                 (state.in_flight, state.entered) = (state.in_flight + 1, state.entered + 1);
                 let State { entered, cuts, in_flight, .. } = *state;
@@ -67,7 +68,7 @@ impl Throttle {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        locked(&self.state)
+        self.state.lock()
     }
 }
 

@@ -11,10 +11,11 @@ mod reply;
 mod settings;
 mod sign_in;
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lsc_vm::{CallError, Data, ToolReply, Versions};
+use parking_lot::{Mutex, MutexGuard};
 use reqwest::RequestBuilder;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Method, StatusCode};
@@ -36,7 +37,6 @@ use super::secrets::Secrets;
 use super::service::Setup;
 use super::sizes::too_large;
 use crate::arguments::refused;
-use crate::live::locked;
 
 /// How long a token that has worked is trusted with a write.
 const TOKEN_CHECK_INTERVAL: Duration = Duration::from_secs(60);
@@ -170,7 +170,7 @@ impl RestClient {
     }
 
     fn last_accepted(&self) -> MutexGuard<'_, Option<Instant>> {
-        locked(&self.last_accepted)
+        self.last_accepted.lock()
     }
 
     fn wait_for_slot(&self) {

@@ -4,13 +4,13 @@
 //! the query: it fetches those pages again, and goes on only if they are the same.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use lsc_vm::wording::grouped;
 use lsc_vm::{CallError, Data, Page, PageRequest};
+use parking_lot::Mutex;
 
 use crate::arguments::refused;
-use crate::live::locked;
 
 /// The limit for one call of a tool, which is the same as for a `query`.
 pub(crate) const MAX_ROWS: usize = 50_000;
@@ -68,7 +68,7 @@ impl<W: PagedQuery> Pager<W> {
         };
         let page = progress.advance(api)?;
         if page.next.is_some() {
-            let mut open = locked(&self.0);
+            let mut open = self.0.lock();
             open.push_front(progress);
             open.truncate(MOST_OPEN_QUERIES);
         }
@@ -77,7 +77,7 @@ impl<W: PagedQuery> Pager<W> {
 
     /// Two queries may differ only in their `limit=`.
     fn take(&self, request: &PageRequest) -> Option<Progress<W>> {
-        let mut open = locked(&self.0);
+        let mut open = self.0.lock();
         let position =
             open.iter().position(|it| it.leads_to(request) && it.wanted == request.wanted.saturating_add(it.rows))?;
         open.remove(position)

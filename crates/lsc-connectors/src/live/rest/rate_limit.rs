@@ -6,11 +6,11 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 /// No limit has a longer window. A slot further ahead than this shows that the clock was set back.
 const HORIZON_MS: i64 = 2 * 60 * 1_000;
@@ -50,7 +50,7 @@ impl RateLimiter {
     fn reserve(&self, now: i64) -> i64 {
         static IN_MEMORY: Mutex<Vec<Slot>> = Mutex::new(Vec::new());
         let in_file = self.file.as_deref().and_then(|path| self.reserve_in_file(path, now).ok());
-        in_file.unwrap_or_else(|| self.add_slot(&mut IN_MEMORY.lock().unwrap_or_else(PoisonError::into_inner), now))
+        in_file.unwrap_or_else(|| self.add_slot(&mut IN_MEMORY.lock(), now))
     }
 
     fn reserve_in_file(&self, path: &Path, now: i64) -> io::Result<i64> {

@@ -2,11 +2,12 @@
 //!
 //! A refresh token is spent only under the token store's lock, and its successor is saved before anything else is done.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::{SignedDuration, Timestamp};
 use lsc_vm::{CallError, Data};
+use parking_lot::Mutex;
 use reqwest::header::{ACCEPT, AUTHORIZATION};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -16,7 +17,6 @@ use super::settings::{address, setting};
 use crate::arguments::text;
 use crate::live::error::SetupError;
 use crate::live::http::{Http, private_url};
-use crate::live::locked;
 use crate::live::secrets::Secrets;
 use crate::live::service::Setup;
 use crate::live::tokens::{self, TokenStore};
@@ -108,7 +108,7 @@ impl SignIn {
         match self {
             Self::Token(token) => Ok(AccessToken { token: token.clone(), instance: None }),
             Self::OAuth(session) => {
-                locked(session).access(http).map_err(|problem| CallError::Refused(format!("cannot sign in: {problem}")))
+                session.lock().access(http).map_err(|problem| CallError::Refused(format!("cannot sign in: {problem}")))
             }
         }
     }
@@ -116,7 +116,7 @@ impl SignIn {
     /// Reads the store again, since a refresh by another process may have revoked the cached token.
     pub(super) fn newest_access(&mut self, http: &Http) -> Result<AccessToken, CallError> {
         if let Self::OAuth(session) = self
-            && let mut session = locked(session)
+            && let mut session = session.lock()
             && matches!(session.grant_type, GrantType::Refresh { .. })
         {
             session.held = None;
@@ -128,7 +128,7 @@ impl SignIn {
     pub(super) fn discard(&mut self, access: &AccessToken) -> bool {
         // Another read may have renewed it already.
         if let Self::OAuth(session) = self
-            && let mut session = locked(session)
+            && let mut session = session.lock()
             && session.held.as_ref().is_none_or(|held| held.access_token == access.token)
         {
             (session.held, session.rejected) = (None, Some(access.token.clone()));

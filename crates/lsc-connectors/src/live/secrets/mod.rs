@@ -6,11 +6,12 @@
 mod matcher;
 mod variables;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use lsc_vm::{CallError, Data};
+use parking_lot::{Mutex, MutexGuard};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -124,7 +125,7 @@ impl Secrets {
     }
 
     fn matchers(&self) -> MutexGuard<'_, Matchers> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

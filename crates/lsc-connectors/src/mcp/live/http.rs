@@ -1,8 +1,9 @@
 //! The HTTP client for a server at a url. It follows no redirect, and repeats no request.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use reqwest::{Client, Method, StatusCode};
 use url::Url;
 
@@ -18,7 +19,7 @@ impl LastErrorStatus {
     }
 
     fn replace(&self, status: Option<StatusCode>) -> Option<StatusCode> {
-        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), status)
+        std::mem::replace(&mut self.0.lock(), status)
     }
 }
 

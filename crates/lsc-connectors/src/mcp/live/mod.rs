@@ -16,11 +16,12 @@ mod session;
 mod tool_call;
 mod translate;
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lsc_vm::catalog::{Tool, matches_tool};
 use lsc_vm::{CallError, ToolCall, ToolReply};
+use parking_lot::{Mutex, MutexGuard};
 use rmcp::model::{CallToolRequestParams, ProtocolVersion};
 use rmcp::service::ClientLifecycleMode;
 use tokio::runtime::Runtime;
@@ -32,7 +33,6 @@ use self::session::Session;
 use crate::live::consent::Invite;
 use crate::live::error::SetupError;
 use crate::live::fence::Fence;
-use crate::live::locked;
 use crate::live::retry::{MAX_WAIT, Retries};
 use crate::live::server_queue::ServerQueue;
 use crate::live::service::{Service, Setup, keys_in};
@@ -121,7 +121,7 @@ impl Mcp {
 
 impl Client {
     fn state(&self) -> MutexGuard<'_, State> {
-        locked(&self.state)
+        self.state.lock()
     }
 
     /// Runs `work` in a healthy session. Only work that changes nothing is ever retried.

@@ -7,9 +7,11 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use crate::live::secrets::Secrets;
 
@@ -40,7 +42,7 @@ impl Process {
         let listener = thread::Builder::new().spawn(move || {
             let mut chunk = [0; 8 << 10];
             while let Ok(size @ 1..) = errors.read(&mut chunk) {
-                let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut kept = kept.lock();
                 kept.extend(&chunk[..size]);
                 let excess = kept.len().saturating_sub(KEPT_BYTES);
                 kept.drain(..excess);
@@ -61,7 +63,7 @@ impl Process {
     pub(super) fn exit_details(&mut self) -> String {
         self.wait(GRACE_PERIOD / 4);
         let ended = self.child.try_wait().ok().flatten().map(|status| format!("; it ended with {status}"));
-        let bytes: Vec<u8> = self.log.lock().unwrap_or_else(PoisonError::into_inner).iter().copied().collect();
+        let bytes: Vec<u8> = self.log.lock().iter().copied().collect();
         // Secrets are hidden before the cut, which could leave half of one.
         let log = self.secrets.redact(String::from_utf8_lossy(&bytes).into_owned());
         let start = log.char_indices().nth_back(SHOWN_CHARACTERS).map_or(0, |(at, _)| at);

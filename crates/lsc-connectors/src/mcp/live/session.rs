@@ -1,10 +1,10 @@
 //! One session with a server, from the handshake to its close. Every wait has a timeout.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use futures::TryFutureExt;
 use lsc_vm::wording::counted;
+use parking_lot::Mutex;
 use rmcp::RoleClient;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, ClientConfig, Implementation, ProtocolVersion, Tool};
 use rmcp::service::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, RunningService};
@@ -14,7 +14,6 @@ use tokio::runtime::Handle;
 use super::failure::{Failure, Recovery};
 use super::http::LastErrorStatus;
 use super::process::Process;
-use crate::live::locked;
 use crate::live::server_queue::ServerQueue;
 
 const MAX_PAGES_OF_TOOLS: usize = 1_000;
@@ -80,20 +79,20 @@ impl Session {
         // `call_tool` would send it again for as long as the server asks for more input.
         let call = self.client.call_tool_once(request).map_err(|error| Failure::of_request(&error));
         let outcome = self.runtime.block_on(queue.within(limit, call));
-        locked(&self.last_used).iter_mut().for_each(|last_used| *last_used = Instant::now());
+        self.last_used.lock().iter_mut().for_each(|last_used| *last_used = Instant::now());
         self.peer.explained(outcome, limit).map_err(Failure::on_one_line)
     }
 
     /// The calls that are under way in it go on.
     pub(super) fn invalidate(&self) {
-        *locked(&self.last_used) = None;
+        *self.last_used.lock() = None;
     }
 
     pub(super) fn is_healthy(&self) -> bool {
-        let last_used = *locked(&self.last_used);
+        let last_used = *self.last_used.lock();
         let Some(last_used) = last_used.filter(|_| !self.client.is_transport_closed()) else { return false };
         match &self.peer {
-            Peer::Process(process) => locked(process).is_running(),
+            Peer::Process(process) => process.lock().is_running(),
             Peer::Http(_) => last_used.elapsed() < MAX_IDLE,
         }
     }
@@ -132,7 +131,7 @@ impl Peer {
     fn explain(&self, failure: Failure) -> Failure {
         match self {
             Self::Process(process) if failure.unanswered => {
-                let exit_details = locked(process).exit_details();
+                let exit_details = process.lock().exit_details();
                 failure.with_detail(&exit_details)
             }
             Self::Process(_) => failure,

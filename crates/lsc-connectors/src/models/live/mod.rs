@@ -18,10 +18,11 @@ mod truncation;
 mod wire;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
 use lsc_vm::{CallError, JsonText, Message, ModelReply, ModelRequest, ModelTier, Number, Said};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::api::{Api, Profile};
@@ -32,7 +33,6 @@ use self::prompt::Prompt;
 use self::wire::{StopReason, StoredTurn, Turn};
 use crate::live::documents::Documents;
 use crate::live::error::SetupError;
-use crate::live::locked;
 use crate::live::secrets::{self, Secrets};
 use crate::models::{ModelConfig, OpenAiApi, Provider};
 use crate::settings::Settings;
@@ -106,7 +106,7 @@ impl Model {
             Attachment::all_of(request, documents, self.profile.config.provider).map_err(CallError::Refused)?;
         let api = self.api(request);
         let mut prompt = Prompt::new(request, &attachments, api.name).map_err(CallError::Refused)?;
-        prompt.may_enforce = !locked(&self.refused_schemas).contains(request.schema.as_str());
+        prompt.may_enforce = !self.refused_schemas.lock().contains(request.schema.as_str());
         let body = (api.body)(&self.profile, &prompt).to_string();
         // With no usage to go by, a byte counts as a token, which is more than a text can hold.
         let encoded: usize = attachments.iter().map(|attachment| attachment.base64.len()).sum();
@@ -184,7 +184,7 @@ impl Model {
         // Servers do not all publish how large a schema they enforce.
         let is_about_schema = ["schema", "grammar", "response_format"].iter().any(|word| objection.contains(word));
         let is_dropped = is_about_schema && prompt.enforced_schema().is_some();
-        locked(&self.refused_schemas).extend(is_dropped.then(|| request.schema.as_str().into()));
+        self.refused_schemas.lock().extend(is_dropped.then(|| request.schema.as_str().into()));
         is_dropped
     }
 

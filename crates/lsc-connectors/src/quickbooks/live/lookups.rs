@@ -4,17 +4,17 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::civil::Date;
 use lsc_vm::wording::{listed, quoted};
 use lsc_vm::{CallError, Currency, Data, Preparation, ToolCall, Versions};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::api::Api;
 use super::scan::Scan;
 use crate::arguments::{refused, suggestion, text};
-use crate::live::locked;
 use crate::live::rest::unsent;
 use crate::quickbooks::write::{date_in, reference};
 
@@ -68,7 +68,7 @@ impl Lookups {
     }
 
     pub(super) fn unsent_changes(&self) -> MutexGuard<'_, HashSet<String>> {
-        locked(&self.unsent_changes)
+        self.unsent_changes.lock()
     }
 
     /// Notes what a dry run's write would have created and changed.

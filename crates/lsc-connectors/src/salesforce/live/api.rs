@@ -2,15 +2,15 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 use lsc_vm::wording::{one_line, quoted};
 use lsc_vm::{CallError, Currency, Data};
+use parking_lot::Mutex;
 
 use super::versions;
 use crate::arguments::{items, refused, suggestion, text, word};
-use crate::live::locked;
 use crate::live::rest::{Batch, Reply, RestClient, encoded, missing_in_reply};
 
 /// Salesforce takes 16,384 bytes of URL and headers together.
@@ -60,7 +60,7 @@ impl Api {
         let key = object.to_ascii_lowercase();
         if !self.described.contains_key(&key) {
             let shared = self.shared_descriptions.clone();
-            let description = match locked(&shared).entry(key.clone()) {
+            let description = match shared.lock().entry(key.clone()) {
                 Entry::Occupied(known) => known.get().clone(),
                 Entry::Vacant(new) => {
                     new.insert(self.get(&format!("{}/describe", object_path(object)?))?.into()).clone()

@@ -5,12 +5,12 @@
 
 use std::error::Error;
 use std::pin::pin;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use bytes::BytesMut;
 use futures::TryStreamExt;
 use lsc_vm::{CallError, Data};
+use parking_lot::Mutex;
 use tokio_postgres::types::{Format, IsNull, Kind, ToSql, Type, to_sql_checked};
 use tokio_postgres::{Client, Transaction};
 
@@ -18,7 +18,6 @@ use super::{Database, Outcome, check_columns, list_of};
 use crate::arguments::plain;
 use crate::live::error::SetupError;
 use crate::live::fence::Fence;
-use crate::live::locked;
 use crate::live::retry::Retries;
 use crate::live::service::Setup;
 use crate::live::sizes::Sizes;
@@ -90,7 +89,7 @@ impl Postgres {
         } else if !matches!(waiter.within(patience, transaction.rollback()), Some(Ok(()))) {
             return Ok(done);
         }
-        locked(&self.idle).push(client);
+        self.idle.lock().push(client);
         Ok(done)
     }
 
@@ -109,7 +108,7 @@ impl Postgres {
 
     fn connection(&self) -> Result<Client, CallError> {
         self.waiter.catch_up();
-        if let Some(client) = std::iter::from_fn(|| locked(&self.idle).pop()).find(|client| !client.is_closed()) {
+        if let Some(client) = std::iter::from_fn(|| self.idle.lock().pop()).find(|client| !client.is_closed()) {
             return Ok(client);
         }
         let connected = self.waiter.within(self.timeout, self.server.connect(|| ()));
