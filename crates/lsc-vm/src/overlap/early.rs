@@ -139,7 +139,7 @@ fn cost_of(reply: &Reply) -> Number {
 
 fn bytes_fetched_by(reply: &Reply) -> u64 {
     match reply {
-        Reply::Tool(reply) => reply.text().len() as u64,
+        Reply::Tool(reply) => reply.size() as u64,
         Reply::Page(page) => page.rows.as_str().len() as u64,
         _ => 0,
     }
