@@ -115,7 +115,7 @@ fn what_a_step_stores_does_not_grow_with_the_heap() {
         assert!(!project.path(&format!("{STORE}-wal")).exists(), "the store was not closed");
         project.path(STORE).metadata().unwrap().len()
     });
-    assert!(stored[1] <= stored[0] + 8_192 && stored[0] < 500_000, "{stored:?}");
+    assert!(stored[1] <= stored[0] + 8_192 && stored[0] < 410_000, "{stored:?}");
 }
 
 #[test]
